@@ -1,0 +1,1 @@
+"""Decisions: the agent, its prompts and tools, forgetting and retention."""

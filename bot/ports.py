@@ -1,0 +1,137 @@
+"""What the bot needs from Slack. `handlers/` implements it."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+
+class SlackFailure(Exception):
+    """A call to Slack failed. `code` is Slack's error code or the kind of failure, never text."""
+
+    def __init__(self, code: str, *, lasting: bool = False) -> None:
+        super().__init__(code)
+        self.code = code
+        self.lasting = lasting  # trying again will not help
+
+
+class FileRefused(Exception):
+    """A file cannot be read. The message tells the person why, as in "it is encrypted"."""
+
+
+@dataclass(frozen=True)
+class SharedFile:
+    id: str
+    name: str = ""
+    mimetype: str = ""
+    size: int = 0
+    url: str = ""  # empty for a Slack Connect stub
+
+
+@dataclass(frozen=True)
+class Post:
+    """One Slack message, reduced to what the bot uses."""
+
+    channel: str
+    ts: str
+    thread: str  # the root's ts; its own at the top level
+    author: str  # a user id, else a bot id, else empty
+    text: str  # markup decoded, except that a mention of a person stays as <@U123>
+    revision: str = ""  # the ts of its latest edit
+    from_bot: bool = False
+    ours: bool = False
+    label: str = ""  # the name that a bot posted under
+    files: tuple[SharedFile, ...] = ()
+    copies: tuple["Post", ...] = ()  # messages forwarded or linked in it, under their own channel and ts
+    replies: int = 0
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Posts, oldest first, without tombstones, joins or other housekeeping."""
+
+    posts: Sequence[Post]
+    complete: bool  # every page was read
+
+
+@dataclass(frozen=True)
+class Person:
+    id: str
+    name: str
+    is_admin: bool = False  # an admin or owner of the home workspace
+    is_guest: bool = False
+    is_outsider: bool = False
+    timezone: str = ""
+
+
+@dataclass(frozen=True)
+class Address:
+    """Where an answer goes."""
+
+    channel: str
+    thread: str
+    asker: str
+    asker_team: str
+
+
+@dataclass(frozen=True)
+class ToolRequest:
+    name: str
+    arguments: dict[str, Any]
+
+
+TaskStatus = Literal["in_progress", "complete", "error"]
+OnPosted = Callable[[str], Awaitable[None]]  # awaited with each new message's ts as soon as it exists
+Guard = Callable[[], Awaitable[None]]  # awaited before each post or update; raises if the turn is over
+
+
+class Reply(Protocol):
+    """One answer on its way into a thread. `write` and `progress` never wait for Slack."""
+
+    def write(self, markdown: str) -> None: ...
+
+    def progress(self, task_id: str, title: str, status: TaskStatus) -> None: ...
+
+    async def finish(self, *, feedback: bool) -> None:
+        """Return once all that was written is in Slack. Raises SlackFailure, or what the guard raised."""
+
+    async def close(self) -> None:
+        """Send no more text, end an open stream and clear the status. Safe after `finish`; never raises."""
+
+
+class Directory(Protocol):
+    """Reading Slack. A failed call raises SlackFailure unless it says otherwise."""
+
+    team: str
+    bot_user: str
+
+    async def person(self, user: str, *, fresh: bool = False) -> Person | None:
+        """Cached unless `fresh`. None if the look-up fails."""
+
+    async def thread(self, channel: str, root: str, *, oldest: str = "") -> Listing:
+        """The root and the replies from `oldest` on. Empty and complete if the thread is proven gone."""
+
+    async def history(self, channel: str, *, oldest: str, limit: int) -> Listing:
+        """The newest `limit` top-level posts from `oldest` on; incomplete if there are more."""
+
+    async def hides(self, channel: str, ts: str) -> bool:
+        """Whether a free plan may merely be hiding a message that a listing lacks."""
+
+    async def download(self, file: SharedFile, *, max_bytes: int) -> tuple[SharedFile, bytes]:
+        """The file, with a stub's details filled in, and its bytes. Raises FileRefused."""
+
+    def link(self, channel: str, ts: str, thread: str) -> str: ...
+
+
+class Voice(Protocol):
+    """Writing into threads. A failed call raises SlackFailure."""
+
+    def reply(self, to: Address, on_posted: OnPosted, guard: Guard) -> Reply: ...
+
+    async def withdraw(self, channel: str, replies: Sequence[str]) -> int:
+        """Delete the bot's own messages, open streams too. Returns how many Slack refused to delete."""
+
+    async def ask_approval(self, to: Address, approval_id: str, calls: Sequence[ToolRequest]) -> str:
+        """Post a card with the exact arguments, Approve and Deny. Returns its ts."""
+
+    async def settle_approval(self, channel: str, card: str, outcome: str) -> None:
+        """Replace the whole card, arguments and buttons, with one sentence."""

@@ -1,0 +1,1 @@
+"""Every way in, and all that knows Slack."""

@@ -1,0 +1,1 @@
+"""Slack as the bot reads it and writes to it."""

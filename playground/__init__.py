@@ -1,0 +1,1 @@
+"""A local Slack workspace and a stand-in model, for trying and testing the bot."""
