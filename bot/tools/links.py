@@ -1,0 +1,2 @@
+def find_links(text: str) -> set[str]:
+    raise NotImplementedError

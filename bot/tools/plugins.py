@@ -1,0 +1,5 @@
+from bot.tools.spec import ToolSpec
+
+
+def specs() -> list[ToolSpec]:
+    raise NotImplementedError
