@@ -1,0 +1,82 @@
+"""Telling what a file is and handing it to its parser. Each library loads when its format turns up."""
+
+from io import BytesIO
+from pathlib import PurePath
+from zipfile import ZipFile
+
+from bot.documents.content import (
+    DAMAGED,
+    EMPTY,
+    ENCRYPTED,
+    MAX_UNZIPPED_BYTES,
+    MEGABYTE,
+    UNSUPPORTED,
+    Extract,
+)
+from bot.ports import FileRefused
+
+_OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # old Office files, and new ones with a password
+_NEVER_TEXT = {".pdf", ".docx", ".xlsx", ".png", ".jpg", ".jpeg", ".gif", ".webp"}
+
+
+def parse(name: str, mimetype: str, data: bytes, extract: Extract) -> None:
+    suffix = PurePath(name).suffix.lower()
+    named_pdf = suffix == ".pdf" or mimetype == "application/pdf"
+    if not data:
+        raise FileRefused(EMPTY)
+    if data.startswith(b"%PDF-") or (named_pdf and b"%PDF-" in data[:1024]):
+        from bot.documents.pdf import read_pdf
+
+        read_pdf(data, extract)
+    elif data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        _read_zip(data, extract)
+    elif data.startswith(_OLE):
+        if "EncryptedPackage".encode("utf-16-le") in data:
+            raise FileRefused(ENCRYPTED)
+        raise FileRefused("it is in an old Office format such as .doc or .xls; save it as docx, xlsx or PDF")
+    elif data.startswith(b"{\\rtf"):
+        raise FileRefused("it is in Rich Text Format; save it as docx or PDF")
+    elif named_pdf or suffix in _NEVER_TEXT:
+        raise FileRefused("its content is not what its name says, so it may be damaged; save it again")
+    else:
+        _read_text(data, extract)
+    if not extract.sections:
+        pictures = "it has no text, only pictures or other objects that cannot be read"
+        raise FileRefused(pictures if extract.notices else EMPTY)
+
+
+def _read_zip(data: bytes, extract: Extract) -> None:
+    with ZipFile(BytesIO(data)) as archive:
+        members = archive.infolist()
+        if any(member.flag_bits & 1 for member in members):
+            raise FileRefused(ENCRYPTED)
+        # zipfile never yields more than a member declares, so the declared sizes can be trusted.
+        if sum(member.file_size for member in members) > MAX_UNZIPPED_BYTES:
+            raise FileRefused(f"it is larger than {MAX_UNZIPPED_BYTES // MEGABYTE} MB when unzipped")
+        names = archive.namelist()
+        if "[Content_Types].xml" not in names or "xl/workbook.bin" in names:
+            raise FileRefused(UNSUPPORTED)
+        if "xl/workbook.xml" in names:
+            from bot.documents.excel import read_workbook
+
+            read_workbook(data, archive, extract)
+        elif any(name.startswith("word/") for name in names):
+            from bot.documents.word import read_word
+
+            read_word(archive, extract)
+        else:
+            raise FileRefused(DAMAGED if any(name.startswith("xl/") for name in names) else UNSUPPORTED)
+
+
+def _read_text(data: bytes, extract: Extract) -> None:
+    from charset_normalizer import from_bytes
+
+    # A charset that the text names is often stale, or only mentioned in code.
+    match = from_bytes(data, preemptive_behaviour=False).best()
+    if match is None or "\x00" in (text := str(match)):
+        raise FileRefused(UNSUPPORTED)
+    extract.add(text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff").strip("\n"))
+    if extract.sections and not match.bom and match.encoding not in ("ascii", "utf_8"):
+        extract.notices.append(
+            f"It is not UTF-8 and was read as {match.encoding}; if letters look wrong, save it as UTF-8."
+        )

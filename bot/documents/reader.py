@@ -1,0 +1,103 @@
+"""Reading files in a child process, which can be killed and cannot hold up the event loop."""
+
+import asyncio
+import contextlib
+import json
+import os
+import sys
+from typing import Self
+from weakref import WeakKeyDictionary
+
+from bot.documents.content import DAMAGED, MAX_BYTES, MAX_CHARACTERS, TOO_LARGE, Document, Extract, Image
+from bot.ports import FileRefused
+
+MAX_PROCESSES = 2
+TIMEOUT_SECONDS = 60.0
+
+_INHERITED = ("LD_LIBRARY_PATH", "PYTHONHOME", "SYSTEMROOT")  # what Python may need in order to start
+_slots: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
+
+
+async def read_file(name: str, mimetype: str, data: bytes) -> Document | Image:
+    """Read a file by its content; the name and type only tell a damaged file from text. Raises FileRefused."""
+    if len(data) > MAX_BYTES:
+        raise FileRefused(TOO_LARGE)
+    if image := _image(data):
+        return image
+    slots = _slots.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(MAX_PROCESSES))
+    async with slots, Parser(TIMEOUT_SECONDS) as parser:
+        return (await parser.parse(name, mimetype, data, limit=MAX_CHARACTERS)).document()
+
+
+def _image(data: bytes) -> Image | None:
+    # A provider answers a truncated image by failing the whole request, so look for its end too.
+    if data.startswith(b"\x89PNG\r\n\x1a\n"):
+        kind, whole = "png", data.rfind(b"IEND") > 0
+    elif data.startswith(b"\xff\xd8\xff"):
+        kind, whole = "jpeg", data.rfind(b"\xff\xd9") > 0
+    elif data.startswith((b"GIF87a", b"GIF89a")):
+        kind, whole = "gif", data.rfind(b"\x00;") > 0
+    elif data.startswith(b"RIFF") and data[8:12] == b"WEBP":
+        kind, whole = "webp", len(data) >= 8 + int.from_bytes(data[4:8], "little")
+    else:
+        return None
+    if not whole:
+        raise FileRefused(DAMAGED)
+    return Image(f"image/{kind}", data)
+
+
+class Parser:
+    """One child process that parses one file at a time. It starts on first use, and again after a failure."""
+
+    def __init__(self, timeout_seconds: float) -> None:
+        self._timeout = timeout_seconds
+        self._process: asyncio.subprocess.Process | None = None
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._stop()
+
+    async def parse(self, name: str, mimetype: str, data: bytes, *, limit: int | None = None) -> Extract:
+        request = {"name": name, "mimetype": mimetype, "size": len(data), "limit": limit}
+        answer = b""
+        try:
+            async with asyncio.timeout(self._timeout):
+                answer = await self._exchange(json.dumps(request).encode() + b"\n", data)
+        except TimeoutError:
+            raise FileRefused(f"reading it took over {self._timeout:g} seconds; split it up") from None
+        except (OSError, ValueError, asyncio.IncompleteReadError):
+            raise FileRefused("the file reader stopped unexpectedly; try again or split it up") from None
+        finally:
+            if not answer:
+                await self._stop()
+        reply = json.loads(answer)
+        if "refused" in reply:
+            raise FileRefused(reply["refused"])
+        return Extract(sections=[tuple(section) for section in reply["sections"]], notices=reply["notices"])
+
+    async def _exchange(self, header: bytes, data: bytes) -> bytes:
+        if self._process is None:
+            environment = {key: os.environ[key] for key in _INHERITED if key in os.environ}
+            self._process = await asyncio.create_subprocess_exec(
+                *(sys.executable, "-P", "-m", "bot.documents.worker", str(self._timeout)),
+                stdin=asyncio.subprocess.PIPE,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=asyncio.subprocess.DEVNULL,  # the libraries' warnings quote the file
+                env=environment | {"PYTHONPATH": os.pathsep.join(sys.path)},
+                start_new_session=True,  # so that Ctrl-C lets a draining turn finish
+            )
+        requests, replies = self._process.stdin, self._process.stdout
+        assert requests and replies
+        requests.write(header)
+        requests.write(data)
+        await requests.drain()
+        return await replies.readexactly(int(await replies.readline()))
+
+    async def _stop(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            with contextlib.suppress(ProcessLookupError):
+                process.kill()
+            await process.communicate()  # wait() alone can hang on a reply that was never read

@@ -1,0 +1,141 @@
+"""Word: the document as Markdown, as it reads with all tracked changes accepted.
+
+This walks the XML, since python-docx passes over text boxes, footnotes, content controls and insertions.
+"""
+
+import posixpath
+from collections.abc import Iterator
+from urllib.parse import unquote
+from xml.etree.ElementTree import Element
+from zipfile import ZipFile
+
+from defusedxml.ElementTree import fromstring
+
+from bot.documents.content import Extract
+from bot.documents.word_styles import Styles, value
+
+_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_REMOVED = {"del", "moveFrom"}
+_NOT_TEXT = {"pPr", "rPr", "sdtPr", "rt"}  # settings, and the reading aids above Japanese words
+_OBJECTS = {"blip", "imagedata", "chart", "relIds", "OLEObject", "altChunk"}
+_NOTES = {"footnote": "", "endnote": "end", "comment": "comment"}
+_FORMULAS = {"num": "({})", "den": "/({})", "sup": "^({})", "sub": "_({})", "rad": "√({})", "d": "({})"}
+# Symbol-font codes that carry meaning in forms and tables.
+_SYMBOLS = {"F0FC": "✓", "F0FB": "✗", "F0FE": "☑", "F0FD": "☒", "F0A8": "☐", "F06F": "☐", "F0E0": "→"}
+_SYMBOLS |= {"F0B1": "±", "F0A3": "≤", "F0B3": "≥", "F0B0": "°", "F06D": "µ", "F0B4": "×", "F02D": "-"}
+
+
+def read_word(archive: ZipFile, extract: Extract) -> None:
+    package = _Package(archive)
+    main = package.related("", "officeDocument")[0]
+
+    def optional(kind: str) -> Element:
+        return next(map(package.load, package.related(main, kind)), Element(kind))
+
+    writer = _Writer(Styles(optional("styles"), optional("numbering")))
+
+    def text(part: str) -> str:
+        writer.links = {link.get("Id", ""): link.get("Target", "") for link in package.links(part)}
+        return writer.inside(package.load(part)).strip()
+
+    def margins(kind: str) -> list[str]:
+        texts = dict.fromkeys(map(text, package.related(main, kind)))
+        return [f"[{kind.title()}: {margin}]" for margin in texts if margin]
+
+    parts = [*margins("header"), text(main)]
+    parts += [text(part) for kind in _NOTES for part in package.related(main, f"{kind}s")]
+    extract.add("\n".join(filter(None, [*parts, *margins("footer")])))
+    extract.notices.extend(writer.notices)
+
+
+class _Package:
+    def __init__(self, archive: ZipFile) -> None:
+        self._archive = archive
+
+    def load(self, part: str) -> Element:
+        """Without namespaces, which differ between Word's ordinary and strict formats."""
+        root: Element = fromstring(self._archive.read(part))
+        for element in root.iter():
+            element.tag = element.tag.rpartition("}")[2]
+            element.attrib = {key.rpartition("}")[2]: text for key, text in element.attrib.items()}
+        return root
+
+    def links(self, part: str) -> list[Element]:
+        folder, name = posixpath.split(part)
+        path = posixpath.join(folder, "_rels", f"{name}.rels")
+        return list(self.load(path)) if path in self._archive.namelist() else []
+
+    def related(self, part: str, kind: str) -> list[str]:
+        targets = (
+            link.attrib["Target"] for link in self.links(part) if link.attrib["Type"].endswith(f"/{kind}")
+        )
+        folder = posixpath.dirname(part)
+        return [posixpath.normpath(posixpath.join(folder, unquote(path))).lstrip("/") for path in targets]
+
+
+class _Writer:
+    def __init__(self, styles: Styles) -> None:
+        self._styles = styles
+        self.links: dict[str, str] = {}
+        self.notices: dict[str, None] = {}  # an ordered set
+
+    def inside(self, element: Element) -> str:
+        return "".join(map(self._text, element))
+
+    def _text(self, element: Element) -> str:
+        tag = element.tag
+        if tag in _REMOVED or (tag == "tr" and element.find("trPr/del") is not None):
+            self.notices["Text marked as deleted in tracked changes was left out."] = None
+            return ""
+        if tag in _OBJECTS:
+            self.notices["Its pictures, charts and embedded objects were not read."] = None
+            return ""
+        if tag in _NOT_TEXT:
+            return ""
+        if tag in _CHARACTERS:
+            return _CHARACTERS[tag]
+        if tag in _NOTES:
+            note = self.inside(element).strip()
+            return f"[^{_NOTES[tag]}{element.get('id')}]: {note}\n" if note else ""
+        if (kind := tag.removesuffix("Reference")) in _NOTES:
+            return f"[^{_NOTES[kind]}{element.get('id')}]"
+        if tag in _FORMULAS:
+            return _FORMULAS[tag].format(inner) if (inner := self.inside(element)) else ""
+        match tag:
+            case "t":
+                return element.text or ""
+            case "r" if (
+                value(element, "rPr/vertAlign") == "superscript" and element.findtext("t", "").isdigit()
+            ):
+                return f"^{self.inside(element)}"  # or 10 to the 6th reads as 106
+            case "sym":
+                return _SYMBOLS.get(element.get("char", "").upper(), "[symbol]")
+            case "checkBox":
+                state = next((box for name in ("checked", "default") for box in element.iter(name)), None)
+                return "☐" if state is None or state.get("val") in ("0", "false") else "☒"
+            case "p":
+                return self._paragraph(element)
+            case "tr":
+                return f"| {' | '.join(self._cells(element))} |\n"
+            case "txbxContent":
+                return f" [Text box: {self.inside(element).strip()}] "
+            case "AlternateContent":  # the same thing, once for each generation of Word
+                return self.inside(element[0]) if len(element) else ""
+            case "hyperlink" if (label := self.inside(element)) and element.get("id") in self.links:
+                return f"[{label}]({self.links[element.attrib['id']]})"
+        return self.inside(element)
+
+    def _paragraph(self, paragraph: Element) -> str:
+        gone = any(paragraph.find(f"pPr/rPr/{tag}") is not None for tag in _REMOVED)
+        prefix = "" if gone else self._styles.prefix(paragraph)
+        text = self.inside(paragraph).strip()
+        return f"{prefix}{text}\n" if text else ""
+
+    def _cells(self, row: Element) -> Iterator[str]:
+        yield from [""] * int(value(row, "trPr/gridBefore") or 0)
+        for child in row:
+            if child.tag == "tc":
+                yield self.inside(child).strip().replace("|", "\\|").replace("\n", "<br>")
+                yield from [""] * (int(value(child, "tcPr/gridSpan") or 1) - 1)
+            else:  # content controls wrap cells
+                yield from self._cells(child)

@@ -1,0 +1,57 @@
+"""The child process. In: a JSON line, then the file's bytes. Out: a line with a length, then that much JSON."""
+
+import contextlib
+import json
+import sys
+
+from bot.documents.content import DAMAGED, MEGABYTE, Extract
+from bot.documents.formats import parse
+from bot.ports import FileRefused
+
+MAX_MEMORY = 1536 * MEGABYTE
+
+
+def _answer(name: str, mimetype: str, data: bytes, limit: int | None) -> dict[str, object]:
+    extract = Extract(limit)
+    try:
+        parse(name, mimetype, data, extract)
+    except FileRefused as refusal:
+        return {"refused": str(refusal)}
+    except MemoryError:
+        return {"refused": "it needs too much memory to read; split it up"}
+    except RecursionError:
+        return {"refused": "its content is nested too deeply"}
+    except Exception:  # on broken input the libraries raise errors of every type
+        return {"refused": DAMAGED}
+    return {"sections": extract.sections, "notices": extract.notices}
+
+
+def _confine(seconds: float) -> None:
+    """No core dump of a file, no runaway memory, and no spinning on if the bot itself is killed."""
+    if sys.platform != "win32":
+        import resource
+        import time
+
+        for kind, most in (
+            (resource.RLIMIT_CORE, 0),
+            (resource.RLIMIT_AS, MAX_MEMORY),
+            (resource.RLIMIT_CPU, int(time.process_time() + seconds) + 2),
+        ):
+            with contextlib.suppress(ValueError, OSError):  # already stricter, or not offered here
+                resource.setrlimit(kind, (most, resource.getrlimit(kind)[1]))
+
+
+def main() -> None:
+    requests, replies = sys.stdin.buffer, sys.stdout.buffer
+    sys.stdout = sys.stderr  # openpyxl prints some of its errors
+    while header := requests.readline():
+        _confine(float(sys.argv[1]))
+        request = json.loads(header)
+        data = requests.read(request["size"])
+        reply = json.dumps(_answer(request["name"], request["mimetype"], data, request["limit"])).encode()
+        replies.write(b"%d\n%b" % (len(reply), reply))
+        replies.flush()
+
+
+if __name__ == "__main__":
+    main()
