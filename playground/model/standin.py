@@ -1,0 +1,172 @@
+"""The demo's stand-in: a handful of rules, not a language model.
+
+It keeps no state. Whatever it knows, it finds in the prompt, so what the bot forgets it cannot say.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from playground.model.request import Request, text_of
+from playground.model.responses import Call, Say, words
+
+WORDS_PER_SECOND = 30
+LONGEST_ANSWER_SECONDS = 4
+ERASED = "[This answer was erased.]"
+
+ABILITIES = """I am a rule-based stand-in, **not a language model**. These are my rules:
+
+| Say | And I will |
+|---|---|
+| My secret is blue-heron-42 | repeat it |
+| What is my secret? | look for it in my prompt |
+| What is 12 * (3 + 4)? | call `calculate` |
+| Remember that the demo is on Friday | call `remember` |
+| Recall demo | call `recall` |
+| Summarize this thread | call `summarize` |
+
+To call any tool that I am offered:
+
+```
+use calculate {"expression": "2 ^ 10"}
+```
+
+For a real model, set `OPENAI_API_KEY` or `OPENAI_BASE_URL`."""
+
+_SPEAKER = re.compile(r"([^:\n]{1,80}): ")
+_ADDRESS = re.compile(r"^(?:<?@\S+\s*|please\b[\s,]*)+", re.I)
+_FILE = re.compile(r"^\[File: (.+)\]$", re.M)
+_SUBJECT = r"(my|our|the)\s+((?:[\w'-]+\s+){0,3}?[\w'-]+)"
+_FACT = re.compile(rf"\b{_SUBJECT}\s+(?:is|are):?\s+(\S.*?)(?=[.!]*$|[.!]\s|,?\s+and (?:my|the)\b)", re.I)
+_QUESTION = re.compile(
+    rf"\b(?:(?:what|when|where|who)(?:'?s|\s+(?:is|are|was))|tell me)\s+{_SUBJECT}\W*$", re.I
+)
+_ARITHMETIC = re.compile(r"(?:what(?:'?s| is)|calculate|compute)?([-+*/^%×÷().\d\s]+)[=?\s]*", re.I)
+
+
+@dataclass(frozen=True)
+class Fact:
+    speaker: str
+    personal: bool
+    subject: str
+    value: str
+
+    def __str__(self) -> str:
+        return f"{'your' if self.personal else 'the'} {self.subject} is {self.value}"
+
+
+def stand_in(request: Request) -> Say | Call:
+    answer = _respond(request)
+    if isinstance(answer, Call):
+        return replace(answer, delay=0.3)
+    pace = max(WORDS_PER_SECOND, len(words(answer)) / LONGEST_ANSWER_SECONDS)
+    return Say(answer, words_per_second=pace)
+
+
+def _respond(request: Request) -> str | Call:
+    if request.tool_results:
+        return "\n\n".join(_report(result) for result in request.tool_results)
+    said, *files = _FILE.split(request.question)
+    if files:
+        return "\n\n".join(_describe(name, text) for name, text in zip(files[::2], files[1::2], strict=True))
+    speaker, text = _split_speaker(said)
+    text = _ADDRESS.sub("", text.strip())
+    if call := _tool_call(text):
+        if call.name in request.tools:
+            return call
+        offered = ", ".join(f"`{name}`" for name in request.tools) or "none"
+        return f"I was not offered the tool `{call.name}`. My tools: {offered}."
+    if re.search(r"what can you do|^help\W*$", text, re.I):
+        return ABILITIES
+    if asked := _QUESTION.search(text.replace("’", "'")):
+        return _look_up(request, speaker, asked[1].lower() == "my", asked[2])
+    if facts := list(_facts(speaker, text)):
+        return f"Got it: {' and '.join(map(str, facts))}."
+    return (
+        f"Hello{', ' + speaker if speaker else ''}. I am a rule-based stand-in, not a language model, and "
+        "have no rule for that. Try “my secret is blue-heron-42”, or ask “what can you do?”"
+    )
+
+
+def _split_speaker(line: str) -> tuple[str, str]:
+    match = _SPEAKER.match(line)
+    return (match[1].lstrip("-* "), line[match.end() :]) if match else ("", line)
+
+
+def _tool_call(text: str) -> Call | None:
+    if match := re.fullmatch(r"use\s+([\w-]+)\s*(\{.*\})?", text, re.I | re.S):
+        return Call(match[1], _straighten(match[2] or "{}"))
+    if match := re.fullmatch(r"remember\b[\s:,]*(?:that\s+)?(\S.*)", text, re.I | re.S):
+        return Call("remember", {"quote": match[1]})
+    if match := re.fullmatch(r"(?:recall|what did (?:we|i) say about)\s+(\S.*?)\??", text, re.I | re.S):
+        return Call("recall", {"query": match[1]})
+    if re.match(r"summari[sz]e\b", text, re.I):
+        return Call("summarize")
+    if (match := _ARITHMETIC.fullmatch(text)) and re.search(r"[\d)]\s*[-+*/^%×÷]", match[1]):
+        return Call("calculate", {"expression": match[1].strip().replace("×", "*").replace("÷", "/")})
+    return None
+
+
+def _straighten(arguments: str) -> str:
+    """Mend JSON that was typed with smart quotes."""
+    try:
+        json.loads(arguments)
+    except ValueError:
+        return re.sub("[“”]", '"', arguments)
+    return arguments
+
+
+def _facts(speaker: str, text: str) -> Iterator[Fact]:
+    for line in text.splitlines():
+        for match in _FACT.finditer(line.rstrip()):
+            if not match[3].endswith("?"):
+                yield Fact(speaker, match[1].lower() == "my", match[2], match[3])
+
+
+def _facts_in(request: Request) -> Iterator[Fact]:
+    """What people said anywhere in the prompt, oldest first."""
+    for message in request.messages:
+        if message["role"] == "user":
+            yield from _facts(*_split_speaker(text_of(message)))
+        elif message["role"] != "assistant":
+            for line in text_of(message).splitlines():
+                speaker, text = _split_speaker(line)
+                if speaker:
+                    yield from _facts(speaker, text)
+
+
+def _look_up(request: Request, asker: str, personal: bool, subject: str) -> str:
+    for fact in reversed(list(_facts_in(request))):
+        theirs = fact.personal and asker in fact.speaker
+        if _plain(fact.subject) == _plain(subject) and (theirs or not (personal or fact.personal)):
+            sentence = str(fact)
+            return f"{sentence[0].upper()}{sentence[1:]}."
+    unknown = f"I don't know {'your' if personal else 'the'} {subject}: it is not in my prompt."
+    erased = any(ERASED in text_of(m) for m in request.messages if m["role"] != "system")
+    return f"{unknown} An earlier answer here was erased." if erased else unknown
+
+
+def _plain(subject: str) -> str:
+    return re.sub(r"\W", "", subject).casefold()
+
+
+def _report(result: str) -> str:
+    if "\n" not in result.strip():
+        return f"The tool returned: {_shorten(result, 1500)}"
+    return f"The tool returned:\n\n{_quote(_shorten(result, 1500))}"
+
+
+def _describe(name: str, text: str) -> str:
+    if not text.strip():
+        return f"I got **{name}**, but no text came with it."
+    return f"I read **{name}** (words: {len(text.split())}). It begins:\n\n{_quote(_shorten(text, 200))}"
+
+
+def _shorten(text: str, limit: int) -> str:
+    text = text.strip()
+    return text if len(text) <= limit else f"{text[:limit]}…"
+
+
+def _quote(text: str) -> str:
+    return "\n".join(f"> {line}" for line in text.splitlines())
