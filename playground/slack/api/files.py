@@ -1,0 +1,45 @@
+"""Looking up and uploading files."""
+
+from playground.slack.api.chat import bot_message
+from playground.slack.api.methods import method, writable_channel
+from playground.slack.people import People
+from playground.slack.records import File, Refusal
+from playground.slack.text import Json
+
+
+def known_file(slack: People, id: str) -> File:
+    if id not in slack.files:
+        raise Refusal("file_not_found")
+    return slack.files[id]
+
+
+@method("files.info", "files:read", "file")
+def file_info(slack: People, args: Json) -> Json:
+    return {"file": known_file(slack, args["file"]).info()}
+
+
+@method("files.getUploadURLExternal", "files:write", "filename", "length")
+def begin_upload(slack: People, args: Json) -> Json:
+    if not 0 < int(args["length"]) <= 2**30:
+        raise Refusal("invalid_arguments")
+    file = slack.add_file(args["filename"], b"")
+    file.user = slack.bot_user
+    return {"file_id": file.id, "upload_url": f"{slack.url}/upload/{file.id}"}
+
+
+@method("files.completeUploadExternal", "files:write", "files")
+def complete_upload(slack: People, args: Json) -> Json:
+    files = [known_file(slack, entry["id"]) for entry in args["files"]]
+    if not all(file.data and file.user == slack.bot_user for file in files):
+        raise Refusal("file_not_found")
+    if channel := args.get("channel_id") or args.get("channels"):
+        if channel in slack.users:  # unlike chat.postMessage, this takes no user id
+            raise Refusal("invalid_arguments")
+        message = bot_message(slack, writable_channel(slack, channel).id, args.get("thread_ts"))
+        message.files, message.subtype = files, "file_share"
+        message.raw_text = args.get("initial_comment") or ""
+        message.show(message.raw_text)
+        slack.notice_side_effects(message)
+        slack.dispatch(slack.add_message(message))
+    slack.uploads += files
+    return {"files": [file.info() for file in files]}

@@ -1,0 +1,159 @@
+"""Adding, changing and removing messages, and the events that each raises."""
+
+import bisect
+from collections import Counter
+
+from playground.slack.delivery import Delivery, Envelope
+from playground.slack.records import File, Message, Private
+from playground.slack.text import Json, objects_in, pings_in, rich_text, urls_in
+
+KIND_NAMES = {"channel": "channels", "group": "groups", "im": "im", "mpim": "mpim"}
+
+
+def order(message: Message) -> float:
+    return float(message.ts)
+
+
+class Messaging(Delivery):
+    def __init__(self, manifest: Json) -> None:
+        super().__init__(manifest)
+        self._pinged: dict[Message, Counter[str]] = {}
+
+    def payload_of(self, message: Message) -> Json:
+        """The message as the Web API and events show it."""
+        place = self.channels[message.channel]
+        body: Json = {"type": "message", "ts": message.ts, "text": message.raw_text}
+        typed = message.raw_text and not message.bot_id and message.subtype != "tombstone"
+        optional = {
+            "user": message.user,
+            "subtype": message.subtype,
+            "thread_ts": message.thread_ts,
+            "blocks": message.blocks or (rich_text(message.raw_text) if typed else None),
+            "attachments": message.attachments,
+            "files": [self._file_payload(file) for file in message.files],
+            "edited": message.edited,
+            "username": message.username,
+            "metadata": message.metadata,
+            "bot_id": message.bot_id,
+        }
+        body |= {key: value for key, value in optional.items() if value}
+        if message.subtype == "tombstone":
+            body |= {"hidden": True, "reply_count": 0}
+        elif message.user:
+            body["team"] = self.team_of(message.user)
+            if body["team"] != self.team_id:
+                body["user_team"] = body["source_team"] = body["team"]
+        if message.bot_id and message.user:
+            app = self.app_id if message.bot_id == self.bot_id else "A0OTHER"
+            name = message.username or self.bot_name
+            body |= {"app_id": app, "bot_profile": {"id": message.bot_id, "name": name, "app_id": app}}
+        if replies := place.replies.get(message.ts):
+            body |= {"thread_ts": message.ts, "reply_count": len(replies), "latest_reply": replies[-1].ts}
+        if parent := place.messages.get(message.thread_ts or ""):
+            body["parent_user_id"] = parent.user
+            if message.subtype == "thread_broadcast":
+                body["root"] = self.payload_of(parent)
+        return body
+
+    def _file_payload(self, file: File) -> Json:
+        if file.id not in self.files:
+            return {"id": file.id, "mode": "tombstone"}
+        if file.stub:
+            return {"id": file.id, "mode": "file_access", "file_access": "check_file_info"}
+        return file.info()
+
+    def event(self, type: str, **fields: object) -> list[Envelope]:
+        """The event's envelope, if the app subscribes to it."""
+        if type not in self.subscribed or not self.installed:
+            return []
+        return [self.wrap({"type": type, "event_ts": self.new_ts(), **fields})]
+
+    def _message_event(self, channel: str, body: Json) -> list[Envelope]:
+        place = self.channels[channel]
+        name = KIND_NAMES[place.kind]
+        heard = f"message.{name}" in self.subscribed and f"{name}:history" in self.scopes
+        if not (heard and self.installed and self.bot_user in place.members):
+            return []
+        where = {"channel": channel, "channel_type": place.kind, "event_ts": body["ts"]}
+        return [self.wrap({"type": "message", **body, **where})]
+
+    def mention_event(self, message: Message) -> list[Envelope]:
+        place = self.channels[message.channel]
+        mentioned = any(f"<@{self.bot_user}{end}" in message.raw_text for end in ">|")
+        if not mentioned or place.kind == "im" or self.bot_user not in place.members:
+            return []
+        if "app_mentions:read" not in self.scopes:
+            return []
+        body = {key: value for key, value in self.payload_of(message).items() if key != "type"}
+        if message.subtype == "file_share":
+            del body["subtype"]
+        return self.event("app_mention", **body, channel=place.id, event_ts=message.ts)
+
+    def add_message(self, message: Message, *, broadcast: bool = False) -> list[Envelope]:
+        place = self.channels[message.channel]
+        if message.ts in place.messages:
+            raise ValueError(f"{place.id} already has a message at {message.ts}")
+        parent = place.messages.get(message.thread_ts or "")
+        message.thread_ts = parent.root if parent else None
+        if parent and broadcast:
+            message.subtype = "thread_broadcast"
+        place.messages[message.ts] = message
+        for listing in self._listings(message):
+            bisect.insort(listing, message, key=order)
+        for file in message.files:
+            file.user = file.user or message.user
+            file.channels.append(place.id)
+        return self._message_event(place.id, self.payload_of(message)) + self.mention_event(message)
+
+    def _listings(self, message: Message) -> list[list[Message]]:
+        place = self.channels[message.channel]
+        if message.thread_ts is None:
+            return [place.timeline]
+        thread = place.replies.setdefault(message.thread_ts, [])
+        return [thread, place.timeline] if message.subtype == "thread_broadcast" else [thread]
+
+    def change_event(self, message: Message, previous: Json) -> list[Envelope]:
+        change = {"subtype": "message_changed", "hidden": True, "ts": self.new_ts()}
+        versions = {"message": self.payload_of(message), "previous_message": previous}
+        return self._message_event(message.channel, change | versions)
+
+    def mark_edited(self, message: Message) -> None:
+        message.edited = {"user": message.user, "ts": self.new_ts().partition(".")[0] + ".000000"}
+
+    def remove_message(self, message: Message) -> list[Envelope]:
+        place = self.channels[message.channel]
+        previous = self.payload_of(message)
+        message.deleted, message.streaming = True, False
+        if place.replies.get(message.ts):
+            text = "This message was deleted."
+            tombstone = Message(place.id, message.ts, None, "USLACKBOT", text, text, subtype="tombstone")
+            place.messages[message.ts] = place.timeline[place.timeline.index(message)] = tombstone
+            return self.change_event(tombstone, previous)
+        del place.messages[message.ts]
+        for listing in self._listings(message):
+            listing.remove(message)
+        deletion = {"subtype": "message_deleted", "hidden": True, "ts": self.new_ts()}
+        events = self._message_event(
+            place.id, deletion | {"deleted_ts": message.ts, "previous_message": previous}
+        )
+        parent = place.messages.get(message.thread_ts or "")
+        if parent and parent.subtype == "tombstone" and not place.replies[parent.ts]:
+            events += self.remove_message(parent)
+        return events
+
+    def add_private(self, private: Private) -> Private:
+        self.private_messages.setdefault(private.user, []).append(private)
+        return private
+
+    def notice_side_effects(self, message: Message) -> None:
+        """Record whom the bot's message would notify and what Slack would fetch for it."""
+        # The next chunk may turn a trailing "@here" into another word.
+        text = message.raw_text + "_" * message.streaming
+        if found := Counter(pings_in(text, message.blocks)):
+            earlier = self._pinged.get(message, Counter())
+            self.pings += (found - earlier).elements()
+            self._pinged[message] = found | earlier
+        urls = [node["image_url"] for node in objects_in(message.blocks) if "image_url" in node]
+        if message.unfurls:
+            urls += urls_in(message.raw_text, message.blocks)
+        self.unfurled += [url for url in dict.fromkeys(urls) if url not in self.unfurled]
