@@ -73,7 +73,7 @@ def _read_text(data: bytes, extract: Extract) -> None:
 
     # A charset that the text names is often stale, or only mentioned in code.
     match = from_bytes(data, preemptive_behaviour=False).best()
-    if match is None or "\x00" in (text := str(match)):
+    if match is None or (text := str(match)).count("\x00") > len(text) / 20:  # more than a stray one
         raise FileRefused(UNSUPPORTED)
     extract.add(text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff").strip("\n"))
     if extract.sections and not match.bom and match.encoding not in ("ascii", "utf_8"):

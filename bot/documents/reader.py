@@ -19,7 +19,7 @@ _slots: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKe
 
 
 async def read_file(name: str, mimetype: str, data: bytes) -> Document | Image:
-    """Read a file by its content; the name and type only tell a damaged file from text. Raises FileRefused."""
+    """Read a file by its content; name and type only tell a damaged file from text. Raises FileRefused."""
     if len(data) > MAX_BYTES:
         raise FileRefused(TOO_LARGE)
     if image := _image(data):

@@ -1,4 +1,4 @@
-"""The child process. In: a JSON line, then the file's bytes. Out: a line with a length, then that much JSON."""
+"""The child process. In: a JSON line, then the file. Out: a line with a length, then that much JSON."""
 
 import contextlib
 import json

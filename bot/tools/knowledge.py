@@ -32,7 +32,7 @@ class KnowledgeBase:
             os.scandir(self._folder).close()
         except OSError as error:
             raise SetupError(
-                f"WIPEBOARD_KNOWLEDGE_DIR: cannot open {folder} ({error.strerror}). Name a folder, or unset it."
+                f"WIPEBOARD_KNOWLEDGE_DIR: cannot open {folder} ({error.strerror}). Fix or unset it."
             ) from None
         self._poll_seconds = poll_seconds
         self._versions: dict[str, Version] = {}  # of each file that was tried, readable or not
@@ -56,7 +56,7 @@ class KnowledgeBase:
         async def search_knowledge_base(query: str) -> str:
             """Search the team's own documents, such as policies, guides and runbooks.
 
-            Give a few keywords in the documents' language; if nothing fits, try other words for the same thing.
+            Give a few keywords in the documents' language; if nothing fits, try synonyms.
             Returns the best passages, each under its source. Cite the sources that you use.
             """
             return await self.search(query)
