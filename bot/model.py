@@ -90,7 +90,7 @@ class Models:
             api_key=self._key or "none",
             base_url=self._url,
             # A backstop: `_read` keeps the operator's timeout, across the SDK's retries too.
-            timeout=openai.Timeout(settings.model_timeout_seconds + 1, connect=_CONNECT_SECONDS),
+            timeout=openai.Timeout(settings.model_timeout_seconds * 2, connect=_CONNECT_SECONDS),
             http_client=openai.DefaultAioHttpClient(transport=transport),
         )
         self._chats: dict[str, _Chat] = {}
@@ -135,6 +135,7 @@ class Models:
         """The timeout bounds each silence, so a long answer from a slow model still arrives."""
         seconds, now = self._settings.model_timeout_seconds, asyncio.get_running_loop().time
         started = drafting = False
+        renew_at = 0.0
         try:
             async with aclosing(stream), asyncio.timeout(seconds) as silence:
                 async for chunk in stream:
@@ -143,7 +144,9 @@ class Models:
                     drafting = False
                     if draft.overlong:
                         return
-                    silence.reschedule(now() + seconds)
+                    if now() >= renew_at:  # a new timer for every token would cost more than it tells
+                        renew_at = now() + seconds / 100
+                        silence.reschedule(renew_at + seconds)
         except Exception as error:
             if drafting:  # raised by the caller's `on_text`
                 raise
@@ -179,7 +182,7 @@ class Models:
                 api_key=SecretStr(self._key or "none"),
                 root_async_client=self._client,
                 async_client=_Completions(self._client),
-                client=NotImplemented,  # or it would build a blocking client, which nothing uses
+                client=object(),  # or it would build a blocking client, which nothing uses
                 use_responses_api=None if self._at_openai else False,
                 store=False if self._at_openai else None,
                 stream_usage=True,

@@ -138,7 +138,7 @@ def _facts_in(request: Request) -> Iterator[Fact]:
 
 def _look_up(request: Request, asker: str, personal: bool, subject: str) -> str:
     for fact in reversed(list(_facts_in(request))):
-        theirs = fact.personal and asker in fact.speaker
+        theirs = fact.personal and re.search(rf"(?<!\w){re.escape(asker)}(?!\w)", fact.speaker)
         if _plain(fact.subject) == _plain(subject) and (theirs or not (personal or fact.personal)):
             sentence = str(fact)
             return f"{sentence[0].upper()}{sentence[1:]}."

@@ -1,0 +1,65 @@
+import json
+
+import pytest
+
+from playground.model import Request
+from playground.model.standin import ERASED, stand_in
+
+TOOLS = [{"function": {"name": name}} for name in ("calculate", "remember", "recall", "summarize", "clock")]
+
+
+def ask(*turns, system="Be brief."):
+    messages = [{"role": "user", "content": turn} if isinstance(turn, str) else turn for turn in turns]
+    return stand_in(Request({"messages": [{"role": "system", "content": system}, *messages], "tools": TOOLS}))
+
+
+@pytest.mark.parametrize(
+    ("told", "asked", "value"),
+    [
+        ("my secret is blue-heron-42", "what is my secret?", "blue-heron-42"),
+        ("@Wipeboard Hi! My name is Teddy.", "@Wipeboard What’s my name", "Teddy"),
+        ("The Wi-Fi password is a.b c", "what is the wifi password?", "a.b c"),
+        ("my name is Ada and my secret is 7", "Tell me my secret", "7"),
+    ],
+)
+def test_it_knows_a_fact_only_while_the_prompt_holds_it(told, asked, value):
+    assert value in ask(f"Ada: {told}").text
+    assert ask(f"Ada: {told}", f"Ada: {asked}").text.endswith(f" is {value}.")
+    assert ask(f"Ada: {asked}", system=f"Earlier:\nAda: {told}").text.endswith(f" is {value}.")
+    assert "don't know" in ask(f"Ada: {asked}").text
+
+
+def test_a_fact_is_the_askers_newest():
+    said = ["Adam: my secret is 1", "Ada: my secret is 2", "Ada: my secret is 3", "Adam: my secret is 4"]
+    assert ask(*said, "Ada: what is my secret?").text == "Your secret is 3."
+
+
+def test_it_notices_an_erased_answer_but_not_the_instruction_about_them():
+    assert "erased" in ask({"role": "assistant", "content": ERASED}, "Ada: what is my secret?").text
+    assert "erased" not in ask("Ada: what is my secret?", system=f"{ERASED} marks a gap.").text
+
+
+@pytest.mark.parametrize(
+    ("said", "name", "arguments"),
+    [
+        ("What is 12 × (3 + 4)?", "calculate", {"expression": "12 * (3 + 4)"}),
+        ("2^10", "calculate", {"expression": "2^10"}),
+        ("Please remember that the demo is on Friday", "remember", {"quote": "the demo is on Friday"}),
+        ("recall demo", "recall", {"query": "demo"}),
+        ("Summarise this thread", "summarize", {}),
+        ("use clock {“zone”: “UTC”}", "clock", {"zone": "UTC"}),
+    ],
+)
+def test_it_calls_tools(said, name, arguments):
+    call = ask(f"Ada: {said}")
+    assert (call.name, json.loads(call.arguments)) == (name, arguments)
+
+
+def test_its_other_answers():
+    assert "not offered" in ask("Ada: use launch {}").text
+    assert "84" in ask("Ada: 12*7", {"role": "tool", "content": "84"}).text
+    described = ask("Ada: read this\n[File: plan.txt]\nShip on Friday").text
+    assert "plan.txt" in described and "Ship on Friday" in described
+    abilities = ask("Ada: what can you do?").text
+    assert "|---|" in abilities and "```" in abilities
+    assert "not a language model" in ask("Ada: write a poem").text

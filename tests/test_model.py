@@ -1,0 +1,395 @@
+import asyncio
+import json
+import os
+import random
+import socket
+from contextlib import asynccontextmanager
+
+import httpx2
+import langsmith.utils
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.messages import HumanMessage, ToolMessage
+from langchain_core.runnables import RunnableLambda
+from langchain_core.tools import tool
+
+from bot.model import ContextOverflow, ModelFailure, Models, set_tracing
+from bot.model_draft import MAX_CHARACTERS
+from bot.settings import Settings
+from bot.thinking import ThinkFilter
+from playground.model import Call, Fail, LocalModel, Say
+
+LUNA = Settings.model_fields["model"].default
+HELLO = [HumanMessage("Ada: hello")]
+
+
+@tool
+def add(a: int, b: int) -> int:
+    """Add two numbers."""
+    return a + b
+
+
+@asynccontextmanager
+async def connect(url, *, transport=None, key=None, **settings):
+    settings = Settings(_env_file=None, OPENAI_BASE_URL=url, OPENAI_API_KEY=key, **settings)
+    models = Models(settings, transport=transport)
+    set_tracing(False)  # so that the traced path, too, reports to nobody
+    try:
+        yield models
+    finally:
+        await models.aclose()
+
+
+@pytest.fixture
+async def server():
+    async with LocalModel() as server:
+        yield server
+
+
+@pytest.fixture(params=[False, True], ids=["untraced", "traced"])
+async def models(server, request):
+    async with connect(server.url, tracing=request.param) as models:
+        yield models
+
+
+async def failure_of(models, **options):
+    with pytest.raises(ModelFailure) as caught:
+        await models.ask(LUNA, HELLO, [add], **options)
+    return caught.value
+
+
+def events(*payloads):
+    body = "".join(f"data: {json.dumps(payload)}\n\n" for payload in payloads)
+    return httpx2.Response(200, text=body, headers={"content-type": "text/event-stream"})
+
+
+def delta(finish_reason=None, **fields):
+    return {"choices": [{"delta": fields, "finish_reason": finish_reason}]}
+
+
+def replaying(*responses):
+    """A transport that never opens a socket, and the requests that it was given."""
+    seen = []
+
+    def answer(request):
+        seen.append((str(request.url), json.loads(request.content)))
+        return responses[len(seen) - 1]
+
+    return httpx2.MockTransport(answer), seen
+
+
+async def test_text_shows_before_the_answer_ends_and_the_message_is_minimal(server, models):
+    hold, shown = asyncio.Event(), asyncio.Queue()
+    server.queue(Say("One two three", hold=hold, hold_after=1))
+    asking = asyncio.create_task(models.ask(LUNA, HELLO, on_text=shown.put_nowait))
+    assert await shown.get() == "One"
+    hold.set()
+    answer = await asking
+    assert answer.content == "One two three"
+    assert answer.usage_metadata == {"input_tokens": 3, "output_tokens": 3, "total_tokens": 6}
+    assert answer.response_metadata == answer.additional_kwargs == {}
+
+
+async def test_usage_is_estimated_when_the_server_sends_none(server, models):
+    server.queue(Say("word " * 80, usage=False))
+    usage = (await models.ask(LUNA, [HumanMessage("word " * 800)])).usage_metadata
+    assert usage["input_tokens"] == pytest.approx(1000, rel=0.1)
+    assert usage["output_tokens"] == pytest.approx(100, rel=0.1)
+
+
+async def test_an_answer_at_the_length_limit_is_marked(server, models):
+    server.queue(Say("It began", finish_reason="length"))
+    assert (await models.ask(LUNA, HELLO)).response_metadata == {"truncated": True}
+
+
+async def test_an_endless_answer_is_stopped(server, models):
+    server.queue(Say(chunks=["x" * (MAX_CHARACTERS // 4)] * 9, hold=asyncio.Event(), hold_after=8))
+    assert (await models.ask(LUNA, HELLO)).response_metadata == {"truncated": True}
+    await server.until(lambda: not server.active)
+
+
+async def test_thoughts_are_neither_shown_nor_stored(server, models):
+    server.queue(Say(chunks=["<th", "ink>private</th", "ink>\n\nPub", "lic <"]))
+    shown = []
+    answer = await models.ask(LUNA, HELLO, on_text=shown.append)
+    assert "".join(shown) == answer.content == "Public <"
+
+
+@pytest.mark.parametrize(
+    ("raw", "visible"),
+    [
+        ("\n<think>a < b</think>\n\nYes", "Yes"),
+        ("A<think>`x</think>B<think></think>C", "ABC"),
+        ("<think>never closed", ""),
+        ("1 <<2 and <thin> <b>x</b> <thi", "1 <<2 and <thin> <b>x</b> <thi"),
+        ("Use `<think>` and `</think>`.", "Use `<think>` and `</think>`."),
+        ("```\n<think>x</think>\n```<think>y</think>", "```\n<think>x</think>\n```"),
+        ("The <think> tag opens it.", "The <think> tag opens it."),
+    ],
+)
+def test_visible_text_does_not_depend_on_the_chunking(raw, visible):
+    chance = random.Random(1)
+    for _ in range(200):
+        cuts = sorted(chance.sample(range(len(raw)), chance.randrange(len(raw))))
+        pieces = [raw[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
+        thoughts = ThinkFilter()
+        assert "".join(map(thoughts.feed, pieces)) + thoughts.finish() == visible
+
+
+async def test_the_default_model_makes_a_tool_round_trip_behind_a_custom_url(server, models):
+    twin = Call("add", {"a": 3, "b": 4}, id="0")
+    server.queue(Call("add", {"a": 1, "b": 2}, id="0", text="Adding.", also=[twin]), "3 and 7")
+    calling = await models.ask(LUNA, HELLO, [add])
+    results = [add.invoke(call) for call in calling.tool_calls]
+    answer = await models.ask(LUNA, [*HELLO, calling, *results], [add])
+    assert (calling.content, answer.content) == ("Adding.", "3 and 7")
+    assert server.requests[1].tool_results == ["3", "7"]
+    assert server.requests[0].body["reasoning_effort"] == "none"
+    assert "store" not in server.requests[0].body
+
+
+async def test_other_models_are_sent_no_reasoning_effort(server, models):
+    await models.ask("codex-local", HELLO, [add])
+    assert "reasoning_effort" not in server.requests[0].body
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        Call("add", '{"a": 1, "b": 2'),
+        Call("add", '{"a": 1, "b": 2', finish_reason="length"),
+        Call("add", {"a": 1, "b": 2}, finish_reason="length"),
+        Call("add", "[1, 2]"),
+        Call("add", {"a": 1, "b": 2}, also=[Call("no such.tool", "{oops")]),
+    ],
+)
+async def test_broken_calls_cannot_run_and_can_be_answered(server, models, call):
+    server.queue(call)
+    message = await models.ask(LUNA, HELLO, [add])
+    assert (message.tool_calls, message.response_metadata) == ([], {})
+    assert message.invalid_tool_calls[0]["name"] == "add"
+    errors = [ToolMessage("Error", tool_call_id=call["id"]) for call in message.invalid_tool_calls]
+    assert (await models.ask(LUNA, [*HELLO, message, *errors], [add])).content == "OK."
+
+
+async def test_calls_without_an_index_are_told_apart():
+    calls = [{"id": str(n), "function": {"name": "add", "arguments": f'{{"a": {n}}}'}} for n in (1, 2)]
+    transport, _ = replaying(events(delta(tool_calls=calls), {"choices": [{"finish_reason": "stop"}]}))
+    async with connect("http://127.0.0.1/v1", transport=transport) as models:
+        message = await models.ask("local", HELLO, [add])
+    assert [call["args"] for call in message.tool_calls] == [{"a": 1}, {"a": 2}]
+
+
+async def test_the_last_step_ends_in_text_even_if_the_server_ignores_tool_choice(server, models):
+    server.queue(Call("add"), Call("add", text="So far: 3."))
+    answer = await models.ask(LUNA, HELLO, [add], allow_calls=False)
+    assert (answer.content, answer.tool_calls) == ("So far: 3.", [])
+    assert server.requests[0].body["tool_choice"] == "none"
+    assert "tools" not in server.requests[1].body
+
+
+@pytest.mark.parametrize("url", [None, "https://eu.api.openai.com/v1"])
+async def test_openai_is_told_to_store_nothing(url, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_BASE", "http://127.0.0.1/elsewhere")
+    transport, seen = replaying(events(delta("stop", content="Hi")))
+    async with connect(url, key="sk-test", transport=transport) as models:
+        await models.ask(LUNA, HELLO, [add])
+    [(address, body)] = seen
+    assert address == f"{url or 'https://api.openai.com/v1'}/chat/completions"
+    assert (body["store"], body["reasoning_effort"]) == (False, "none")
+    assert body["tools"][0]["function"]["name"] == "add"
+
+
+@pytest.mark.parametrize("name", ["gpt-6-astra", "gpt-5.5-pro"])
+async def test_a_model_that_needs_the_responses_api_makes_a_round_trip_without_stored_items(name):
+    done = {"id": "resp_1", "object": "response", "created_at": 1, "model": name, "status": "completed"}
+    done |= {"output": [], "parallel_tool_calls": True, "tool_choice": "auto", "tools": []}
+    completed = {"type": "response.completed", "response": done}
+    item = {"type": "function_call", "id": "fc_1", "call_id": "call_1", "name": "add", "arguments": ""}
+    place = {"output_index": 0, "item_id": "fc_1"}
+    transport, seen = replaying(
+        events(
+            {"type": "response.output_item.added", "output_index": 0, "item": item},
+            {"type": "response.function_call_arguments.delta", "delta": '{"a": 1, "b": 2}', **place},
+            completed,
+        ),
+        events({"type": "response.output_text.delta", "delta": "3", "content_index": 0, **place}, completed),
+    )
+    async with connect(None, key="sk-test", transport=transport) as models:
+        calling = await models.ask(name, HELLO, [add])
+        answer = await models.ask(name, [*HELLO, calling, add.invoke(calling.tool_calls[0])], [add])
+    address, body = seen[1]
+    _, call, result = body["input"]
+    assert (answer.content, address, body["store"]) == ("3", "https://api.openai.com/v1/responses", False)
+    assert (call["call_id"], result["output"]) == (result["call_id"], "3")
+    assert "id" not in call and "previous_response_id" not in body
+
+
+async def test_nothing_is_sent_to_openai_without_a_key():
+    transport, seen = replaying()
+    async with connect(None, transport=transport) as models:
+        assert (await failure_of(models)).kind == "no_key"
+    assert seen == []
+
+
+@pytest.mark.parametrize(
+    ("response", "kind"),
+    [
+        (Fail(400, "quoted-text"), "rejected"),
+        (Fail(422, "quoted-text"), "rejected"),
+        (Fail(400, "gemma does not support tools"), "no_tools"),
+        (Fail(400, code="content_filter"), "filtered"),
+        (Fail(401, "quoted-text"), "auth"),
+        (Fail(403), "forbidden"),
+        (Fail(404), "not_found"),
+        (Fail(429), "rate_limit"),
+        (Fail(429, code="insufficient_quota"), "quota"),
+        (Fail(503, "quoted-text"), "server"),
+        (Fail(200, "quoted-text"), "server"),
+        (Say("Half an", finish_reason=None), "cut_off"),
+        (Call("add", {"a": 1, "b": 2}, finish_reason=None), "cut_off"),
+        (Say("So", finish_reason="content_filter"), "filtered"),
+        (Say("<think>hm</think> "), "empty"),
+    ],
+)
+async def test_a_failure_is_named_and_the_next_question_works(server, models, response, kind):
+    server.queue(response)
+    failure = await failure_of(models)
+    assert failure.kind == kind
+    assert failure.rejected == (getattr(response, "status", 0) in (400, 422))
+    assert "quoted-text" not in f"{failure} {failure.sentence} {failure.__cause__}"
+    assert (await models.ask(LUNA, HELLO)).content == "OK."
+
+
+async def test_a_passing_error_is_retried(server, models):
+    server.queue(Fail(429, retry=True), Fail(500, retry=True), "Third time")
+    assert (await models.ask(LUNA, HELLO)).content == "Third time"
+
+
+@pytest.mark.parametrize("style", ["openai", "llama.cpp"])
+async def test_a_prompt_past_the_window_overflows(server, models, style):
+    server.context_chars, server.overflow_style = 4, style
+    assert isinstance(await failure_of(models), ContextOverflow)
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        Fail(400, body={"object": "error", "message": "This model's maximum context length is 4096 tokens."}),
+        Fail(400, "Too long.", code="context_length_exceeded"),
+        Fail(400, "prompt is too long: 9 tokens > 8 maximum"),
+        Fail(200, "Your input exceeds the context window of this model."),
+        Fail(413),
+    ],
+)
+async def test_other_spellings_of_overflow(server, models, response):
+    server.queue(response)
+    assert isinstance(await failure_of(models), ContextOverflow)
+
+
+async def test_the_key_is_sent(server):
+    server.api_key = "sk-right"
+    async with connect(server.url, key="sk-wrong") as wrong, connect(server.url, key="sk-right ") as right:
+        assert (await failure_of(wrong)).kind == "auth"
+        assert (await right.ask(LUNA, HELLO)).content == "OK."
+
+
+@pytest.mark.parametrize("stall", [{"delay": 60}, {"hold": asyncio.Event(), "hold_after": 1}])
+async def test_a_silent_model_times_out(server, stall):
+    server.queue(Say("One two", **stall))
+    async with connect(server.url, model_timeout_seconds=0.2) as models:
+        assert (await failure_of(models)).kind == "timeout"
+
+
+async def test_an_answer_may_take_longer_than_the_timeout_while_it_keeps_coming(server):
+    server.queue(Say("word " * 60, words_per_second=40))
+    async with connect(server.url, model_timeout_seconds=1.2) as models:
+        assert (await models.ask(LUNA, HELLO)).content == "word " * 60
+
+
+async def test_a_server_that_is_down_is_unreachable():
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        async with connect(f"http://127.0.0.1:{unheard.getsockname()[1]}/v1") as models:
+            assert (await failure_of(models)).kind == "unreachable"
+
+
+async def test_a_server_that_dies_cuts_the_answer_off():
+    server, began = await LocalModel().__aenter__(), asyncio.Event()
+    server.queue(Say("One two", hold=asyncio.Event(), hold_after=1))
+    async with connect(server.url) as models:
+        asking = asyncio.create_task(failure_of(models, on_text=lambda _: began.set()))
+        await began.wait()
+        await server.__aexit__()
+        assert (await asking).kind == "cut_off"
+
+
+async def test_a_web_page_is_not_an_answer():
+    async def page(_):
+        return web.Response(text="<html>Sign in</html>", content_type="text/html")
+
+    app = web.Application()
+    app.router.add_post("/chat/completions", page)
+    async with TestServer(app) as site, connect(str(site.make_url("/"))) as models:
+        assert (await failure_of(models)).kind == "garbled"
+
+
+async def test_cancelling_hangs_up(server, models):
+    began = asyncio.Event()
+    server.queue(Say("One two", hold=asyncio.Event(), hold_after=1))
+    asking = asyncio.create_task(models.ask(LUNA, HELLO, on_text=lambda _: began.set()))
+    await began.wait()
+    asking.cancel()
+    await server.until(lambda: not server.active)
+    await asyncio.wait([asking])
+    assert asking.cancelled()
+
+
+async def test_the_callers_own_error_is_not_blamed_on_the_model(server, models):
+    server.queue(Say("One two", hold=asyncio.Event(), hold_after=1))
+    with pytest.raises(ZeroDivisionError):
+        await models.ask(LUNA, HELLO, on_text=lambda _: 1 / 0)
+    await server.until(lambda: not server.active)
+
+
+@pytest.mark.parametrize("tracing", [False, True])
+async def test_the_graphs_callbacks_see_tokens_only_when_tracing(server, tracing):
+    tokens = []
+
+    class Listener(BaseCallbackHandler):
+        def on_llm_new_token(self, token, **_):
+            tokens.append(token)
+
+    async with connect(server.url, tracing=tracing) as models:
+
+        async def node(messages):
+            return await models.ask(LUNA, messages)
+
+        await RunnableLambda(node).ainvoke(HELLO, {"callbacks": [Listener()]})
+    assert ("OK." in tokens) == tracing
+
+
+@pytest.mark.parametrize("variable", ["LANGSMITH_TRACING", "LANGCHAIN_TRACING_V2", "LANGCHAIN_TRACING"])
+def test_only_the_setting_turns_tracing_on(monkeypatch, variable):
+    monkeypatch.setitem(os.environ, variable, "true")
+    langsmith.utils.get_env_var.cache_clear()
+    try:
+        langsmith.configure(enabled=None)
+        assert langsmith.utils.tracing_is_enabled()
+        Models(Settings(_env_file=None, OPENAI_BASE_URL="http://127.0.0.1/v1"))
+        assert not langsmith.utils.tracing_is_enabled()
+        assert RunnableLambda(str.upper).invoke("runs") == "RUNS"
+        set_tracing(True)
+        assert langsmith.utils.tracing_is_enabled()
+    finally:
+        set_tracing(False)
+        langsmith.utils.get_env_var.cache_clear()
+
+
+async def test_what_a_model_can_take_in(server):
+    async with connect(server.url) as models, connect(server.url, vision=True) as told:
+        assert models.sees_images(LUNA) and models.window(LUNA) > 100_000
+        assert (models.sees_images("local"), models.window("local")) == (False, None)
+        assert told.sees_images("local")
