@@ -1,0 +1,93 @@
+"""Block Kit builders that keep Slack's limits.
+
+`plain`, `plain_sections`, `header` and `button` take anyone's text as it is. `section` and `context`
+take our own markup, into which other people's text goes only through `escape`.
+"""
+
+import re
+from typing import Any, Literal
+
+Block = dict[str, Any]
+
+SECTION_LIMIT = 3000
+MESSAGE_BLOCKS = 50
+VIEW_BLOCKS = 100
+
+
+def escape(text: str) -> str:
+    """Text that can form no mention or link inside markup."""
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def link(url: str, label: str) -> str:
+    return f"<{escape(url).replace('|', '%7C')}|{escape(label)}>"
+
+
+def plain_text(text: str, limit: int = SECTION_LIMIT) -> Block:
+    # Slack refuses an empty text object.
+    return {"type": "plain_text", "text": clip(text, limit) or " ", "emoji": False}
+
+
+def mrkdwn(markup: str, limit: int = SECTION_LIMIT) -> Block:
+    if len(markup) > limit:  # leave no half of a link or an entity behind
+        markup = re.sub(r"<[^<>]*\Z|&\w{0,3}\Z", "", markup[: limit - 1]) + "…"
+    return {"type": "mrkdwn", "text": markup or " ", "verbatim": True}
+
+
+def plain(text: str, accessory: Block | None = None) -> Block:
+    return _section(plain_text(text), accessory)
+
+
+def plain_sections(text: str) -> list[Block]:
+    """All of the text, in as many sections as it takes."""
+    return [plain(text[start : start + SECTION_LIMIT]) for start in range(0, len(text), SECTION_LIMIT)]
+
+
+def section(markup: str, accessory: Block | None = None) -> Block:
+    return _section(mrkdwn(markup), accessory)
+
+
+def _section(text: Block, accessory: Block | None) -> Block:
+    return {"type": "section", "text": text} | ({"accessory": accessory} if accessory else {})
+
+
+def header(text: str) -> Block:
+    return {"type": "header", "text": plain_text(text, 150)}
+
+
+def context(*markups: str) -> Block:
+    elements = markups if len(markups) <= 10 else (*markups[:9], "  ".join(markups[9:]))
+    return {"type": "context", "elements": [mrkdwn(markup) for markup in elements]}
+
+
+def divider() -> Block:
+    return {"type": "divider"}
+
+
+def button(
+    label: str, action_id: str, value: str = "", *, style: Literal["primary", "danger"] | None = None
+) -> Block:
+    if len(value) > 2000:  # a cut value would mean something else
+        raise ValueError("A button's value holds at most 2,000 characters.")
+    element = {"type": "button", "text": plain_text(label, 75), "action_id": action_id}
+    return element | ({"value": value} if value else {}) | ({"style": style} if style else {})
+
+
+def actions(*buttons: Block) -> Block:
+    if not 1 <= len(buttons) <= 25:
+        raise ValueError("An actions block holds 1 to 25 elements.")
+    return {"type": "actions", "elements": list(buttons)}
+
+
+def feedback_buttons() -> Block:
+    buttons = {
+        "type": "feedback_buttons",
+        "action_id": "feedback",
+        "positive_button": {"text": plain_text("Good answer"), "value": "up"},
+        "negative_button": {"text": plain_text("Bad answer"), "value": "down"},
+    }
+    return {"type": "context_actions", "elements": [buttons]}

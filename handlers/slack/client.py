@@ -1,0 +1,117 @@
+"""The Web API client, and its errors as text-free failures."""
+
+import copy
+import logging
+import re
+from collections.abc import Awaitable
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import proxy_bypass
+
+import aiohttp
+from slack_sdk.errors import SlackApiError, SlackClientError
+from slack_sdk.http_retry.async_handler import AsyncRetryHandler
+from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetryHandler
+from slack_sdk.http_retry.request import HttpRequest
+from slack_sdk.http_retry.response import HttpResponse
+from slack_sdk.http_retry.state import RetryState
+from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+
+from bot.ports import SlackFailure
+
+RETRIES = 3
+_PASSING_CODES = {
+    "fatal_error",
+    "internal_error",
+    "org_login_required",
+    "request_timeout",
+    "service_unavailable",
+    "team_added_to_org",
+}
+_RATE_CODES = {"ratelimited", "rate_limited"}
+_REPEATABLE = re.compile(
+    r"/(auth\.test|chat\.(update|delete)|\w+\.(info|history|replies|members|conversations))$"
+)
+
+
+class RateLimited(SlackFailure):
+    def __init__(self, seconds: float) -> None:
+        super().__init__("ratelimited")
+        self.seconds = seconds
+
+
+class _Client(AsyncWebClient):
+    async def _request(self, *, http_verb: str, api_url: str, req_args: dict[str, Any]) -> dict[str, Any]:
+        # The SDK applies its timeout only to sessions that it opens itself.
+        timed = {**req_args, "timeout": aiohttp.ClientTimeout(total=self.timeout)}
+        return await super()._request(http_verb=http_verb, api_url=api_url, req_args=timed)
+
+
+class _ConnectionRetry(AsyncRetryHandler):
+    """Repeats a request that never left, or one that does no harm if it arrives twice."""
+
+    async def _can_retry_async(
+        self,
+        *,
+        state: RetryState,
+        request: HttpRequest,
+        response: HttpResponse | None = None,
+        error: Exception | None = None,
+    ) -> bool:
+        if isinstance(error, aiohttp.ClientConnectorError):
+            return True
+        return isinstance(error, aiohttp.ClientConnectionError) and bool(_REPEATABLE.search(request.url))
+
+
+def make_client(token: str, base_url: str, session: aiohttp.ClientSession) -> AsyncWebClient:
+    # The SDK logs bodies. This logger is outside the logging tree, so no configuration turns it on.
+    silent = logging.Logger("slack_sdk", logging.CRITICAL + 1)
+    client = _Client(
+        token=token,
+        base_url=base_url,
+        session=session,
+        logger=silent,
+        retry_handlers=[AsyncRateLimitErrorRetryHandler(RETRIES), _ConnectionRetry(1)],
+    )
+    if client.proxy and proxy_bypass(urlsplit(base_url).netloc):  # the SDK ignores NO_PROXY
+        client.proxy = None
+    return client
+
+
+def impatient(client: AsyncWebClient) -> AsyncWebClient:
+    """The same client for a caller that has something better to do on a 429 than wait."""
+    twin = copy.copy(client)
+    twin.retry_handlers = [_ConnectionRetry(1)]
+    return twin
+
+
+async def call(request: Awaitable[AsyncSlackResponse]) -> dict[str, Any]:
+    """The body of a successful call, as in `await call(client.auth_test())`. Raises SlackFailure."""
+    try:
+        body = (await request).data
+    except SlackApiError as error:
+        failure = _refusal(error.response)
+    except (aiohttp.ClientError, OSError, SlackClientError) as error:
+        failure = SlackFailure("timeout" if isinstance(error, TimeoutError) else "network")
+    except (AttributeError, ValueError):  # how the SDK meets a body that is not a JSON object
+        failure = SlackFailure("bad_response")
+    else:
+        if isinstance(body, dict):
+            return body
+        failure = SlackFailure("bad_response")
+    # Raised out here so that it is not chained to the SDK's error, which quotes the response.
+    raise failure
+
+
+def _refusal(response: object) -> SlackFailure:
+    if not isinstance(response, AsyncSlackResponse):
+        return SlackFailure("bad_response")
+    code = str(response.data.get("error", "")) if isinstance(response.data, dict) else ""
+    status = response.status_code
+    if status == 429 or code in _RATE_CODES:
+        wait = str(response.headers.get("Retry-After", ""))
+        return RateLimited(int(wait) if wait.isdecimal() else 1)
+    if not re.fullmatch(r"[a-z0-9_]{1,80}", code):
+        return SlackFailure("bad_response" if status == 200 else f"http_{status}")
+    return SlackFailure(code, lasting=status < 500 and code not in _PASSING_CODES)

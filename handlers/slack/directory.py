@@ -1,0 +1,228 @@
+"""Reading people, threads and files from Slack."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from decimal import Decimal
+from typing import Any
+
+import aiohttp
+from cachetools import TTLCache
+from slack_sdk.web.async_client import AsyncWebClient
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+
+from bot.ports import Listing, Person, Post, SharedFile, SlackFailure
+from handlers.slack.client import call
+from handlers.slack.downloads import download
+from handlers.slack.markup import Node, nodes
+from handlers.slack.posts import read_post
+
+PAGE_SIZE = 999
+MAX_PAGES = 10  # of one thread or history, so about 10,000 messages
+_MAX_LIST_PAGES = 200  # of members or channels
+_TAIL_PROBES = 6
+_FREE_PLAN_SECONDS = 89 * 86_400  # a day short of the 90 that a free plan shows
+_CONVERSATION_TYPES = "public_channel,private_channel,mpim,im"
+
+
+class SlackDirectory:
+    def __init__(
+        self,
+        client: AsyncWebClient,
+        session: aiohttp.ClientSession,
+        *,
+        team: str,
+        team_url: str,
+        bot_user: str,
+        bot_id: str,
+    ) -> None:
+        self.team = team
+        self.bot_user = bot_user
+        self._client = client
+        self._session = session
+        self._team_url = team_url.rstrip("/")
+        self._bot_id = bot_id
+        self._people = TTLCache[str, Person](maxsize=5000, ttl=600)
+        self._unknown = TTLCache[str, bool](maxsize=1000, ttl=10)
+        self._lookups: dict[str, asyncio.Task[Person | None]] = {}
+
+    async def person(self, user: str, *, fresh: bool = False) -> Person | None:
+        if not fresh and ((known := self._people.get(user)) or user in self._unknown):
+            return known
+        if user not in self._lookups:
+            self._lookups[user] = asyncio.create_task(self._look_up(user))
+        return await asyncio.shield(self._lookups[user])  # one cancelled caller must not fail the others
+
+    async def _look_up(self, user: str) -> Person | None:
+        try:
+            body = await call(self._client.users_info(user=user))
+        except SlackFailure as failure:
+            if failure.lasting:
+                self._people.pop(user, None)
+                self._unknown[user] = True
+            return None
+        finally:
+            del self._lookups[user]
+        person = self._people[user] = _person(user, body.get("user") or {}, self.team)
+        return person
+
+    async def thread(self, channel: str, root: str, *, oldest: str = "") -> Listing:
+        messages: list[Node] = []
+        complete = False
+        replies = self._client.conversations_replies
+        try:
+            async for page in _pages(replies, MAX_PAGES, channel=channel, ts=root, **_since(oldest)):
+                messages += nodes(page.get("messages"))
+                complete = not _has_more(page)
+        except SlackFailure as failure:
+            if failure.code == "thread_not_found" and await self._is_gone(channel, root):
+                return Listing((), complete=True)
+            raise
+        if oldest and all(message.get("ts") != root for message in messages):
+            messages[:0] = nodes((await call(replies(channel=channel, ts=root, limit=1))).get("messages"))[:1]
+        if messages and not complete:
+            messages += await self._tail(channel, root, messages)
+        return Listing(self._posts(messages, channel), complete)
+
+    async def _is_gone(self, channel: str, root: str) -> bool:
+        page = await call(
+            self._client.conversations_history(channel=channel, latest=root, inclusive=True, limit=1)
+        )
+        return all(message.get("ts") != root for message in nodes(page.get("messages")))
+
+    async def _tail(self, channel: str, root: str, read: list[Node]) -> list[Node]:
+        """The end of an overlong thread. Replies only page forwards, so close in on it by halves."""
+        end = Decimal(read[0].get("latest_reply") or time.time())
+        found = read
+        for _ in range(_TAIL_PROBES):
+            middle = (Decimal(found[-1]["ts"]) + end) / 2
+            since = _since(f"{middle:.6f}")
+            page = await call(
+                self._client.conversations_replies(channel=channel, ts=root, limit=PAGE_SIZE, **since)
+            )
+            found = [message for message in nodes(page.get("messages")) if message["ts"] != root] or found
+            if not _has_more(page):
+                break
+        return found
+
+    async def history(self, channel: str, *, oldest: str, limit: int) -> Listing:
+        messages: list[Node] = []
+        posts: list[Post] = []
+        complete = False
+        size = min(limit + 1, PAGE_SIZE)
+        history = self._client.conversations_history
+        async for page in _pages(history, MAX_PAGES, channel=channel, limit=size, **_since(oldest)):
+            messages += nodes(page.get("messages"))
+            posts = self._posts(messages, channel)
+            complete = not _has_more(page)
+            if len(posts) > limit:
+                return Listing(posts[len(posts) - limit :], complete=False)
+        return Listing(posts, complete)
+
+    async def post(self, channel: str, ts: str, thread: str) -> Post | None:
+        """One message, or None if it is not there. `thread` may be empty."""
+        try:
+            page = await call(
+                self._client.conversations_replies(
+                    channel=channel, ts=thread or ts, oldest=ts, latest=ts, inclusive=True, limit=2
+                )
+            )
+        except SlackFailure as failure:
+            if failure.code in ("thread_not_found", "message_not_found"):
+                return None
+            raise
+        return next(
+            (post for post in self._posts(nodes(page.get("messages")), channel) if post.ts == ts), None
+        )
+
+    def _posts(self, messages: Iterable[Node], channel: str) -> list[Post]:
+        posts = (read_post(message, channel, self.bot_user, self._bot_id) for message in messages)
+        unique = {post.ts: post for post in posts if post}  # every page of a thread repeats its root
+        return sorted(unique.values(), key=lambda post: Decimal(post.ts))
+
+    async def hides(self, channel: str, ts: str) -> bool:
+        if time.time() - float(ts) < _FREE_PLAN_SECONDS:
+            return False
+        try:
+            page = await call(
+                self._client.conversations_history(channel=channel, latest=ts, inclusive=True, limit=1)
+            )
+        except SlackFailure:
+            return True
+        return bool(page.get("is_limited"))
+
+    async def is_member(self, channel: str, user: str) -> bool:
+        """False if Slack does not say."""
+        try:
+            async for page in _pages(self._client.conversations_members, _MAX_LIST_PAGES, channel=channel):
+                if user in page.get("members", ()):
+                    return True
+        except SlackFailure:
+            pass
+        return False
+
+    async def channels_of(self, user: str) -> dict[str, str]:
+        """The names, by id, of the conversations that both the bot and this person are in."""
+        theirs = {each["id"] for each in await self._conversations(user=user)}
+        return {
+            each["id"]: each.get("name") or "direct message"
+            for each in await self._conversations()
+            if (each.get("user") == user if each.get("is_im") else each["id"] in theirs)
+        }
+
+    async def _conversations(self, **whose: str) -> list[Node]:
+        pages = _pages(self._client.users_conversations, _MAX_LIST_PAGES, types=_CONVERSATION_TYPES, **whose)
+        return [each async for page in pages for each in nodes(page.get("channels"))]
+
+    async def download(self, file: SharedFile, *, max_bytes: int) -> tuple[SharedFile, bytes]:
+        return await download(self._client, self._session, file, max_bytes)
+
+    def link(self, channel: str, ts: str, thread: str) -> str:
+        url = f"{self._team_url}/archives/{channel}/p{ts.replace('.', '')}"
+        return url if thread in ("", ts) else f"{url}?thread_ts={thread}&cid={channel}"
+
+
+def _person(user: str, record: Node, team: str) -> Person:
+    profile = record.get("profile") or {}
+    at_home = record.get("team_id") == team and not record.get("is_stranger")
+    # On Enterprise Grid a member may be listed under a sister workspace, whose roles do not count here.
+    member = at_home or team in ((record.get("enterprise_user") or {}).get("teams") or ())
+    has_role = any(record.get(role) for role in ("is_admin", "is_owner", "is_primary_owner"))
+    names = (
+        profile.get("display_name"),
+        profile.get("real_name"),
+        record.get("real_name"),
+        record.get("name"),
+    )
+    return Person(
+        id=user,
+        name=next(filter(None, names), user),
+        is_admin=at_home and has_role and not record.get("deleted"),
+        is_guest=bool(record.get("is_restricted") or record.get("is_ultra_restricted")),
+        is_outsider=not member,
+        timezone=record.get("tz") or "",
+    )
+
+
+def _since(oldest: str) -> dict[str, Any]:
+    return {"oldest": oldest, "inclusive": True} if oldest else {}
+
+
+def _cursor(page: Node) -> str | None:
+    return (page.get("response_metadata") or {}).get("next_cursor") or None
+
+
+def _has_more(page: Node) -> bool:
+    return bool(page.get("has_more") or _cursor(page))
+
+
+async def _pages(
+    method: Callable[..., Awaitable[AsyncSlackResponse]], most: int, **arguments: Any
+) -> AsyncIterator[Node]:
+    arguments.setdefault("limit", PAGE_SIZE)
+    cursor = None
+    for _ in range(most):
+        page = await call(method(cursor=cursor, **arguments))
+        yield page
+        if not (cursor := _cursor(page)):
+            return

@@ -1,0 +1,75 @@
+"""An answer's text, laid out as messages while it is still being written."""
+
+from dataclasses import dataclass
+
+from handlers.slack.defusing import defuse, settled
+from handlers.slack.splitting import best_cut, cut
+
+MESSAGE_LIMIT = 11_500  # Slack takes about 12,000, and a cut may add a fence
+_SMALLEST_LIMIT = 300
+
+
+@dataclass(frozen=True)
+class Page:
+    text: str  # all that the current message should show now
+    ends: bool  # nothing more goes into this message
+    last: bool  # nor into the answer
+
+
+class Draft:
+    def __init__(self, limit: int = MESSAGE_LIMIT) -> None:
+        self.shown = ""  # what the current message holds; every page starts with it
+        self.finished = False
+        self._limit = limit
+        self._parts = [""]  # the current message first; only the last one grows
+        self._fitted = False
+
+    def write(self, markdown: str) -> None:
+        self._parts[-1] += markdown
+
+    def length(self) -> int:
+        """How far into the current message the writing has got."""
+        return len(defuse(self._parts[0]))
+
+    def page(self) -> Page:
+        text = self._safe()
+        if not self._fitted and len(text.rstrip()) > self._limit:
+            shown = len(self.shown)
+            self._cut(best_cut(text, max(shown, self._limit // 2), max(shown, self._limit)))
+            text = self._safe()
+        if len(self._parts) > 1:
+            return Page(text, ends=True, last=self.finished and not "".join(self._parts[1:]).strip())
+        if not self.finished and len(text) > self._limit * 0.87:
+            # What is shown cannot be taken back, so near the limit stop where the message could end.
+            text = text[: text.rfind("\n\n", 0, self._limit) + 2] if "\n\n" in text[: self._limit] else ""
+        text = max(self.shown, text[: self._limit], key=len)
+        return Page(text, ends=self.finished, last=self.finished)
+
+    def turn(self) -> None:
+        """Go on to the next message."""
+        self._parts = self._parts[1:] or [""]
+        self.shown = ""
+        self._fitted = False
+
+    def end_here(self) -> None:
+        """Move all that is not shown yet to the next message."""
+        self._cut(len(self.shown))
+
+    def shrink(self, refused: Page) -> bool:
+        """Aim for messages half the size of one that Slack refused. False if that is absurdly small."""
+        self._limit = len(refused.text) // 2
+        self._fitted = False
+        return self._limit >= _SMALLEST_LIMIT
+
+    def _source(self) -> str:
+        return self._parts[0] if self.finished or len(self._parts) > 1 else settled(self._parts[0])
+
+    def _safe(self) -> str:
+        # Each message is defused by itself, since a cut changes what counts as a word or as code.
+        return defuse(self._source())
+
+    def _cut(self, at: int) -> None:
+        unsettled = self._parts[0][len(self._source()) :]
+        head, rest = cut(self._safe(), at)
+        self._parts[:1] = [head, rest + unsettled]
+        self._fitted = True

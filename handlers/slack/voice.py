@@ -1,0 +1,77 @@
+"""Writing into Slack threads."""
+
+import json
+from collections.abc import Sequence
+
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot.ports import Address, Guard, OnPosted, Reply, SlackFailure, ToolRequest
+from handlers.slack import blocks
+from handlers.slack.client import call
+from handlers.slack.defusing import defuse_line, without_urls
+from handlers.slack.outlet import Workspace, check_threaded, remove
+from handlers.slack.reply import Pace, SlackReply
+
+APPROVAL_LIMIT = 11_000  # characters of names and arguments on one card
+
+
+class SlackVoice:
+    def __init__(self, client: AsyncWebClient, pace: Pace | None = None) -> None:
+        self._client = client
+        self._workspace = Workspace(client)
+        self._pace = pace or Pace()
+
+    def reply(self, to: Address, on_posted: OnPosted, guard: Guard) -> Reply:
+        return SlackReply(self._workspace, to, on_posted, guard, self._pace)
+
+    async def withdraw(self, channel: str, replies: Sequence[str]) -> int:
+        return [await remove(self._client, channel, ts) for ts in replies].count(False)
+
+    async def ask_approval(self, to: Address, approval_id: str, calls: Sequence[ToolRequest]) -> str:
+        requests = [_spell_out(request) for request in calls]
+        card = [
+            blocks.section(f"<@{to.asker}>, may I run this?"),
+            *(section for request in requests for section in blocks.plain_sections(request)),
+            blocks.actions(
+                blocks.button("Approve", "approve", approval_id, style="primary"),
+                blocks.button("Deny", "deny", approval_id, style="danger"),
+            ),
+        ]
+        if sum(map(len, requests)) > APPROVAL_LIMIT or len(card) > blocks.MESSAGE_BLOCKS:
+            raise SlackFailure("too_long", lasting=True)
+        try:
+            posted = await call(
+                self._client.chat_postMessage(
+                    channel=to.channel,
+                    thread_ts=to.thread,
+                    text="A tool needs your approval.",
+                    blocks=card,
+                    unfurl_links=False,
+                    unfurl_media=False,
+                )
+            )
+        except SlackFailure as failure:
+            if "too_long" in failure.code:
+                raise SlackFailure("too_long", lasting=True) from None
+            raise
+        await check_threaded(self._client, to.channel, posted)
+        return str(posted["ts"])
+
+    async def settle_approval(self, channel: str, card: str, outcome: str) -> None:
+        sentence = defuse_line(without_urls(outcome))
+        try:
+            await call(
+                self._client.chat_update(
+                    channel=channel, ts=card, text=sentence, blocks=[blocks.section(sentence)]
+                )
+            )
+        except SlackFailure as failure:
+            # The arguments must not stay up just because the workspace limits editing.
+            if not failure.lasting or not await remove(self._client, channel, card):
+                raise
+
+
+def _spell_out(request: ToolRequest) -> str:
+    """Invisible and direction-changing characters are shown as escapes, so that nothing can hide."""
+    text = f"{request.name}\n{json.dumps(request.arguments, indent=2, ensure_ascii=False)}"
+    return "".join(char if char.isprintable() or char == "\n" else json.dumps(char)[1:-1] for char in text)
