@@ -40,15 +40,21 @@ def test_text_is_the_same_however_it_was_saved(encoding, newline):
 
 
 def test_a_guessed_encoding_is_named():
-    text = "Отчёт за первый квартал готов. Пожалуйста, проверьте все цифры до пятницы."
-    document = read("a.txt", text.encode("cp1251"))
+    text = "name,city\nZoë Müller,Zürich\nRené,Besançon"
+    document = read("a.txt", text.encode("cp1252"))
     assert document.text == text
-    assert "read as cp1251" in document.notice
+    assert "read as cp1252" in document.notice
 
 
 @pytest.mark.parametrize("text", ['<meta charset="iso-8859-1"> café', "A PDF starts with %PDF-1.7.", "x"])
 def test_text_is_not_misled_by_what_it_mentions(text):
     assert read("notes", text.encode()) == Document(text)
+
+
+@pytest.mark.parametrize("line", ["├── a\n│   └── b", "é,1234567", "████░░░ 50%", "€,£", "\x1b[31m✗\x1b[0m"])
+def test_utf8_full_of_symbols_is_not_taken_for_a_code_page(line):
+    text = "\n".join([line] * 20)
+    assert read("a.txt", text.encode()) == Document(text)
 
 
 def test_a_stray_nul_is_marked_and_does_not_make_text_binary():
@@ -71,6 +77,7 @@ REFUSALS = {
     "picture.docx": (lambda: word("<w:p><a:blip/></w:p>"), "only pictures"),
     "program": (lambda: b"\x7fELF" + bytes(range(256)) * 8, "not supported"),
     "slides.pptx": (lambda: zipped({"[Content_Types].xml": "", "ppt/a.xml": ""}), "not supported"),
+    "legacy.csv": (lambda: "経費精算は月末までに提出してください。".encode("cp932"), "save it as UTF-8"),
     "old.doc": (lambda: OLE, "old Office format"),
     "rich.doc": (lambda: b"{\\rtf1 hello}", "Rich Text"),
     "locked.xlsx": (lambda: OLE + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
