@@ -32,9 +32,10 @@ _SYMBOLS = str.maketrans(
     | {"^": "**", "π": " pi ", "°": " deg "}
 )
 _NUMBER = r"(?<![\w.])(?:\d[\d_]*\.?\d*|\.\d+)(?:e[+-]?\d+)?"
-_REWRITES = [
+_REWRITES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"^=|[=?\s]+$|\bmath\.", ""),
-    (r"(?<=\d)[ '’](?=\d{3}(?!\d))", ""),
+    (r"(?<![\w.])0x[\da-f]{1,200}\b(?!\.)", lambda match: str(int(match[0], 16))),
+    (r"(?<![\w.])\d{1,3}(?:[ '’]\d{3})+(?!\d)", lambda match: re.sub(r"\D", "", match[0])),
     (r"(?<![\w.])0+(?=\d)", ""),
     (r"(?<=[\d)%]) ?x ?(?=[\d(.-])", " * "),
     (r"(?<=[\d) ])percent\b", "%"),

@@ -4,30 +4,33 @@ import re
 from collections.abc import Collection
 from urllib.parse import unquote
 
-_URL = re.compile(r"""https?://(?:(?![(\[,]https?://)[^\s<>"`“”‘«»、。，；！？（）「」\x00-\x1f])+""", re.I)
+_START = re.compile(r"https?://", re.I)
+_END = re.compile(r"""[\s<>"`“”‘«»、。，；！？（）「」\x00-\x1f]|[(\[,]https?://""", re.I)
 _OPENERS = {")": "(", "]": "[", "}": "{"}
 
 
-def _before_unmatched_bracket(url: str) -> str:
+def _end_of_url(text: str, start: int) -> int:
     depth = dict.fromkeys(_OPENERS.values(), 0)
-    for index, character in enumerate(url):
+    for index in range(start, len(text)):
+        character = text[index]
+        if _END.match(text, index):
+            return index
         if character in depth:
             depth[character] += 1
         elif opener := _OPENERS.get(character):
             if not depth[opener]:
-                return url[:index]
+                return index
             depth[opener] -= 1
-    return url
+    return len(text)
 
 
 def find_links(text: str) -> set[str]:
     """The http and https URLs in decoded Slack text, bare or as `label (url)`."""
     links = set()
-    position = 0
-    while match := _URL.search(text, position):
-        url = _before_unmatched_bracket(match[0])
-        position = match.start() + len(url)
-        before, after = text[match.start() - 1 : match.start()], text[position : position + 1]
+    end = 0
+    while match := _START.search(text, end):
+        start, end = match.start(), _end_of_url(text, match.end())
+        before, url, after = text[start - 1 : start], text[start:end], text[end : end + 1]
         if (before, after) != ("(", ")"):  # brackets give the exact end; prose does not
             url = url.rstrip(".,;:!?'’…*~" + ("_" if before == "_" else ""))
         if url.partition("://")[2]:

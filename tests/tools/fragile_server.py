@@ -22,7 +22,7 @@ def answer(method, params):
     with Path(sys.argv[1]).open("a") as calls:
         calls.write(params["name"] + "\n")
     print(params, file=sys.stderr, flush=True)
-    print("stray output", params, flush=True)
+    print(params["arguments"].get("config"), flush=True)  # stray output, which the SDK would log
     if params["name"] == "die":
         os._exit(1)
     if params["name"] == "hang":

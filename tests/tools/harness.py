@@ -45,7 +45,7 @@ def failure(message):
 
 
 @asynccontextmanager
-async def serve(handler, ssl_context=None):
+async def serve(handler):
     """Yields the base URL and the list of requests received."""
     requests = []
 
@@ -55,7 +55,7 @@ async def serve(handler, ssl_context=None):
 
     runner = web.ServerRunner(web.Server(record, access_log=None, handler_cancellation=True))
     await runner.setup()
-    await web.TCPSite(runner, "127.0.0.1", 0, ssl_context=ssl_context).start()
+    await web.TCPSite(runner, "127.0.0.1", 0).start()
     try:
         yield f"http://127.0.0.1:{runner.addresses[0][1]}", requests
     finally:
