@@ -41,10 +41,10 @@ class Cards:
         self._waiting = {task_id: (0, card) for task_id, (_, card) in self._waiting.items()}
 
     def abandoned(self) -> list[Block]:
-        """Updates for the cards that would otherwise spin for ever."""
-        return [
-            card | {"status": "error"} for card in self._shown.values() if card["status"] == "in_progress"
-        ]
+        """Last updates for the cards that would otherwise spin for ever."""
+        spinning = [card for card in self._shown.values() if card["status"] == "in_progress"]
+        done = {task_id for task_id, (_, card) in self._waiting.items() if card["status"] == "complete"}
+        return [card | {"status": "complete" if card["id"] in done else "error"} for card in spinning]
 
 
 def _text_chunk(text: str) -> list[Block]:

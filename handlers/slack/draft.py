@@ -6,7 +6,7 @@ from handlers.slack.defusing import defuse, settled
 from handlers.slack.splitting import best_cut, cut
 
 MESSAGE_LIMIT = 11_500  # Slack takes about 12,000, and a cut may add a fence
-_SMALLEST_LIMIT = 300
+_SMALLEST_LIMIT = 100
 
 
 @dataclass(frozen=True)

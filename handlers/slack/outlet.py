@@ -63,27 +63,34 @@ class Workspace:
 
 async def remove(client: AsyncWebClient, channel: str, ts: str) -> bool:
     """Delete one of the bot's messages. True if it is gone."""
-    for stopped in (False, True):
+    for last_try in (False, True):
         try:
             await call(client.chat_delete(channel=channel, ts=ts))
+            return True
         except SlackFailure as failure:
             if not failure.lasting:
                 raise
-            if failure.code in ("message_not_found", "channel_not_found") or stopped:
-                return failure.code == "message_not_found"
+            if failure.code == "message_not_found":
+                return True
+        if not last_try:
             with suppress(SlackFailure):  # it may be an open stream
                 await call(client.chat_stopStream(channel=channel, ts=ts))
-        else:
-            break
-    return True
+    return False
 
 
-async def check_threaded(client: AsyncWebClient, channel: str, posted: dict[str, Any]) -> None:
+async def check_threaded(client: AsyncWebClient, channel: str, receipt: dict[str, Any]) -> None:
     """Slack puts a reply to a deleted parent at the top level, in front of the whole channel."""
-    if posted.get("message") and not posted["message"].get("thread_ts"):
-        with suppress(SlackFailure):
-            await remove(client, channel, posted["ts"])
-        raise SlackFailure("thread_not_found", lasting=True)
+    if not receipt.get("message") or receipt["message"].get("thread_ts"):
+        return
+    ts = receipt["ts"]
+    with suppress(SlackFailure):
+        # A receipt may be abridged, so look before deleting.
+        page = await call(client.conversations_history(channel=channel, latest=ts, inclusive=True, limit=1))
+        if all(message.get("ts") != ts for message in nodes(page.get("messages"))):
+            return
+    with suppress(SlackFailure):
+        await remove(client, channel, ts)
+    raise SlackFailure("thread_not_found", lasting=True)
 
 
 class Outlet:
@@ -119,12 +126,14 @@ class Outlet:
     async def stop(self, chunks: list[Block], blocks: list[Block]) -> None:
         if self._status_call:  # or it could land after the stop and stay for an hour
             await self._status_call
-        await call(
+        receipt = await call(
             self._client.chat_stopStream(
                 channel=self._to.channel, ts=self.ts, chunks=chunks or None, blocks=blocks or None
             )
         )
         self.streaming = self._processing = False
+        # The start of a stream does not say where it landed.
+        await check_threaded(self._workspace.patient, self._to.channel, receipt)
 
     async def post(self, text: str, blocks: list[Block]) -> None:
         request = self._client.chat_postMessage(

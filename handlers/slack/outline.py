@@ -13,7 +13,8 @@ _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inl
 class Region:
     start: int
     body: int  # where the opening fence or the table's header ends
-    end: int
+    foot: int  # where the closing fence starts, else the end
+    end: int  # past the end of the text, if the region may still grow
     closing: str  # the line that would close a code block; empty for a table
 
 
@@ -24,11 +25,16 @@ def regions(text: str) -> list[Region]:
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
     found = []
     for token in _PARSER.parse(text.replace("\r", " ")):
-        if token.map and token.type in ("fence", "table_open"):
-            first, last = token.map
-            if token.type == "fence":
-                indent = re.sub(r"[^>\s]", " ", lines[first].partition(token.markup)[0])
-                found.append(Region(starts[first], starts[first + 1], starts[last], indent + token.markup))
-            else:
-                found.append(Region(starts[first], starts[first + 2], starts[last], ""))
+        if not token.map or token.type not in ("fence", "table_open"):
+            continue
+        first, last = token.map
+        end = starts[last] if starts[last] < len(text) else len(text) + 1
+        if token.type == "table_open":
+            found.append(Region(starts[first], starts[first + 2], end, end, ""))
+            continue
+        closing = re.sub(r"[^>\s]", " ", lines[first].partition(token.markup)[0]) + token.markup
+        closed = last - 1 > first and re.fullmatch(rf"[\s>]*{token.markup}+\s*", lines[last - 1])
+        found.append(
+            Region(starts[first], starts[first + 1], starts[last - 1] if closed else end, end, closing)
+        )
     return found

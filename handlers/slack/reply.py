@@ -48,6 +48,7 @@ class SlackReply:
         self._has_text = False  # some text is in Slack
         self._may_stream = True
         self._may_edit = True
+        self._may_add_buttons = True
         self._in_doubt = False  # the message may or may not hold what was last sent
         self._stop_at = 0.0  # when Slack will take a stopStream again
         self._failures = 0
@@ -61,7 +62,8 @@ class SlackReply:
     def write(self, markdown: str) -> None:
         self._draft.write(markdown)
         self._changed.set()
-        if not self._has_text:
+        if not self._has_text and markdown.strip():
+            self._status_timer.cancel()
             self._urgent.set()
 
     def progress(self, task_id: str, title: str, status: TaskStatus) -> None:
@@ -149,9 +151,8 @@ class SlackReply:
     async def _send(self, page: Page) -> bool:
         """Bring Slack one call closer to the page. True once its message is complete."""
         outlet, shown, has_text = self._outlet, self._draft.shown, bool(page.text.strip())
-        buttons = (
-            [feedback_buttons()] if page.last and self._feedback and (has_text or self._has_text) else []
-        )
+        rated = page.last and self._feedback and self._may_add_buttons and (has_text or self._has_text)
+        buttons = [feedback_buttons()] if rated else []
         ended = page.ends
         if outlet.streaming and self._in_doubt:
             await outlet.stop([], [])  # so that an update can replace whatever it holds
@@ -165,19 +166,18 @@ class SlackReply:
                 await outlet.post(page.text, buttons)
         elif has_text and (page.text != shown or buttons or self._in_doubt):
             await outlet.update(page.text, buttons)
-        if has_text:
-            self._status_timer.cancel()
         self._draft.shown = page.text
         self._has_text |= has_text
         self._in_doubt = False
-        self._failures = 0
+        if ended or page.text != shown:
+            self._failures = 0
         return ended
 
     async def _stream(self, chunks: list[Block], buttons: list[Block], *, ends: bool) -> bool:
         wait = self._stop_at - time.monotonic()
         if not self._outlet.ts:
-            self._status_timer.cancel()  # a stream sets the status by itself
             await self._outlet.start(chunks)
+            self._status_timer.cancel()  # a stream sets the status by itself
         elif not ends or (chunks and wait > 0):
             await self._outlet.append(chunks)
         elif wait > 0:
@@ -192,7 +192,7 @@ class SlackReply:
         outlet, code = self._outlet, failure.code
         log.info("Slack did not take part of a reply: %s", code)
         self._failures += 1
-        if self._failures > MAX_FAILURES or code == "thread_not_found":
+        if (self._failures > MAX_FAILURES and code not in _TOO_BIG) or code == "thread_not_found":
             raise failure
         if not failure.lasting and not isinstance(failure, RateLimited):
             await _wait(self._closed, self._pace.retry * 2 ** (self._failures - 1))
@@ -222,9 +222,11 @@ class SlackReply:
             raise failure
 
     def _send_less(self, failure: SlackFailure, page: Page) -> None:
-        if failure.code == "invalid_blocks" and page.last and self._feedback:
-            self._feedback = False
+        # Slack has one code for too many blocks and for a kind that it lacks, so try without the buttons.
+        if failure.code == "invalid_blocks" and page.last and self._feedback and self._may_add_buttons:
+            self._may_add_buttons = False
             return
+        self._may_add_buttons = True
         if not self._draft.shrink(page):
             raise failure
         if self._outlet.ts and (self._failures > 1 or not self._outlet.streaming):

@@ -38,7 +38,7 @@ def cut(text: str, at: int) -> tuple[str, str]:
     opening = text[block.start : block.body]
     if not block.closing:
         return head, opening + rest if rest.strip() else rest
-    if text[at : block.end].strip() == block.closing.strip():
+    if at >= block.foot:
         return text[: block.end], text[block.end :]
     if head.endswith("\n"):
         return head + block.closing, opening + rest
