@@ -17,7 +17,8 @@ _CROWD = re.compile(
 )
 _HANDLE_OR_IMAGE = r"(?<![A-Za-z0-9/<])@(?=\w)|(?<=<)@(?=[^\WUW])|!(?=\[)"
 _INLINE_CODE = r"\\[\\`]|(?P<ticks>`++)[^\n]+?(?<!`)(?P=ticks)(?!`)"  # or an escape, which opens none
-_PROSE = re.compile(rf"{_INLINE_CODE}|`+|(?P<live>{_HANDLE_OR_IMAGE})")
+# A lone backtick may pair with one on a later line, so nothing counts as code until its paragraph ends.
+_PROSE = re.compile(rf"{_INLINE_CODE}|(?P<unsure>`(?s:.*?)(?=\n\n|\Z))|(?P<live>{_HANDLE_OR_IMAGE})")
 _TICKS = re.compile(rf"{_INLINE_CODE}|(?P<stray>`+)")
 _UNFINISHED = re.compile(r"(?:<(?:![a-z]{0,8})?|@[a-z]{0,8})\Z", re.IGNORECASE)
 
@@ -25,7 +26,7 @@ _URL = r"(?:(?:https?|ftp)://|www\.)[^\s<>`|]*[^\s<>`|.,;:!?)\]*_'\"]"
 _LINKS = re.compile(
     rf"{_INLINE_CODE}|(?P<stray>`+)"
     rf"|\[(?P<label>[^\[\]\n]*)\]\((?P<target>{_URL})\)"
-    rf"|<(?P<angled>{_URL}[^\s<>`|]*)(?:\|(?P<caption>[^<>\n]*))?>"
+    r"|<(?P<angled>https?://[^\s<>`|]++)(?:\|(?P<caption>[^<>\n]*))?>"
     rf"|\\?(?P<bare>{_URL})"
     r"|(?P<other>\](?=[(:])|<(?=[a-z]+:))",
     re.IGNORECASE,
@@ -33,10 +34,13 @@ _LINKS = re.compile(
 
 
 def defuse(markdown: str) -> str:
-    return _outside_fences(
-        _CROWD.sub(rf"\g<0>{BREAK}", markdown),
-        lambda prose: _PROSE.sub(lambda match: match[0] + BREAK if match["live"] else match[0], prose),
-    )
+    return _outside_fences(_CROWD.sub(rf"\g<0>{BREAK}", markdown), lambda prose: _PROSE.sub(_break, prose))
+
+
+def _break(match: re.Match[str]) -> str:
+    if match["unsure"]:
+        return defuse_line(match[0])
+    return match[0] + BREAK if match["live"] else match[0]
 
 
 def defuse_line(text: str) -> str:

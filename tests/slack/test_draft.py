@@ -104,6 +104,10 @@ def test_code_addresses_and_mentions_of_people_are_untouched():
     assert defuse("@devs <@S1>") == f"@{BREAK}devs <@{BREAK}S1>"
 
 
+def test_code_that_spans_lines_hides_no_image():
+    assert f"!{BREAK}[" in defuse("`a\nb` ![a](https://x.test) `c`")
+
+
 def test_an_update_holds_no_live_link():
     assert unlink("See [docs](https://x.test/a), https://x.test/b.") == (
         "See docs (`https://x.test/a`), `https://x.test/b`."
