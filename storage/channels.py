@@ -1,0 +1,63 @@
+"""What admins have set for a channel, and when it next needs a trim."""
+
+from typing import Any, NamedTuple
+
+from sqlalchemy import delete, insert, select, update
+
+from storage.bans import ANYWHERE
+from storage.schema import channels, prompts
+from storage.transaction import Tx
+
+c = channels.c
+
+
+class Choices(NamedTuple):
+    """None leaves a choice to the operator's settings."""
+
+    keep: int | None = None
+    age_days: int | None = None  # 0 is off
+    model: str | None = None
+    answer: str | None = None
+    budget: int | None = None
+    prompt: str | None = None
+
+
+def choices(tx: Tx, channel: str) -> Choices:
+    query = (
+        select(c.keep, c.age_days, c.model, c.answer, c.budget, prompts.c.text)
+        .select_from(channels.outerjoin(prompts, prompts.c.channel == c.channel))
+        .where(c.channel == channel)
+    )
+    return Choices(*tx.connection.execute(query).first() or ())
+
+
+def _set(tx: Tx, channel: str, values: dict[str, Any]) -> None:
+    if not tx.connection.execute(update(channels).where(c.channel == channel), values).rowcount:
+        tx.connection.execute(insert(channels), {"channel": channel, **values})
+
+
+def choose(tx: Tx, channel: str, **chosen: Any) -> None:
+    """Sets fields of `Choices`."""
+    if "prompt" in chosen:
+        tx.connection.execute(delete(prompts).where(prompts.c.channel == channel))
+        if text := chosen.pop("prompt"):
+            tx.connection.execute(insert(prompts), {"channel": channel, "text": text})
+    _set(tx, channel, {**chosen, "trim_due": 0})
+
+
+def drop_choices(tx: Tx, channel: str) -> None:
+    for table in (channels, prompts):
+        where = [] if channel == ANYWHERE else [table.c.channel == channel]
+        tx.connection.execute(delete(table).where(*where))
+
+
+def set_trim_due(tx: Tx, channel: str, at: float | None) -> None:
+    _set(tx, channel, {"trim_due": at})
+
+
+def make_all_due(tx: Tx) -> None:
+    tx.connection.execute(update(channels), {"trim_due": 0})
+
+
+def due(tx: Tx) -> list[str]:
+    return list(tx.connection.scalars(select(c.channel).where(c.trim_due <= tx.now)))

@@ -1,0 +1,78 @@
+"""A lane runs its jobs one at a time and in order. Different lanes run side by side."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Protocol
+
+from storage import inbox
+from storage.errors import StorageFailure
+
+if TYPE_CHECKING:
+    from storage.store import Store
+
+Serve = Callable[[inbox.Job], Awaitable[None]]  # a job stays in the inbox until this removes it
+
+RESCAN_SECONDS = 1.0
+
+log = logging.getLogger(__name__)
+
+
+class Lanes(Protocol):
+    async def start(self, serve: Serve) -> None: ...
+
+    def wake(self, lane: str) -> None: ...
+
+    async def stop(self, drain_seconds: float) -> None:
+        """Start no more jobs, wait for the running ones, then cancel them."""
+
+
+class LocalLanes:
+    """One task per lane, for the single process that owns a SQLite folder."""
+
+    def __init__(self, store: "Store") -> None:
+        self._store = store
+        self._serve: Serve | None = None
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._woken: set[str] = set()  # a job may arrive just as its lane finds itself empty
+        self._rescan: asyncio.Task[None] | None = None
+
+    async def start(self, serve: Serve) -> None:
+        self._serve = serve
+        self._rescan = asyncio.create_task(self._keep_rescanning())
+
+    def wake(self, lane: str) -> None:
+        self._woken.add(lane)
+        if self._serve and lane not in self._tasks:
+            self._tasks[lane] = asyncio.create_task(self._run(lane))
+
+    async def stop(self, drain_seconds: float) -> None:
+        self._serve = None
+        tasks = list(self._tasks.values())
+        if tasks:
+            await asyncio.wait(tasks, timeout=drain_seconds)
+        if self._rescan:
+            tasks.append(self._rescan)
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _keep_rescanning(self) -> None:
+        """Finds the jobs of an earlier run, of another process, and those that failed."""
+        while True:
+            with suppress(StorageFailure):
+                for lane in await self._store.read(inbox.lanes):
+                    self.wake(lane)
+            await asyncio.sleep(RESCAN_SECONDS)
+
+    async def _run(self, lane: str) -> None:
+        try:
+            while lane in self._woken:
+                self._woken.remove(lane)
+                while (job := await self._store.read(inbox.first, lane)) and self._serve:
+                    await self._serve(job)
+        except Exception:
+            log.exception("a job failed and will run again", extra={"lane": lane})
+        finally:
+            del self._tasks[lane]

@@ -1,0 +1,70 @@
+"""Notes: verbatim spans of people's messages that outlive the limit on messages."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, delete, insert, select, update
+
+from storage.bans import Ban, Source
+from storage.conversations import Thread
+from storage.schema import notes
+from storage.transaction import Tx
+
+n = notes.c
+
+
+class Note(NamedTuple):
+    id: int
+    channel: str
+    root: str
+    ts: str
+    author: str
+    at: float
+    revision: str
+    checked_at: float
+    text: str
+
+    @property
+    def source(self) -> Source:
+        return Source("post", self.channel, self.ts, self.root, self.author, self.revision)
+
+    @property
+    def thread(self) -> Thread:
+        return Thread(self.channel, self.root)
+
+
+def _where(tx: Tx, *conditions: ColumnElement[bool]) -> list[Note]:
+    query = select(notes).where(*conditions).order_by(n.at, n.id)
+    return [Note(*row) for row in tx.connection.execute(query)]
+
+
+def add(tx: Tx, source: Source, text: str) -> None:
+    row = (source.channel, source.root, source.id, source.author, float(source.id), source.revision)
+    tx.connection.execute(insert(notes), dict(zip(n.keys()[1:], (*row, tx.now, text), strict=True)))
+
+
+def in_channel(tx: Tx, channel: str) -> list[Note]:
+    return _where(tx, n.channel == channel)
+
+
+def under(tx: Tx, ban: Ban) -> list[Note]:
+    return _where(tx, *ban.conditions(channel=n.channel, ts=n.ts, thread=n.thread, author=n.author))
+
+
+def unchecked(tx: Tx, gap: float) -> list[Note]:
+    return _where(tx, n.checked_at < gap)
+
+
+def remove(tx: Tx, removed: Collection[Note]) -> None:
+    for note in removed:
+        tx.connection.execute(delete(notes).where(n.id == note.id))
+
+
+def revise(tx: Tx, source: Source) -> None:
+    where = (n.channel == source.channel, n.ts == source.id)
+    tx.connection.execute(update(notes).where(*where), {"revision": source.revision})
+
+
+def mark_checked(tx: Tx, thread: Thread, gap: float) -> None:
+    where = (n.channel == thread.channel, n.thread == thread.root)
+    tx.connection.execute(update(notes).where(*where), {"checked_at": gap})

@@ -1,0 +1,45 @@
+"""Keeps text where SQLite really erases it.
+
+`secure_delete` zeroes freed cells and pages, but rebalancing a table leaves stale copies of cells behind.
+Overflow pages are never rebalanced. A cell is shorter than a page, so text that follows one page of
+padding lies in overflow pages alone, and deleting it needs no VACUUM.
+"""
+
+from typing import Any
+
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+from sqlalchemy import Dialect, LargeBinary, TypeDecorator
+
+PAGE_SIZE = 1024
+PADDING = bytes(PAGE_SIZE)
+
+
+class ErasableText(TypeDecorator[str]):
+    """The column type for anything that a person wrote."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> bytes | None:
+        return None if value is None else _padding(dialect) + value.encode(errors="replace")
+
+    def process_result_value(self, value: bytes | None, dialect: Dialect) -> str | None:
+        return None if value is None else value[len(_padding(dialect)) :].decode()
+
+
+def _padding(dialect: Dialect) -> bytes:
+    return PADDING if dialect.name == "sqlite" else b""
+
+
+class ErasableSerializer(JsonPlusSerializer):
+    """The same for checkpoints. It rebuilds messages and plain data, and no other class."""
+
+    def __init__(self) -> None:
+        super().__init__(allowed_msgpack_modules=None)
+
+    def dumps_typed(self, obj: Any) -> tuple[str, bytes]:
+        kind, data = super().dumps_typed(obj)
+        return kind, PADDING + data
+
+    def loads_typed(self, data: tuple[str, bytes]) -> Any:
+        return super().loads_typed((data[0], data[1][PAGE_SIZE:]))

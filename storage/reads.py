@@ -1,0 +1,63 @@
+"""At which turn each conversation first read something from outside itself."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, delete, select, update
+
+from storage.bans import Ban, Source
+from storage.conversations import Thread
+from storage.schema import reads
+from storage.transaction import Tx
+
+r = reads.c
+
+
+class Read(NamedTuple):
+    reader: Thread
+    source: Source
+    turn: int
+
+
+def _where(tx: Tx, *conditions: ColumnElement[bool]) -> list[Read]:
+    rows = tx.connection.execute(select(reads).where(*conditions))
+    return [Read(Thread(*row[:2]), Source(*row[2:8]), row.turn) for row in rows]
+
+
+def _of(source: Source) -> tuple[ColumnElement[bool], ...]:
+    return r.source_channel == source.channel, r.source_id == source.id, r.source_kind == source.kind
+
+
+def record(tx: Tx, reader: Thread, turn: int, sources: Collection[Source]) -> None:
+    rows = [dict(zip(r.keys(), (*reader, *source, turn), strict=True)) for source in sources]
+    if rows:
+        tx.connection.execute(tx.insert(reads).on_conflict_do_nothing(), rows)
+
+
+def of(tx: Tx, source: Source) -> list[Read]:
+    return _where(tx, *_of(source))
+
+
+def by(tx: Tx, reader: Thread) -> list[Read]:
+    return _where(tx, r.channel == reader.channel, r.thread == reader.root)
+
+
+def from_thread(tx: Tx, thread: Thread) -> list[Read]:
+    return _where(tx, r.source_channel == thread.channel, r.source_thread == thread.root)
+
+
+def under(tx: Tx, ban: Ban) -> list[Read]:
+    """The reads of the posts or the file that a ban names. Answers are reached through their questions."""
+    conditions = ban.conditions(
+        channel=r.source_channel, ts=r.source_id, thread=r.source_thread, author=r.source_author
+    )
+    return _where(tx, *conditions, r.source_kind == ("file" if ban.scope == "file" else "post"))
+
+
+def drop(tx: Tx, source: Source) -> None:
+    """For a source whose trace has been followed, so that forgetting it again reaches no newer answer."""
+    tx.connection.execute(delete(reads).where(*_of(source)))
+
+
+def revise(tx: Tx, source: Source) -> None:
+    tx.connection.execute(update(reads).where(*_of(source)), {"source_revision": source.revision})

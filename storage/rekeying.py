@@ -1,0 +1,39 @@
+"""Follows a channel whose id Slack has changed."""
+
+from sqlalchemy import Column, delete, exists, update
+
+from storage import checkpoints, conversations, inbox, schema
+from storage.conversations import Thread
+from storage.transaction import Tx
+
+
+def rekey(tx: Tx, old: str, new: str) -> None:
+    for conversation in conversations.in_channel(tx, old):
+        moved = conversation._replace(channel=new)
+        if newest := checkpoints.load(tx, conversation.thread_id):
+            checkpoints.replace(tx, conversation.thread_id, None)
+            checkpoints.replace(tx, moved.thread_id, newest)
+        # Events under the new id may have come first, so Slack is asked again and their turn numbers count.
+        early = conversations.find(tx, moved.thread)
+        turn = max(conversation.turn, early.turn if early else 0) + 1
+        conversations.change(tx, conversation.thread, turn=turn, running=None, checked_at=0, has_chatter=True)
+        for job in inbox.in_lane(tx, conversation.thread.lane):
+            lane = Thread(new, job.root).lane
+            inbox.change(tx, job.id, lane=lane)
+            tx.woken.add(lane)
+    for table in schema.metadata.sorted_tables:
+        for name in ("channel", "source_channel"):
+            if name in table.c:
+                _move(tx, table.c[name], old, new)
+    tx.interrupts = True
+
+
+def _move(tx: Tx, column: Column[str], old: str, new: str) -> None:
+    table = column.table
+    if column.primary_key:  # where both ids have a row, the one with the history wins
+        twin = table.alias()
+        same_key = [twin.c[key.name] == key for key in table.primary_key if key is not column]
+        tx.connection.execute(
+            delete(table).where(column == new, exists().where(twin.c[column.name] == old, *same_key))
+        )
+    tx.connection.execute(update(table).where(column == old).values({column.name: new}))

@@ -1,0 +1,197 @@
+"""Every table of ours. Text stands only in `ErasableText` columns and in LangGraph's checkpoints."""
+
+from typing import Any
+
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, MetaData, String, Table
+
+from storage.padding import ErasableText
+
+metadata = MetaData()
+
+
+def _key(name: str) -> Column[str]:
+    return Column(name, String, primary_key=True)
+
+
+def _serial() -> Column[int]:
+    return Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
+
+
+def _required(name: str, kind: Any = String) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+# When Slack's events may last have been missed.
+gaps = Table("gaps", metadata, _required("at", Double))
+
+conversations = Table(
+    "conversations",
+    metadata,
+    _key("channel"),
+    _key("thread"),
+    _required("team"),
+    _required("turn", Integer),
+    Column("running", Integer),
+    _required("speaker"),
+    _required("crowded", Boolean),
+    _required("has_chatter", Boolean),
+    _required("engaged", Boolean),
+    _required("dirty", Boolean),
+    _required("checked_at", Double),
+    Index("conversations_dirty", "dirty"),
+    Index("conversations_running", "running"),
+    Index("conversations_checked", "engaged", "checked_at"),
+)
+
+messages = Table(
+    "messages",
+    metadata,
+    _key("channel"),
+    _key("ts"),
+    _key("kind"),
+    _required("thread"),
+    _required("author"),
+    _required("at", Double),
+    Column("turn", Integer),
+    _required("state"),
+    _required("traced", Boolean),
+    _required("keeps_tools", Boolean),
+    _required("revision"),
+    Index("messages_thread", "channel", "thread", "state", "at"),
+    Index("messages_channel", "channel", "state", "at"),
+    Index("messages_author", "author", "at"),
+)
+
+replies = Table(
+    "replies",
+    metadata,
+    _key("channel"),
+    _key("ts"),
+    _required("thread"),
+    _required("question"),
+    _required("job", BigInteger),
+    _required("withdrawn", Boolean),
+    Index("replies_question", "channel", "thread", "question"),
+)
+
+reads = Table(
+    "reads",
+    metadata,
+    _key("channel"),
+    _key("thread"),
+    _key("source_kind"),
+    _key("source_channel"),
+    _key("source_id"),
+    _required("source_thread"),
+    _required("source_author"),
+    _required("source_revision"),
+    _required("turn", Integer),
+    Index("reads_source", "source_channel", "source_id"),
+    Index("reads_source_thread", "source_channel", "source_thread"),
+    Index("reads_source_author", "source_author"),
+)
+
+bans = Table("bans", metadata, _key("channel"), _key("name"), _required("until", Double))
+
+edits = Table(
+    "edits",
+    metadata,
+    _key("channel"),
+    _key("ts"),
+    _required("revision"),
+    _required("at", Double),
+    Index("edits_at", "at"),
+)
+
+inbox = Table(
+    "inbox",
+    metadata,
+    _serial(),
+    _required("kind"),
+    _required("lane"),
+    _required("channel"),
+    _required("thread"),
+    _required("ts"),
+    _required("at", Double),
+    _required("received_at", Double),
+    _required("attempts", Integer),
+    _required("begun", Boolean),
+    _required("stopped", Boolean),
+    _required("has_enclosures", Boolean),
+    Column("closing", String),
+    _required("details"),
+    Column("text", ErasableText),
+    Index("inbox_lane", "lane", "at"),
+    sqlite_autoincrement=True,  # replies and audit rows name a job after it is gone
+)
+
+notes = Table(
+    "notes",
+    metadata,
+    _serial(),
+    _required("channel"),
+    _required("thread"),
+    _required("ts"),
+    _required("author"),
+    _required("at", Double),
+    _required("revision"),
+    _required("checked_at", Double),
+    _required("text", ErasableText),
+    Index("notes_channel", "channel", "at"),
+    sqlite_autoincrement=True,  # an old Remove button must not hit a newer note
+)
+
+channels = Table(
+    "channels",
+    metadata,
+    _key("channel"),
+    Column("keep", Integer),
+    Column("age_days", Integer),
+    Column("model", String),
+    Column("answer", String),
+    Column("budget", BigInteger),
+    Column("trim_due", Double),
+    Index("channels_trim_due", "trim_due"),
+)
+
+prompts = Table("prompts", metadata, _key("channel"), _required("text", ErasableText))
+
+usage = Table(
+    "usage",
+    metadata,
+    _key("channel"),
+    _key("day"),
+    _required("turns", Integer),
+    _required("input_tokens", BigInteger),
+    _required("output_tokens", BigInteger),
+)
+
+feedback = Table("feedback", metadata, _key("channel"), _key("ts"), _key("person"), _required("up", Boolean))
+
+approvals = Table(
+    "approvals",
+    metadata,
+    _key("id"),
+    _required("channel"),
+    _required("thread"),
+    _required("question"),
+    _required("asker"),
+    _required("asker_team"),
+    _required("card"),
+    _required("state"),
+    _required("expires_at", Double),
+    Index("approvals_thread", "channel", "thread"),
+    Index("approvals_state", "state", "expires_at"),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    _serial(),
+    _required("at", Double),
+    _required("actor"),
+    _required("channel"),
+    _required("reason"),
+    _required("counts"),
+    Index("audit_channel", "channel", "id"),
+)

@@ -1,0 +1,112 @@
+"""The default database: one SQLite file in a private folder."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from langgraph.checkpoint.sqlite import SqliteSaver
+from sqlalchemy import StaticPool, create_engine
+from sqlalchemy.exc import DBAPIError
+
+from storage import migrations
+from storage.errors import SetupError, StorageFailure
+from storage.padding import PAGE_SIZE, ErasableSerializer
+from storage.store import Database
+from storage.transaction import Tx
+
+FILE_NAME = "wipeboard.db"
+BUSY_MILLISECONDS = 2000
+
+PRAGMAS = (
+    f"busy_timeout={BUSY_MILLISECONDS}",
+    f"page_size={PAGE_SIZE}",
+    "auto_vacuum=NONE",  # it would move overflow pages
+    "secure_delete=ON",  # off by default in many builds
+    "temp_store=MEMORY",
+    "journal_mode=WAL",
+    "synchronous=FULL",
+    "wal_autocheckpoint=1000",
+    "journal_size_limit=0",
+)
+
+
+class _SaverInTransaction(SqliteSaver):
+    """Leaves committing to the transaction that it is part of."""
+
+    @contextmanager
+    def cursor(self, transaction: bool = True) -> Iterator[sqlite3.Cursor]:
+        with closing(self.conn.cursor()) as cursor:
+            yield cursor
+
+
+class SqliteDatabase(Database):
+    scrubs_files = True
+
+    def __init__(self, folder: Path, *, owner: bool) -> None:
+        """The `owner` is the one bot that serves the folder. Operator's commands open it beside that bot."""
+        self.path = folder.expanduser() / FILE_NAME
+        try:
+            with ExitStack() as resources:
+                self._open(resources, owner=owner)
+                self._resources = resources.pop_all()
+        except Timeout:
+            raise SetupError(
+                f"Another Wipeboard is using {folder}. Stop it, or set WIPEBOARD_DATA_DIR to another folder."
+            ) from None
+        except OSError as error:
+            raise SetupError(
+                f"Cannot write to {folder} ({error.strerror}). Set WIPEBOARD_DATA_DIR to a writable folder."
+            ) from None
+        except (sqlite3.Error, StorageFailure) as error:
+            raise SetupError(
+                f"Cannot open {self.path} ({error}). Check its permissions and the disk, or restore a backup."
+            ) from None
+
+    def _open(self, resources: ExitStack, *, owner: bool) -> None:
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = FileLock(self.path.with_suffix(".lock"), timeout=0, mode=0o600, thread_local=False)
+        if owner:
+            resources.enter_context(lock)
+        if not self.path.exists():
+            self.path.touch(mode=0o600)  # SQLite gives the WAL the same mode
+        self._raw = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False)
+        resources.callback(self._raw.close)
+        for pragma in PRAGMAS:
+            self._raw.execute(f"PRAGMA {pragma}")
+        engine = create_engine(
+            "sqlite://", creator=lambda: self._raw, poolclass=StaticPool, hide_parameters=True
+        )
+        self._connection = resources.enter_context(engine.connect())
+        self._saver = _SaverInTransaction(self._raw, serde=ErasableSerializer())
+        with self.transaction(write=False) as tx:
+            current = migrations.is_current(tx.connection)
+        if not current:
+            with lock, self.transaction(write=True) as tx:  # never under a running bot
+                migrations.upgrade(tx.connection)
+        self._saver.setup()
+
+    @contextmanager
+    def transaction(self, *, write: bool) -> Iterator[Tx]:
+        try:
+            with self._connection.begin():
+                self._raw.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                yield Tx(self._connection, self._saver)
+        except (DBAPIError, sqlite3.Error) as error:
+            self._raw.rollback()
+            raise StorageFailure(str(getattr(error, "orig", error))) from None
+
+    def scrub(self) -> bool:
+        # Without waiting: a reader would otherwise hold up every ack, and SQLite reports it only in the row.
+        self._raw.execute("PRAGMA busy_timeout=0")
+        try:
+            busy, _, _ = self._raw.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        except sqlite3.Error as error:
+            raise StorageFailure(str(error)) from None
+        finally:
+            self._raw.execute(f"PRAGMA busy_timeout={BUSY_MILLISECONDS}")
+        return not busy
+
+    def close(self) -> None:
+        self._resources.close()

@@ -1,0 +1,119 @@
+"""Runs transactions one at a time on a thread of their own, and lets waiting ones share a commit.
+
+Checkpoints, the ledger and the inbox change in the same transaction, so they never disagree.
+"""
+
+import asyncio
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from storage.lanes import Lanes
+from storage.transaction import Tx
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+MAX_BATCH = 64  # bounds how long an ack waits behind other work
+
+log = logging.getLogger(__name__)
+
+
+class Database(ABC):
+    """What differs between SQLite and PostgreSQL. Methods run on the store's thread."""
+
+    scrubs_files: bool  # whether removed text has left the files once `scrub` succeeds
+
+    @abstractmethod
+    def transaction(self, *, write: bool) -> AbstractContextManager[Tx]:
+        """Writers exclude each other, across processes too. Raises StorageFailure."""
+
+    @abstractmethod
+    def scrub(self) -> bool:
+        """Clear what committed deletions left behind. False if it must be tried again."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+@dataclass
+class _Work:
+    function: Callable[[Tx], Any]
+    write: bool
+    result: asyncio.Future[Any]
+
+
+class Store:
+    """Functions given to `read` and `write` may run twice, so they change nothing but the database."""
+
+    def __init__(self, database: Database, lanes: Callable[["Store"], Lanes]) -> None:
+        self.database = database
+        self.lanes = lanes(self)
+        self.interrupted = asyncio.Event()  # set after a commit that stops or evicts a turn
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="store")
+        self._waiting: list[_Work] = []
+        self._worker: asyncio.Task[None] | None = None
+
+    async def read(self, function: Callable[Concatenate[Tx, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        return await self._submit(lambda tx: function(tx, *args, **kwargs), write=False)
+
+    async def write(self, function: Callable[Concatenate[Tx, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Returns once the change is durable."""
+        return await self._submit(lambda tx: function(tx, *args, **kwargs), write=True)
+
+    async def scrub(self) -> None:
+        """Returns once text removed so far has left the files, however long a reader delays that."""
+        delay = 0.01
+        while not await self._on_thread(self.database.scrub):
+            if delay < 0.5 <= delay * 2:
+                log.warning("another program is reading the database; erasure waits until it has finished")
+            await asyncio.sleep(delay)
+            delay = min(delay * 2, 0.5)
+
+    async def close(self) -> None:
+        if self._worker:
+            await self._worker
+        await self._on_thread(self.database.close)
+        self._thread.shutdown()
+
+    def _on_thread(self, function: Callable[[], T]) -> asyncio.Future[T]:
+        return asyncio.get_running_loop().run_in_executor(self._thread, function)
+
+    def _submit(self, function: Callable[[Tx], T], *, write: bool) -> asyncio.Future[T]:
+        result: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._waiting.append(_Work(function, write, result))
+        if self._worker is None or self._worker.done():
+            self._worker = asyncio.create_task(self._work())
+        return result
+
+    async def _work(self) -> None:
+        while self._waiting:
+            batch, self._waiting = self._waiting[:MAX_BATCH], self._waiting[MAX_BATCH:]
+            await self._commit(batch)
+
+    async def _commit(self, batch: Sequence[_Work]) -> None:
+        try:
+            tx, values = await self._on_thread(partial(self._run, batch))
+        except Exception as error:
+            if len(batch) > 1:
+                for work in batch:  # alone, so that only the one at fault fails
+                    await self._commit([work])
+            elif not batch[0].result.done():
+                batch[0].result.set_exception(error)
+            return
+        if tx.interrupts:
+            self.interrupted.set()
+        for work, value in zip(batch, values, strict=True):
+            if not work.result.done():
+                work.result.set_result(value)
+        for lane in tx.woken:
+            self.lanes.wake(lane)
+
+    def _run(self, batch: Sequence[_Work]) -> tuple[Tx, list[Any]]:
+        with self.database.transaction(write=any(work.write for work in batch)) as tx:
+            return tx, [work.function(tx) for work in batch]

@@ -1,0 +1,33 @@
+"""What a function that runs inside a transaction is handed."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from sqlalchemy import Connection, Table
+from sqlalchemy.dialects import postgresql, sqlite
+
+
+@dataclass
+class Tx:
+    connection: Connection
+    saver: BaseCheckpointSaver[str]  # LangGraph's saver, on the same connection
+    now: float = field(default_factory=time.time)
+    woken: set[str] = field(default_factory=set)  # lanes that have new work once this commits
+    interrupts: bool = False  # a running turn must look up once this commits
+
+    def insert(self, table: Table) -> Any:
+        """An INSERT with the ON CONFLICT clauses that both databases share."""
+        return (sqlite if self.connection.dialect.name == "sqlite" else postgresql).insert(table)
+
+    @contextmanager
+    def rehearsal(self) -> Iterator["Tx"]:
+        """Changes made through the yielded transaction are undone, so a preview runs the real code."""
+        savepoint = self.connection.begin_nested()
+        try:
+            yield Tx(self.connection, self.saver, self.now)
+        finally:
+            savepoint.rollback()

@@ -1,0 +1,57 @@
+"""Tokens by channel and UTC day, and feedback. Numbers only."""
+
+import time
+from typing import NamedTuple
+
+from sqlalchemy import func, insert, select, update
+
+from storage.schema import feedback, usage
+from storage.transaction import Tx
+
+u = usage.c
+DAY_SECONDS = 86_400
+
+
+class Usage(NamedTuple):
+    turns: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+
+def _day(at: float) -> str:
+    return time.strftime("%Y-%m-%d", time.gmtime(at))
+
+
+def add(tx: Tx, channel: str, spent: Usage) -> None:
+    day, amounts = _day(tx.now), spent._asdict()
+    more = {name: u[name] + amount for name, amount in amounts.items()}
+    if not tx.connection.execute(
+        update(usage).where(u.channel == channel, u.day == day).values(more)
+    ).rowcount:
+        tx.connection.execute(insert(usage), {"channel": channel, "day": day, **amounts})
+
+
+def recent(tx: Tx, channel: str, days: int = 1) -> Usage:
+    """Today and the `days - 1` days before it."""
+    sums = select(*(func.coalesce(func.sum(u[name]), 0) for name in Usage._fields))
+    since = _day(tx.now - (days - 1) * DAY_SECONDS)
+    return Usage(*map(int, tx.connection.execute(sums.where(u.channel == channel, u.day >= since)).one()))
+
+
+def vote(tx: Tx, channel: str, ts: str, person: str, *, up: bool) -> None:
+    """A person has one vote on an answer."""
+    statement = tx.insert(feedback).values(channel=channel, ts=ts, person=person, up=up)
+    tx.connection.execute(
+        statement.on_conflict_do_update(index_elements=["channel", "ts", "person"], set_={"up": up})
+    )
+
+
+def votes(tx: Tx, channel: str) -> tuple[int, int]:
+    """Up and down."""
+    query = select(feedback.c.up, func.count()).where(feedback.c.channel == channel).group_by(feedback.c.up)
+    counts = dict(tx.connection.execute(query).all())
+    return counts.get(True, 0), counts.get(False, 0)
