@@ -55,6 +55,7 @@ class Settings(BaseSettings):
     allow_outsiders: bool = False
     questions_per_minute: int = Field(20, ge=1)
     max_queued: int = Field(1000, ge=1)
+    stale_seconds: float = Field(3600, gt=0)
     max_turns: int = Field(100, ge=1)
 
     tools: Names | None = None

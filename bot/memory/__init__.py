@@ -1,0 +1,1 @@
+"""What is remembered, what may be read, and how it leaves."""

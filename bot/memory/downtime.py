@@ -1,0 +1,196 @@
+"""Finds what was deleted or edited while Slack's events could not reach the bot."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from bot.agent.messages import shown_text
+from bot.memory import contents, gate
+from bot.memory.editing import apply_edit
+from bot.memory.erasure import Cause
+from bot.memory.forgetting import Target, forget
+from bot.ports import Directory, Listing, Post, SlackFailure
+from storage import bans, conversations, ledger, notes, reads, replies
+from storage.bans import ANYWHERE, Ban, Source
+from storage.conversations import Thread
+from storage.store import Store
+from storage.transaction import Tx
+
+SWEEP_SECONDS = 30
+LISTINGS_PER_SWEEP = 15  # Slack allows 50 a minute; the rest is left to questions
+RETRY_SECONDS = 600
+HISTORY_LIMIT = 5000
+FEW_LISTINGS = 3
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Needs:
+    """What must be compared with Slack before a conversation may be used."""
+
+    gap: float
+    conversations: set[Thread] = field(default_factory=set)
+    listings: set[Thread] = field(default_factory=set)
+    lone_roots: set[Source] = field(default_factory=set)  # one page of history shows hundreds of these
+
+
+class Downtime:
+    def __init__(self, store: Store, directory: Directory) -> None:
+        self._store = store
+        self._directory = directory
+        self._gap = 0.0
+        self._listings: dict[Thread, asyncio.Task[bool]] = {}  # begun since the gap, and not failed
+        self._failed_at: dict[Thread, float] = {}
+        self._calls = asyncio.Semaphore(5)
+        self._started = 0
+
+    async def note_gap(self) -> None:
+        await self._store.write(conversations.note_gap)
+
+    async def check(self, thread: Thread) -> bool:
+        """Whether the thread's memory and notes, and all that they came from, now agree with Slack."""
+        needs = await self._store.read(_needs, thread)
+        if needs.gap != self._gap:
+            self._gap, self._listings, self._failed_at = needs.gap, {}, {}
+        listings = set(needs.listings)
+        if len(needs.lone_roots) <= FEW_LISTINGS or not await self._check_roots(needs.lone_roots):
+            listings |= {Thread(root.channel, root.id) for root in needs.lone_roots}
+        agreed = await asyncio.gather(*(asyncio.shield(self._listing(listing)) for listing in listings))
+        # A message may be forwarded from a channel that the bot cannot read.
+        if any(not ok and t.channel == thread.channel for t, ok in zip(listings, agreed, strict=True)):
+            return False
+        await self._store.write(_mark_checked, thread, needs)
+        return True
+
+    async def sweep(self) -> None:
+        """Checks a portion of what no question has needed yet."""
+        limit = self._started + LISTINGS_PER_SWEEP
+        for thread in await self._store.read(_unchecked):
+            if self._started >= limit:
+                return
+            if time.time() - self._failed_at.get(thread, 0) > RETRY_SECONDS and not await self.check(thread):
+                self._failed_at[thread] = time.time()
+
+    async def close(self) -> None:
+        tasks = list(self._listings.values())
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _listing(self, thread: Thread) -> asyncio.Task[bool]:
+        task = self._listings.get(thread)
+        if task is None or (task.done() and (task.exception() or not task.result())):
+            self._started += 1
+            task = self._listings[thread] = asyncio.create_task(self._check_thread(thread))
+        return task
+
+    async def _check_thread(self, thread: Thread) -> bool:
+        # Read first: a message that arrives during the listing would otherwise look deleted.
+        expected = await self._store.read(_expected, thread)
+        try:
+            async with self._calls:
+                return await self._reconcile(expected, await self._directory.thread(*thread))
+        except SlackFailure as failure:
+            log.warning("could not check a thread", extra={"lane": thread.lane, "code": failure.code})
+            return False
+
+    async def _check_roots(self, roots: Collection[Source]) -> bool:
+        oldest = min(roots, key=lambda root: float(root.id))
+        self._started += 1
+        try:
+            listing = await self._directory.history(oldest.channel, oldest=oldest.id, limit=HISTORY_LIMIT)
+            return await self._reconcile(roots, listing)
+        except SlackFailure:
+            return False
+
+    async def _reconcile(self, expected: Collection[Source], listing: Listing) -> bool:
+        if not listing.complete:
+            return False
+        posts = {post.ts: post for post in listing.posts}
+        absent = sorted({(s.id, s.channel) for s in expected if s.kind == "post" and s.id not in posts})
+        gone = [
+            Ban("message", channel, ts)
+            for ts, channel in absent
+            if not await self._directory.hides(channel, ts)
+        ]
+        gone += [
+            Ban("file", ANYWHERE, file.id)
+            for file in expected
+            if file.kind == "file"
+            and file.root in posts
+            and all(f.id != file.id for f in posts[file.root].files)
+        ]
+        present = [(source, posts[source.id]) for source in expected if source.id in posts]
+        await self._store.write(_catch_up, gone, present)
+        return True
+
+
+def _needs(tx: Tx, thread: Thread) -> _Needs:
+    needs = _Needs(conversations.last_gap(tx), listings={thread})
+    pending = [thread]
+    while pending:
+        conversation = conversations.find(tx, pending.pop())
+        if (
+            not conversation
+            or conversation.checked_at >= needs.gap
+            or conversation.thread in needs.conversations
+        ):
+            continue
+        needs.conversations.add(conversation.thread)
+        needs.listings.add(conversation.thread)
+        for _, source, _ in reads.by(tx, conversation.thread):
+            origin = Thread(source.channel, source.root)
+            if source.kind == "answer":
+                pending.append(origin)
+            elif source.kind == "post":
+                is_root = source.id == source.root and source.channel == thread.channel
+                if is_root and not ledger.asked(tx, source.channel, [source.id]):
+                    needs.lone_roots.add(source)
+                else:
+                    needs.listings.add(origin)
+    return needs
+
+
+def _expected(tx: Tx, thread: Thread) -> set[Source]:
+    questions = [e for e in ledger.in_thread(tx, thread) if e.kind == "question" and not e.traced]
+    posted = [reply.ts for reply in replies.in_thread(tx, thread) if not reply.withdrawn]
+    ours = {Source("post", thread.channel, ts, thread.root, "") for ts in posted}
+    return {
+        *map(gate.source_of_entry, questions),
+        *(ours - bans.banned(tx, ours)),
+        *(read.source for read in reads.from_thread(tx, thread) if read.source.kind == "post"),
+        *(read.source for read in reads.by(tx, thread) if read.source.kind == "file"),
+        *(note.source for note in notes.under(tx, Ban("thread", *thread))),
+    }
+
+
+def _catch_up(tx: Tx, gone: Sequence[Ban], present: Sequence[tuple[Source, Post]]) -> None:
+    if gone:
+        forget(tx, Target(gone), Cause("slack", gone[0].channel, "deleted while offline"))
+    theirs = [(source, post) for source, post in present if not post.ours]
+    found = (ledger.find(tx, post.channel, post.ts, "question") for _, post in theirs)
+    stored = {e.ts: shown_text(m) for e, m in contents.load(tx, filter(None, found)).items()}
+    edited = {
+        post
+        for source, post in theirs
+        if float(post.revision or 0) > float(source.revision or 0)
+        or stored.get(post.ts, post.text) != post.text
+    }
+    for post in edited:
+        apply_edit(tx, post, previous=None, at=None)
+
+
+def _mark_checked(tx: Tx, thread: Thread, needs: _Needs) -> None:
+    conversations.mark_checked(tx, needs.conversations, needs.gap)
+    notes.mark_checked(tx, thread, needs.gap)
+
+
+def _unchecked(tx: Tx) -> list[Thread]:
+    gap = conversations.last_gap(tx)
+    with_notes = [
+        note.thread for note in notes.unchecked(tx, gap)
+    ]  # every prompt in their channel needs them
+    return list(dict.fromkeys([*with_notes, *conversations.unchecked(tx, gap)]))

@@ -1,0 +1,96 @@
+"""An edit replaces the stored text, and erases only what repeats the distinctive words that it removed."""
+
+from langchain_core.messages import RemoveMessage
+
+from bot.agent import messages
+from bot.memory import contents, gate, trace, waiting
+from bot.memory.erasure import Cause, Erasure
+from bot.memory.words import distinctive, words_in
+from bot.ports import Post
+from storage import bans, conversations, inbox, ledger, notes, reads
+from storage.bans import Ban, Source
+from storage.ledger import Entry
+from storage.transaction import Tx
+
+
+def apply_edit(tx: Tx, post: Post, previous: str | None, at: float | None) -> None:
+    """`at` orders Slack's events. It and `previous` are None for an edit found by reading the thread."""
+    source = gate.source_of(post)
+    last = bans.last_edit(tx, post.channel, post.ts)
+    if at == last or bans.banned(tx, [source]):
+        return
+    erasure = Erasure(tx)
+    question = ledger.find(tx, post.channel, post.ts, "question")
+    earlier = [text for text in (previous, _held_text(tx, question)) if text is not None]
+    if not bans.outdated(tx, [source]) and (at is None or at > last):
+        bans.note_edit(tx, post.channel, post.ts, post.revision, at or max(last, float(post.revision or 0)))
+        _replace(tx, erasure, post, question)
+    else:  # overtaken by a newer edit, which cannot know the words that this one removed
+        earlier = [previous or ""]
+
+    removed = distinctive(" ".join(earlier)) - words_in(post.text)
+    if removed or not earlier:
+        readers = trace.readers_of(tx, source)
+        reach = trace.follow(tx, [*readers, *trace.own_readers([question] if question else [])])
+        if earlier:
+            erasure.quoting(reach, removed)
+        else:  # the old text was never stored, so any answer that read it may repeat it
+            erasure.all_of(reach)
+        for reader in readers:
+            _drop_copies(tx, erasure, reader, source, removed)
+        _drop_waiting_copies(tx, erasure, source, removed)
+    erasure.queue(Cause("slack", post.channel, "edit"))
+
+
+def _held_text(tx: Tx, question: Entry | None) -> str | None:
+    if question is None:
+        return None
+    if question.state == "waiting":
+        posts = map(waiting.post_of, waiting.jobs_for(tx, question.thread, question.ts))
+        return next((post.text for post in posts if post), None)
+    return next(map(messages.shown_text, contents.load(tx, [question]).values()), None)
+
+
+def _replace(tx: Tx, erasure: Erasure, post: Post, question: Entry | None) -> None:
+    source = gate.source_of(post)
+    reads.revise(tx, source)
+    notes.revise(tx, source)
+    quoted = notes.under(tx, Ban("message", post.channel, post.ts))
+    erasure.notes([note for note in quoted if note.text not in post.text])
+    if question is None:
+        return
+    ledger.change(tx, [question], revision=post.revision)
+    if _held_text(tx, question) == post.text:
+        return
+    erasure.count(post.channel, "edited", int(question.state != "trimmed"))
+    if question.turn is not None:
+        erasure.seize([question.thread])
+    if question.state == "stored":
+        contents.revise(tx, conversations.get(tx, question.thread), [messages.question(post)])
+    elif question.state == "waiting":
+        for job in waiting.jobs_for(tx, question.thread, post.ts):
+            inbox.change(tx, job.id, **waiting.columns(tx, post))
+
+
+def _is_outdated(copy: str, removed: set[str]) -> bool:
+    return not removed or not words_in(copy).isdisjoint(removed)
+
+
+def _drop_copies(tx: Tx, erasure: Erasure, reader: gate.Reader, source: Source, removed: set[str]) -> None:
+    conversation = conversations.get(tx, reader.thread)
+    copies = [
+        RemoveMessage(str(message.id))
+        for unit in contents.held(tx, conversation).values()
+        for message in unit
+        if messages.enclosed(message) == (source.kind, source.id) and _is_outdated(message.text, removed)
+    ]
+    contents.revise(tx, conversation, copies)
+    erasure.count(reader.thread.channel, "copies", len(copies))
+
+
+def _drop_waiting_copies(tx: Tx, erasure: Erasure, source: Source, removed: set[str]) -> None:
+    def outdated(copy: Post) -> bool:
+        return (copy.channel, copy.ts) == (source.channel, source.id) and _is_outdated(copy.text, removed)
+
+    for job in waiting.drop_copies(tx, outdated):
+        erasure.count(job.channel, "copies")

@@ -1,0 +1,96 @@
+"""One transaction's worth of erasing: it updates the ledger, counts, and queues the scrub."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from bot.agent.messages import all_text
+from bot.memory import contents, gate
+from bot.memory.trace import Reach
+from bot.memory.words import words_in
+from storage import conversations, inbox, ledger, notes, reads, replies
+from storage.conversations import Thread
+from storage.ledger import Entry
+from storage.transaction import Tx
+
+LANE = "erasures"
+
+
+@dataclass(frozen=True)
+class Cause:
+    """Who asked, where and why. It ends up in the audit log, so it holds no text."""
+
+    actor: str  # a user id, "slack" or "operator"
+    channel: str
+    reason: str
+    receipt_to: Mapping[str, str] = field(default_factory=dict)  # opaque here; empty for no receipt
+    withdraw: bool = False  # also delete the erased answers' replies from Slack
+
+
+@dataclass(frozen=True)
+class Outcome:
+    counts: Counter[str]  # questions, answers, notes, copies, edited, tool_uses, replies
+    job: int | None  # None if memory never held any of it and nobody waits for a receipt
+
+
+class Erasure:
+    def __init__(self, tx: Tx) -> None:
+        self._tx = tx
+        self._counts: dict[str, Counter[str]] = defaultdict(Counter)
+        self._replies: list[tuple[str, str]] = []
+        self._threads: set[Thread] = set()
+
+    def count(self, channel: str, what: str, amount: int = 1) -> None:
+        """Even a count of nothing asks for a scrub: trimmed text may still lie in the WAL."""
+        self._counts[channel][what] += amount
+
+    def seize(self, threads: Collection[Thread]) -> None:
+        """Evicts the turns that run in these conversations, and marks their checkpoints for cleaning."""
+        for thread in set(threads) - self._threads:
+            conversations.evict(self._tx, thread)
+            conversations.change(self._tx, thread, dirty=True)
+            self._counts.setdefault(thread.channel, Counter())
+        self._threads.update(threads)
+
+    def entries(self, entries: Collection[Entry], *, traced: bool) -> None:
+        tx = self._tx
+        for entry in entries:
+            self.count(entry.channel, f"{entry.kind}s", int(self._holds_text(entry)))
+            if entry.kind == "answer":
+                self._replies += [(entry.channel, ts) for ts in replies.showing(tx, entry.thread, entry.ts)]
+            if traced:
+                reads.drop(tx, gate.source_of_entry(entry))
+        ledger.change(tx, entries, state="erased", traced=traced)
+
+    def all_of(self, reach: Reach) -> None:
+        self.seize(reach.first_turn)
+        self.entries(reach.answers, traced=True)
+
+    def quoting(self, reach: Reach, words: Collection[str], also: Collection[Entry] = ()) -> None:
+        self.seize(reach.first_turn)
+        texts = contents.load(self._tx, reach.answers)
+        quoting = {entry for entry, text in texts.items() if not words_in(all_text(text)).isdisjoint(words)}
+        self.entries(quoting | set(also), traced=False)
+
+    def notes(self, removed: Collection[notes.Note]) -> None:
+        notes.remove(self._tx, removed)
+        for note in removed:
+            self.count(note.channel, "notes")
+
+    def queue(self, cause: Cause) -> Outcome:
+        total = sum(self._counts.values(), Counter(replies=len(self._replies)))
+        if not self._counts and not cause.receipt_to and cause.actor == "slack":
+            return Outcome(total, None)
+        details: dict[str, Any] = {
+            "actor": cause.actor,
+            "reason": cause.reason,
+            "counts": {channel: +counts for channel, counts in self._counts.items()} or {cause.channel: {}},
+            "receipt_to": dict(cause.receipt_to),
+            "withdraw": self._replies if cause.withdraw else [],
+        }
+        return Outcome(total, inbox.add(self._tx, "erasure", LANE, Thread(cause.channel, ""), "", details))
+
+    @staticmethod
+    def _holds_text(entry: Entry) -> bool:
+        return entry.state == "stored" or (entry.state == "waiting" and entry.kind == "question")

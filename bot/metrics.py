@@ -1,0 +1,13 @@
+"""What `/metrics` reports. Labels come from fixed sets, never from text."""
+
+from prometheus_client import Counter, Gauge, Histogram
+
+TURNS = Counter("wipeboard_turns", "Finished turns", ["outcome"])
+FIRST_TEXT = Histogram(
+    "wipeboard_first_text_seconds", "From a question's arrival to its first reply in Slack"
+)
+QUEUE_DEPTH = Gauge("wipeboard_queue_depth", "Questions that have no answer yet")
+TOKENS = Counter("wipeboard_tokens", "Tokens sent to and received from the model", ["direction"])
+ERASURES = Counter("wipeboard_erasures", "Finished erasures", ["reason"])
+ERASURE_SECONDS = Histogram("wipeboard_erasure_seconds", "From a request to forget to the end of its scrub")
+ERRORS = Counter("wipeboard_errors", "Failures", ["place"])

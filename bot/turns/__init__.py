@@ -1,0 +1,1 @@
+"""The way of a question, from the inbox to a finished reply."""
