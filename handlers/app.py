@@ -1,0 +1,78 @@
+"""The Bolt app: who we are in Slack, and every listener."""
+
+import logging
+from dataclasses import dataclass
+
+from slack_bolt.async_app import AsyncApp
+from slack_bolt.authorization import AuthorizeResult
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot import metrics
+from bot.ports import SlackFailure
+from handlers import events
+from handlers.desk import Desk
+from handlers.slack.client import call
+from storage.errors import SetupError, StorageFailure
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Identity:
+    team: str
+    team_url: str
+    bot_user: str
+    bot_id: str
+
+
+async def identify(client: AsyncWebClient) -> Identity:
+    try:
+        me = await call(client.auth_test())
+    except SlackFailure as failure:
+        if failure.lasting:
+            raise SetupError(
+                f"Slack refused SLACK_BOT_TOKEN ({failure.code}). Copy the Bot User OAuth Token "
+                "from the app's OAuth & Permissions page."
+            ) from None
+        raise SetupError(
+            f"Cannot reach Slack ({failure.code}). Check the network and SLACK_API_URL."
+        ) from None
+    if not me.get("bot_id"):
+        raise SetupError("SLACK_BOT_TOKEN is not a bot's token. Use the one that starts with xoxb-.")
+    return Identity(me["team_id"], me["url"], me["user_id"], me["bot_id"])
+
+
+def build_app(desk: Desk) -> AsyncApp:
+    secret = desk.settings.slack_signing_secret
+    authorized = AuthorizeResult(
+        enterprise_id=None,
+        team_id=desk.directory.team,
+        bot_user_id=desk.directory.bot_user,
+        bot_id=desk.bot_id,
+        bot_token=desk.client.token,
+    )
+
+    async def authorize() -> AuthorizeResult:
+        return authorized
+
+    app = AsyncApp(
+        name="wipeboard",
+        logger=logging.Logger("slack_bolt", logging.CRITICAL + 1),  # it would print payloads
+        client=desk.client,
+        authorize=authorize,
+        signing_secret=secret.get_secret_value() if secret else "",
+        process_before_response=True,  # the ack follows the listener, so what is acked is committed
+        ignoring_self_events_enabled=False,  # it would hide that someone deleted one of our answers
+    )
+    app.error(_log_failure)
+    for module in (events,):
+        module.register(app, desk)
+    return app
+
+
+async def _log_failure(error: Exception) -> None:
+    metrics.ERRORS.labels("listener").inc()
+    if isinstance(error, StorageFailure):
+        log.error("could not store an event, so Slack got no ack and will retry", extra={"code": str(error)})
+    else:
+        log.error("a listener failed, so Slack got no ack", exc_info=error)

@@ -1,0 +1,119 @@
+"""Slack's events about messages, files and channels. Each is committed before Slack gets its ack."""
+
+import logging
+import time
+from typing import Any
+
+from slack_bolt.async_app import AsyncApp
+
+from bot.memory.editing import apply_edit
+from bot.memory.erasure import Cause
+from bot.memory.forgetting import Target, forget, forget_channel
+from bot.ports import Post
+from bot.turns import intake
+from handlers.desk import Desk
+from handlers.slack.posts import read_post
+from storage.bans import ANYWHERE, Ban
+from storage.conversations import Thread
+from storage.rekeying import rekey
+
+Json = dict[str, Any]
+
+log = logging.getLogger(__name__)
+
+
+def register(app: AsyncApp, desk: Desk) -> None:
+    events = _Events(desk)
+    # One listener for every subtype: Bolt runs only the first match, and `app.message` misses deletions.
+    app.event("message")(events.message)
+    app.event("app_mention")(events.mention)
+    app.event("agent_session_stopped")(events.stopped)
+    app.event("file_deleted")(events.file_deleted)
+    for name in ("channel_deleted", "group_deleted", "channel_left", "group_left"):
+        app.event(name)(events.channel_lost)
+    app.event("channel_id_changed")(events.channel_id_changed)
+    app.event("app_uninstalled")(events.uninstalled)
+    app.event("tokens_revoked")(events.tokens_revoked)
+
+
+class _Events:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self._store = desk.store
+
+    async def message(self, event: Json) -> None:
+        subtype, inner = event.get("subtype"), event.get("message") or {}
+        if subtype == "message_deleted":
+            await self._deleted(event["channel"], event["deleted_ts"])
+        elif subtype == "message_changed" and inner.get("subtype") == "tombstone":
+            await self._deleted(event["channel"], inner["ts"])
+        elif subtype == "message_changed":
+            await self._changed(event)
+        else:
+            await self._posted(event, mentions_bot=False)
+
+    async def mention(self, event: Json) -> None:
+        if "edited" not in event:  # the edit also comes as `message_changed`
+            await self._posted(event, mentions_bot=True)
+
+    async def stopped(self, event: Json) -> None:
+        await self._store.write(intake.stop, Thread(event["channel"], event["thread_ts"]))
+
+    async def file_deleted(self, event: Json) -> None:
+        target = Target([Ban("file", ANYWHERE, event["file_id"])])
+        await self._store.write(forget, target, Cause("slack", ANYWHERE, "file deleted"))
+
+    async def channel_lost(self, event: Json, body: Json) -> None:
+        reason = "channel deleted" if event["type"].endswith("deleted") else "removed from channel"
+        await self._store.write(forget_channel, event["channel"], _time_of(body), reason)
+
+    async def channel_id_changed(self, event: Json) -> None:
+        if event["old_channel_id"] != event["new_channel_id"]:
+            await self._store.write(rekey, event["old_channel_id"], event["new_channel_id"])
+
+    async def uninstalled(self, body: Json) -> None:
+        log.warning("the app was uninstalled; erasing all memory")
+        await self._store.write(forget_channel, ANYWHERE, _time_of(body), "uninstalled")
+
+    async def tokens_revoked(self, event: Json) -> None:
+        # Replacing a token revokes it too, so only `app_uninstalled` erases.
+        if event.get("tokens", {}).get("bot"):
+            log.error("Slack revoked the bot token; reinstall the app and set the new SLACK_BOT_TOKEN")
+
+    def _read(self, message: object, channel: str) -> Post | None:
+        if not isinstance(message, dict):  # `previous_message` can be an empty list
+            return None
+        return read_post(message, channel, self._desk.directory.bot_user, self._desk.bot_id)
+
+    async def _posted(self, event: Json, *, mentions_bot: bool) -> None:
+        post, directory = self._read(event, event.get("channel", "")), self._desk.directory
+        if post is None or post.ours or not post.channel:
+            return
+        arrival = intake.Arrival(
+            post,
+            author_team=event.get("user_team") or event.get("team") or directory.team,
+            mentions_bot=mentions_bot or f"<@{directory.bot_user}" in (event.get("text") or ""),
+        )
+        await self._store.write(intake.accept, arrival, self._desk.settings, directory.team)
+
+    async def _changed(self, event: Json) -> None:
+        channel = event["channel"]
+        post, before = (
+            self._read(event.get("message"), channel),
+            self._read(event.get("previous_message"), channel),
+        )
+        if post is None or post.ours:
+            return
+        # Link previews and reply counts raise this event too.
+        if (post.text, post.revision) != (before.text, before.revision) if before else post.revision:
+            at = float(event.get("event_ts") or event["ts"])
+            await self._store.write(apply_edit, post, before.text if before else None, at)
+
+    async def _deleted(self, channel: str, ts: str) -> None:
+        await self._store.write(
+            forget, Target([Ban("message", channel, ts)]), Cause("slack", channel, "deleted")
+        )
+
+
+def _time_of(body: Json) -> float:
+    return float(body["event"].get("event_ts") or body.get("event_time") or time.time())

@@ -1,0 +1,52 @@
+"""The scheduled jobs."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from datetime import UTC, datetime
+from functools import partial
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+from bot import approvals, metrics
+from bot.memory.downtime import SWEEP_SECONDS, Downtime
+from bot.memory.retention import trim_due_channels
+from bot.settings import Settings
+from storage.store import Store
+
+EXPIRY_SECONDS = 30
+
+log = logging.getLogger(__name__)
+
+
+@asynccontextmanager
+async def scheduled_jobs(
+    settings: Settings, store: Store, downtime: Downtime
+) -> AsyncIterator[AsyncIOScheduler]:
+    """Each job runs at once, and then at its interval."""
+    jobs: dict[str, tuple[float, Callable[[], Awaitable[None]]]] = {
+        "trim": (settings.trim_seconds, partial(trim_due_channels, store, settings)),
+        "sweep": (SWEEP_SECONDS, downtime.sweep),
+        "expire": (min(EXPIRY_SECONDS, settings.approval_seconds), partial(store.write, approvals.expire)),
+    }
+    scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})
+    for name, (seconds, work) in jobs.items():
+        scheduler.add_job(
+            _run, "interval", [name, work], id=name, seconds=seconds, next_run_time=datetime.now(UTC)
+        )
+    scheduler.start()
+    try:
+        yield scheduler
+    finally:
+        scheduler.shutdown()
+        await asyncio.sleep(0)  # it cancels its running jobs from the loop
+
+
+async def _run(name: str, work: Callable[[], Awaitable[None]]) -> None:
+    with suppress(asyncio.CancelledError):  # or APScheduler reports a shutdown as an error
+        try:
+            await work()
+        except Exception:
+            metrics.ERRORS.labels(name).inc()
+            log.exception("a scheduled job failed", extra={"job": name})

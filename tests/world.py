@@ -1,0 +1,129 @@
+"""A local Slack, a scripted model and the real bot between them."""
+
+import asyncio
+import secrets
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from bot.memory.retention import trim_due_channels
+from bot.settings import Settings
+from handlers.manifest import load_manifest
+from handlers.service import running_bot
+from playground.model import LocalModel
+from playground.slack import LocalSlack
+from storage import inbox
+
+ADA, BEN, CY = "UADA", "UBEN", "UCY"  # Ada is an admin
+GENERAL, RANDOM = "CGENERAL", "CRANDOM"
+MANIFEST = load_manifest()
+CLOSED_PORT = "http://127.0.0.1:9"
+
+
+def marker():
+    """A word that occurs nowhere else."""
+    return "zq" + secrets.token_hex(11)
+
+
+def on_disk(folder, text):
+    """Whether any file holds the text. A page boundary can split it, so half of it counts."""
+    halves = [part.encode() for part in (text[: len(text) // 2], text[len(text) // 2 :])]
+    contents = [path.read_bytes() for path in folder.rglob("*") if path.is_file()]
+    return any(half in content for content in contents for half in halves)
+
+
+class World:
+    def __init__(self, slack, model, folder):
+        self.slack, self.model, self.folder = slack, model, folder
+        self.bot = None
+        self.options = {}
+        self._running = AsyncExitStack()
+
+    def settings(self, **options):
+        return Settings(
+            _env_file=None,
+            **{
+                "slack_bot_token": self.slack.bot_token,
+                "slack_app_token": self.slack.app_token,
+                "slack_signing_secret": self.slack.signing_secret,
+                "slack_api_url": self.slack.api_url,
+                "openai_api_key": "sk-test",
+                "openai_base_url": self.model.url,
+                "searxng_url": CLOSED_PORT,
+                "weather_url": CLOSED_PORT,
+                "geocoding_url": CLOSED_PORT,
+                "data_dir": self.folder,
+                "port": 0,
+                "drain_seconds": 0,
+                "questions_per_minute": 10_000,
+                **self.options,
+                **options,
+            },
+        )
+
+    async def start(self, **options):
+        """The options are fields of Settings, and hold across restarts."""
+        self.options |= options
+        self.bot = await self._running.enter_async_context(running_bot(self.settings()))
+        await self.slack.until(lambda: self.slack.connections)
+
+    async def stop(self):
+        await self._running.aclose()
+        self.bot = None
+        await self.slack.until(lambda: not self.slack.connections)
+
+    async def restart(self, **options):
+        await self.stop()
+        await self.start(**options)
+
+    async def idle(self):
+        """Returns when every event is acked and the inbox is empty."""
+        async with asyncio.timeout(30):
+            while True:
+                await self.slack.settled()
+                if not await self.bot.store.read(inbox.lanes):
+                    await self.slack.settled()
+                    if not await self.bot.store.read(inbox.lanes):
+                        return
+                await asyncio.sleep(0.005)
+
+    async def mention(self, text, user=BEN, channel=GENERAL, thread=None, **more):
+        """Posts a question without waiting for its answer. A thread names its own channel."""
+        channel = thread.channel if thread else channel
+        text = text if channel.startswith("D") else f"<@{self.slack.bot_user}> {text}"
+        return await self.slack.post(user, channel, text, thread=thread.root if thread else None, **more)
+
+    async def ask(self, *args, **more):
+        question = await self.mention(*args, **more)
+        await self.idle()
+        return question
+
+    async def delete(self, message):
+        await self.slack.delete(message)
+        await self.idle()
+
+    async def trim(self):
+        """One pass of the scheduled job."""
+        await trim_due_channels(self.bot.store, self.settings())
+
+    def answers(self, message):
+        """The text of each of the bot's messages in that thread."""
+        return [reply.text for reply in self.slack.replies(message)]
+
+    @property
+    def prompt(self):
+        """All the text of the newest model request."""
+        return self.model.requests[-1].text
+
+    def on_disk(self, text):
+        return on_disk(self.folder, text)
+
+
+@asynccontextmanager
+async def open_world(folder):
+    async with LocalSlack(MANIFEST) as slack, LocalModel() as model:
+        world = World(slack, model, folder)
+        try:
+            yield world
+        finally:
+            slack.heal()
+            await world.stop()
+        assert model.rejected == [] or model.context_chars, "the model was sent an invalid request"
