@@ -11,3 +11,4 @@ TOKENS = Counter("wipeboard_tokens", "Tokens sent to and received from the model
 ERASURES = Counter("wipeboard_erasures", "Finished erasures", ["reason"])
 ERASURE_SECONDS = Histogram("wipeboard_erasure_seconds", "From a request to forget to the end of its scrub")
 ERRORS = Counter("wipeboard_errors", "Failures", ["place"])
+HEALTHY = Gauge("wipeboard_healthy", "1 while /healthz passes, else 0")

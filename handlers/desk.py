@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 from typing import Any
 
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot import metrics
+from bot.memory.downtime import Downtime
 from bot.roles import Roles
 from bot.settings import Settings
 from bot.tools.toolbox import Toolbox
@@ -27,6 +28,8 @@ class Desk:
     bot_id: str
     roles: Roles
     toolbox: Toolbox
+    downtime: Downtime
+    next_trim: Callable[[], float | None]  # when the scheduled job runs next, as a Unix time
     _tasks: set[asyncio.Task[None]] = field(default_factory=set)
 
     def after_ack(self, work: Coroutine[Any, Any, None]) -> None:

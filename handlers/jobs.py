@@ -43,6 +43,11 @@ async def scheduled_jobs(
         await asyncio.sleep(0)  # it cancels its running jobs from the loop
 
 
+def next_trim(scheduler: AsyncIOScheduler) -> float | None:
+    job = scheduler.get_job("trim")
+    return job.next_run_time.timestamp() if job and job.next_run_time else None
+
+
 async def _run(name: str, work: Callable[[], Awaitable[None]]) -> None:
     with suppress(asyncio.CancelledError):  # or APScheduler reports a shutdown as an error
         try:

@@ -5,6 +5,8 @@ from typing import Any
 
 import yaml
 
+EVENTS_PATH = "/slack/events"
+
 _HERE = Path(__file__).parent
 _PLACES = (_HERE / "manifest.yml", _HERE.parent / "manifest.yml")  # in a wheel, in a checkout
 

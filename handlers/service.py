@@ -1,5 +1,6 @@
 """Starts the whole bot, and stops it in the reverse order."""
 
+import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -16,8 +17,11 @@ from bot.settings import Settings
 from handlers.app import build_app, identify
 from handlers.connection import connected
 from handlers.desk import Desk
-from handlers.jobs import scheduled_jobs
+from handlers.health import Health
+from handlers.inflow import ACK_SECONDS, Inflow
+from handlers.jobs import next_trim, scheduled_jobs
 from handlers.receipts import send_receipt
+from handlers.server import serving
 from handlers.slack.client import make_client
 from handlers.slack.directory import SlackDirectory
 from handlers.slack.voice import SlackVoice
@@ -33,6 +37,7 @@ class RunningBot:
     store: Store
     downtime: Downtime
     scheduler: AsyncIOScheduler
+    url: str  # of the HTTP server
 
 
 @asynccontextmanager
@@ -47,8 +52,8 @@ async def running_bot(settings: Settings) -> AsyncIterator[RunningBot]:
         )
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
-        url = settings.database_url.get_secret_value() if settings.database_url else None
-        store = await enter(open_store(settings.data_dir, url, owner=True))
+        database = settings.database_url.get_secret_value() if settings.database_url else None
+        store = await enter(open_store(settings.data_dir, database, owner=True))
         session = await enter(aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=30)))
         client = make_client(settings.slack_bot_token.get_secret_value(), settings.slack_api_url, session)
         me = await identify(client)
@@ -58,11 +63,38 @@ async def running_bot(settings: Settings) -> AsyncIterator[RunningBot]:
         assistant = await enter(
             open_assistant(settings, store, directory, SlackVoice(client), partial(send_receipt, client))
         )
-        desk = Desk(
-            settings, store, client, directory, me.bot_id, Roles(settings, directory), assistant.toolbox
-        )
-        stack.push_async_callback(desk.drain, min(settings.drain_seconds, 3))
-        await enter(connected(build_app(desk), settings))
         scheduler = await enter(scheduled_jobs(settings, store, assistant.downtime))
-        log.info("Wipeboard is running", extra={"team": me.team, "bot_user": me.bot_user})
-        yield RunningBot(store, assistant.downtime, scheduler)
+        desk = Desk(
+            settings,
+            store,
+            client,
+            directory,
+            me.bot_id,
+            Roles(settings, directory),
+            assistant.toolbox,
+            assistant.downtime,
+            partial(next_trim, scheduler),
+        )
+        stack.push_async_callback(desk.drain, min(settings.drain_seconds, ACK_SECONDS))
+        url = await enter(_receiving(desk))
+        mode = "socket" if settings.slack_app_token else "http"
+        log.info(
+            "Wipeboard is running", extra={"mode": mode, "url": url, "team": me.team, "bot_user": me.bot_user}
+        )
+        yield RunningBot(store, assistant.downtime, scheduler, url)
+
+
+@asynccontextmanager
+async def _receiving(desk: Desk) -> AsyncIterator[str]:
+    settings = desk.settings
+    inflow = Inflow(build_app(desk), desk.downtime.note_gap)
+    health = Health(settings, desk.store, inflow)
+    async with AsyncExitStack() as stack:
+        url = await stack.enter_async_context(serving(settings, health, inflow))
+        if token := settings.slack_app_token:
+            socket = await stack.enter_async_context(connected(desk.client, token.get_secret_value(), inflow))
+            health.listening = socket.alive
+        else:
+            health.listening = lambda: True
+        stack.callback(asyncio.create_task(inflow.watch(health.listening)).cancel)
+        yield url

@@ -1,0 +1,42 @@
+"""Whether the bot can do its work."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from bot import metrics
+from bot.settings import Settings
+from handlers.inflow import ACK_SECONDS, Inflow
+from storage import inbox
+from storage.errors import StorageFailure
+from storage.store import Store
+from storage.transaction import Tx
+
+ERASURE_SECONDS = 60.0
+
+
+@dataclass
+class Health:
+    settings: Settings
+    store: Store
+    inflow: Inflow
+    listening: Callable[[], bool] = lambda: False
+
+    async def problems(self) -> list[str]:
+        """Empty when all is well. It also brings the queue depth up to date."""
+        found = [] if self.listening() else ["not connected to Slack"]
+        try:
+            depth, stuck = await asyncio.wait_for(self.store.read(self._inspect_inbox), ACK_SECONDS)
+        except (StorageFailure, TimeoutError):
+            return [*found, "storage is failing"]
+        metrics.QUEUE_DEPTH.set(depth)
+        return found + stuck + (["storage is failing"] if self.inflow.storage_failing else [])
+
+    def _inspect_inbox(self, tx: Tx) -> tuple[int, list[str]]:
+        step = self.settings.model_timeout_seconds + self.settings.tool_timeout_seconds
+        waits = {
+            "a question is stuck": (inbox.oldest(tx, "question", "decision"), self.settings.max_steps * step),
+            "an erasure is stuck": (inbox.oldest(tx, "erasure"), ERASURE_SECONDS),
+        }
+        stuck = [problem for problem, (since, limit) in waits.items() if since and tx.now - since > limit]
+        return inbox.count_waiting(tx), stuck
