@@ -24,6 +24,9 @@ class Lanes(Protocol):
 
     def wake(self, lane: str) -> None: ...
 
+    async def lead(self, chore: Callable[[], Awaitable[object]]) -> None:
+        """Run the chore if this is the one replica that does chores, and only for as long as it is."""
+
     async def stop(self, drain_seconds: float) -> None:
         """Start no more jobs, wait for the running ones, then cancel them."""
 
@@ -46,6 +49,9 @@ class LocalLanes:
         self._woken.add(lane)
         if self._serve and lane not in self._tasks:
             self._tasks[lane] = asyncio.create_task(self._run(lane))
+
+    async def lead(self, chore: Callable[[], Awaitable[object]]) -> None:
+        await chore()
 
     async def stop(self, drain_seconds: float) -> None:
         self._serve = None

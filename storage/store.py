@@ -6,13 +6,15 @@ Checkpoints, the ledger and the inbox change in the same transaction, so they ne
 import asyncio
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+from storage.errors import ConnectionLost, Replaced
 from storage.lanes import Lanes
 from storage.transaction import Tx
 
@@ -22,6 +24,8 @@ T = TypeVar("T")
 MAX_BATCH = 64  # bounds how long an ack waits behind other work
 
 log = logging.getLogger(__name__)
+
+_conditions: ContextVar[Sequence[Callable[[Tx], bool]]] = ContextVar("conditions", default=())
 
 
 class Database(ABC):
@@ -46,6 +50,12 @@ class _Work:
     function: Callable[[Tx], Any]
     write: bool
     result: asyncio.Future[Any]
+    conditions: Sequence[Callable[[Tx], bool]]
+
+    def run(self, tx: Tx) -> Any:
+        if not all(holds(tx) for holds in self.conditions):
+            raise Replaced
+        return self.function(tx)
 
 
 class Store:
@@ -65,6 +75,17 @@ class Store:
     async def write(self, function: Callable[Concatenate[Tx, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Returns once the change is durable."""
         return await self._submit(lambda tx: function(tx, *args, **kwargs), write=True)
+
+    @contextmanager
+    def only_while(self, condition: Callable[[Tx], bool]) -> Iterator[None]:
+        """Every transaction begun in the block raises Replaced unless the condition holds in it."""
+        conditions = [condition]
+        token = _conditions.set(conditions)
+        try:
+            yield
+        finally:
+            _conditions.reset(token)
+            conditions.clear()  # tasks that the block started and left running are on their own
 
     async def scrub(self) -> None:
         """Returns once text removed so far has left the files, however long a reader delays that."""
@@ -86,7 +107,7 @@ class Store:
 
     def _submit(self, function: Callable[[Tx], T], *, write: bool) -> asyncio.Future[T]:
         result: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._waiting.append(_Work(function, write, result))
+        self._waiting.append(_Work(function, write, result, tuple(_conditions.get())))
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._work())
         return result
@@ -100,11 +121,14 @@ class Store:
         try:
             tx, values = await self._on_thread(partial(self._run, batch))
         except Exception as error:
-            if len(batch) > 1:
+            # Not after a lost connection: the commit may have gone through, and would be made twice.
+            if len(batch) > 1 and not isinstance(error, ConnectionLost):
                 for work in batch:  # alone, so that only the one at fault fails
                     await self._commit([work])
-            elif not batch[0].result.done():
-                batch[0].result.set_exception(error)
+                return
+            for work in batch:
+                if not work.result.done():
+                    work.result.set_exception(error)
             return
         if tx.interrupts:
             self.interrupted.set()
@@ -116,4 +140,4 @@ class Store:
 
     def _run(self, batch: Sequence[_Work]) -> tuple[Tx, list[Any]]:
         with self.database.transaction(write=any(work.write for work in batch)) as tx:
-            return tx, [work.function(tx) for work in batch]
+            return tx, [work.run(tx) for work in batch]

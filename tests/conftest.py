@@ -2,9 +2,26 @@ import os
 
 import pytest
 
+from tests.postgres import running_server
 from tests.world import open_world
 
 OUTSIDE = ("SLACK_", "OPENAI_", "WIPEBOARD_", "LANGSMITH_", "LANGCHAIN_")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--database", choices=("sqlite", "postgres"), default="sqlite", help="for `world`")
+    parser.addoption("--transport", choices=("socket", "http"), default="socket", help="for `world`")
+    parser.addoption("--long", action="store_true", help="run the tests marked `long`, and longer searches")
+
+
+def pytest_runtest_setup(item):
+    option = item.config.getoption
+    if item.get_closest_marker("sqlite_only") and option("--database") != "sqlite":
+        pytest.skip("concerns SQLite only")
+    if item.get_closest_marker("socket_only") and option("--transport") != "socket":
+        pytest.skip("concerns Socket Mode only")
+    if item.get_closest_marker("long") and not option("--long"):
+        pytest.skip("runs with --long")
 
 
 @pytest.fixture(autouse=True)
@@ -15,9 +32,29 @@ def isolated_environment(monkeypatch):
             monkeypatch.delenv(name)
 
 
+@pytest.fixture(scope="session")
+def postgres_server():
+    with running_server() as server:
+        yield server
+
+
 @pytest.fixture
-async def stopped_world(tmp_path):
-    async with open_world(tmp_path / "data") as world:
+def postgres(postgres_server):
+    """A new database with Wipeboard's tables and no rows."""
+    with postgres_server.database() as database:
+        yield database
+
+
+@pytest.fixture
+def database(request):
+    return (
+        request.getfixturevalue("postgres") if request.config.getoption("--database") == "postgres" else None
+    )
+
+
+@pytest.fixture
+async def stopped_world(tmp_path, database, request):
+    async with open_world(tmp_path / "data", database, request.config.getoption("--transport")) as world:
         yield world
 
 

@@ -30,9 +30,21 @@ def on_disk(folder, text):
     return any(half in content for content in contents for half in halves)
 
 
+class SlackOverHttp(LocalSlack):
+    """An event waits for a stopped bot, as it does in Socket Mode, where real Slack would keep retrying."""
+
+    async def _push(self, envelope):
+        if envelope.type != "events_api":
+            return False
+        await self.until(lambda: self.request_url, timeout=120)
+        return await self._post(envelope)
+
+
 class World:
-    def __init__(self, slack, model, folder):
+    def __init__(self, slack, model, folder, database=None):
         self.slack, self.model, self.folder = slack, model, folder
+        self.database = database  # a PostgreSQL database of tests/postgres.py, or None for SQLite
+        self.over_http = isinstance(slack, SlackOverHttp)
         self.bot = None
         self.options = {}
         self._running = AsyncExitStack()
@@ -42,7 +54,7 @@ class World:
             _env_file=None,
             **{
                 "slack_bot_token": self.slack.bot_token,
-                "slack_app_token": self.slack.app_token,
+                "slack_app_token": None if self.over_http else self.slack.app_token,
                 "slack_signing_secret": self.slack.signing_secret,
                 "slack_api_url": self.slack.api_url,
                 "openai_api_key": "sk-test",
@@ -51,6 +63,7 @@ class World:
                 "weather_url": CLOSED_PORT,
                 "geocoding_url": CLOSED_PORT,
                 "data_dir": self.folder,
+                "database_url": self.database.url if self.database else None,
                 "port": 0,
                 "drain_seconds": 0,
                 "questions_per_minute": 10_000,
@@ -63,9 +76,15 @@ class World:
         """The options are fields of Settings, and hold across restarts."""
         self.options |= options
         self.bot = await self._running.enter_async_context(running_bot(self.settings()))
-        await self.slack.until(lambda: self.slack.connections)
+        if self.over_http:
+            self.slack.request_url = f"{self.bot.url}/slack/events"
+            self.slack.changed()
+        else:
+            await self.slack.until(lambda: self.slack.connections)
 
     async def stop(self):
+        if self.over_http:
+            self.slack.request_url = None
         await self._running.aclose()
         self.bot = None
         await self.slack.until(lambda: not self.slack.connections)
@@ -114,13 +133,15 @@ class World:
         return self.model.requests[-1].text
 
     def on_disk(self, text):
-        return on_disk(self.folder, text)
+        """On PostgreSQL, whether any row holds it: the server's files are not covered by the promise."""
+        return on_disk(self.folder, text) or bool(self.database and self.database.holds(text))
 
 
 @asynccontextmanager
-async def open_world(folder):
-    async with LocalSlack(MANIFEST) as slack, LocalModel() as model:
-        world = World(slack, model, folder)
+async def open_world(folder, database=None, transport="socket"):
+    workspace = SlackOverHttp if transport == "http" else LocalSlack
+    async with workspace(MANIFEST) as slack, LocalModel() as model:
+        world = World(slack, model, folder, database)
         try:
             yield world
         finally:

@@ -1,0 +1,1 @@
+"""Several replicas on one PostgreSQL database. Importing a module here needs the `postgres` extra."""

@@ -1,0 +1,114 @@
+"""A PostgreSQL server of the tests' own, on a free loopback port."""
+
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import psycopg
+import pytest
+
+from storage.postgres.database import PostgresDatabase
+
+ACCOUNT = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root
+TEMPLATE = "migrated"
+
+
+def find_programs():
+    on_path = shutil.which("initdb")
+    found = [*Path("/usr/lib/postgresql").glob("*/bin/initdb"), *([Path(on_path)] if on_path else [])]
+    if found:
+        return found[0].resolve().parent
+    reason = "PostgreSQL is not installed (no initdb in /usr/lib/postgresql/*/bin or on PATH)"
+    return pytest.fail(reason) if os.environ.get("CI") == "true" else pytest.skip(reason)
+
+
+class Database:
+    def __init__(self, server, name):
+        self.server, self.name = server, name
+        self.url = f"postgresql://wipeboard:{server.password}@127.0.0.1:{server.port}/{name}"
+
+    def sql(self, statement, *parameters):
+        with psycopg.connect(self.url, autocommit=True) as connection:
+            cursor = connection.execute(statement, parameters or None)
+            return cursor.fetchall() if cursor.description else None
+
+    def holds(self, text):
+        """Whether any row of any table has the text, as text or among its bytes."""
+        with psycopg.connect(self.url) as connection:
+            connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
+            tables = connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
+            everything = " UNION ALL ".join(f"SELECT to_jsonb(t)::text FROM {name} t" for (name,) in tables)
+            return _among("\n".join(row for (row,) in connection.execute(everything)), text)
+
+    def dump_holds(self, text):
+        command = [self.server.programs / "pg_dump", self.url]
+        return _among(subprocess.run(command, check=True, capture_output=True, text=True).stdout, text)
+
+
+def _among(rows, text):
+    return text in rows or text.encode().hex() in rows
+
+
+class Server:
+    def __init__(self, programs, folder):
+        self.programs, self.folder = programs, folder
+        self.password = secrets.token_hex(8)
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+
+    def create(self):
+        (self.folder / "password").write_text(self.password)
+        for path in (self.folder, self.folder / "password") if ACCOUNT else ():
+            shutil.chown(path, ACCOUNT)
+        options = "--no-sync --locale=C --encoding=UTF8 --username=admin --auth=scram-sha-256"
+        self._run("initdb", *options.split(), "--pwfile=password", "data")
+        with (self.folder / "data" / "postgresql.conf").open("a") as settings:
+            settings.write(f"port = {self.port}\nlisten_addresses = '127.0.0.1'\n")
+            settings.write("unix_socket_directories = ''\nfsync = off\nshared_buffers = 32MB\n")
+
+    def start(self):
+        self._run("pg_ctl", "start", "--wait", "--pgdata=data", "--log=log")
+
+    def crash(self):
+        self._run("pg_ctl", "stop", "--wait", "--pgdata=data", "--mode=immediate")
+
+    def administer(self, statement):
+        place = {"host": "127.0.0.1", "port": self.port, "dbname": "postgres"}
+        with psycopg.connect(**place, user="admin", password=self.password, autocommit=True) as connection:
+            connection.execute(statement)
+
+    @contextmanager
+    def database(self, template=TEMPLATE):
+        name = f"test_{secrets.token_hex(6)}"
+        self.administer(f"CREATE DATABASE {name} OWNER wipeboard TEMPLATE {template}")
+        try:
+            yield Database(self, name)
+        finally:
+            self.administer(f"DROP DATABASE {name} WITH (FORCE)")
+
+    def _run(self, program, *arguments):
+        command = [self.programs / program, *arguments]
+        done = subprocess.run(command, cwd=self.folder, user=ACCOUNT, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+
+
+@contextmanager
+def running_server():
+    programs = find_programs()
+    with tempfile.TemporaryDirectory(prefix="wipeboard-postgres-") as folder:
+        server = Server(programs, Path(folder))
+        server.create()
+        server.start()
+        try:
+            # No superuser, as on a managed service.
+            server.administer(f"CREATE USER wipeboard PASSWORD '{server.password}'")
+            server.administer(f"CREATE DATABASE {TEMPLATE} OWNER wipeboard")
+            PostgresDatabase(Database(server, TEMPLATE).url).close()
+            yield server
+        finally:
+            server.crash()
