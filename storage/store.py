@@ -76,6 +76,13 @@ class Store:
         """Returns once the change is durable."""
         return await self._submit(lambda tx: function(tx, *args, **kwargs), write=True)
 
+    async def write_regardless(
+        self, function: Callable[Concatenate[Tx, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Exempt from `only_while`, for a replaced replica that tidies up after itself."""
+        with self.only_while(lambda _: True):
+            return await self.write(function, *args, **kwargs)
+
     @contextmanager
     def only_while(self, condition: Callable[[Tx], bool]) -> Iterator[None]:
         """Every transaction begun in the block raises Replaced unless the condition holds in it."""
