@@ -13,6 +13,8 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 from bot.agent.messages import all_text, enclosed, unit_of
 from bot.documents import Image
 
+BOT_NAME = "Wipeboard"
+_ADDRESS = re.compile(rf"^@{BOT_NAME}\b[\s,:]*")
 MENTION = re.compile(r"<@([A-Z0-9]+)>")
 
 INSTRUCTIONS = """\
@@ -46,7 +48,6 @@ class Scene:
     """All that a prompt holds besides the conversation's own messages."""
 
     ts: str  # the question being answered
-    bot_user: str
     timezone: str = ""
     channel_prompt: str = ""
     sections: Sequence[Section] = ()
@@ -73,7 +74,8 @@ def with_names(text: str, names: Mapping[str, str], prefix: str = "@") -> str:
 def spoken(line: str, names: Mapping[str, str]) -> str:
     """For a line that starts with its speaker, as in "<@U1>: hello"."""
     speaker, colon, text = line.partition(": ")
-    return with_names(speaker, names, "") + colon + with_names(text, names)
+    text = with_names(text, names)
+    return with_names(speaker, names, "") + colon + (_ADDRESS.sub("", text) or text)
 
 
 def zone(name: str) -> tzinfo:
@@ -148,8 +150,7 @@ def _render(turn: Sequence[BaseMessage], scene: Scene) -> list[BaseMessage]:
 def _said(message: HumanMessage, scene: Scene) -> str:
     if not message.name or enclosed(message):
         return with_names(message.text, scene.names)
-    text = message.text.removeprefix(f"<@{scene.bot_user}>").lstrip(" ,:") or message.text
-    return spoken(f"<@{message.name}>: {text}", scene.names)
+    return spoken(f"<@{message.name}>: {message.text}", scene.names)
 
 
 def _cut_to_fit(turn: list[BaseMessage], room: int) -> tuple[list[BaseMessage], bool]:

@@ -102,7 +102,7 @@ async def _read_channel(run: AgentRun, hours: float) -> _Material:
     material = _Material(gaps=["My own answers and replies to older threads are not included."])
     if not listing.complete:
         material.gaps.append(f"Only the newest {MAX_POSTS:,} top-level messages were read.")
-    roots = [post for post in listing.posts if post.replies]
+    roots = [post for post in listing.posts if post.replies and post.ts != run.ts]
     replies: dict[str, Sequence[Post]] = {}
     for root in reversed(roots[-MAX_THREADS:]):
         try:

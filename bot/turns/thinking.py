@@ -10,7 +10,7 @@ from langgraph.types import Command
 from bot import approvals
 from bot.agent import messages
 from bot.agent.graph import graph_on
-from bot.agent.prompt import Scene
+from bot.agent.prompt import BOT_NAME, Scene
 from bot.memory import contents, gate
 from bot.memory.downtime import Downtime
 from bot.memory.erasure import Cause
@@ -93,13 +93,12 @@ class Thinker:
         around = await background.gather(self.store, self.directory, self.downtime, turn)
         scene = Scene(
             turn.job.ts,
-            self.directory.bot_user,
             timezone=person.timezone if person else "",
             channel_prompt=turn.policy.prompt,
             sections=around.sections,
             erased_answers=turn.erased_answers,
             images=opened.images,
-            names={self.directory.bot_user: "Wipeboard"},
+            names={self.directory.bot_user: BOT_NAME},
         )
         tools = self.toolbox.for_channel(turn.job.channel)
         run = AgentRun(
