@@ -1,25 +1,108 @@
-"""The operator's settings, from the environment and `.env`."""
+"""The operator's settings. A validator's message follows the variable's name, and never quotes its value."""
 
+import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from platformdirs import user_data_path
-from pydantic import BeforeValidator, Field, SecretStr
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from yarl import URL
+
+PREFIX = "WIPEBOARD_"
+_QUOTED = re.compile(r"""["'“‘](.*)["'”’]""", re.DOTALL)
+_UNITS = {
+    **dict.fromkeys(("", "s", "sec", "secs", "second", "seconds"), 1),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60),
+    **dict.fromkeys(("h", "hour", "hours"), 3600),
+    **dict.fromkeys(("d", "day", "days"), 86400),
+}
 
 
-def _split(value: object) -> object:
-    return value.replace(",", " ").replace(";", " ").split() if isinstance(value, str) else value
+def _names(value: object) -> object:
+    return re.findall(r"""[^\s,;"'\[\]]+""", value) if isinstance(value, str) else value
 
 
-Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)]
+def _count(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    if not re.fullmatch(r"-?(\d+|\d{1,3}([,_ ]\d{3})+)", value):  # 1.000 is one or a thousand
+        raise ValueError("must be a whole number")
+    return re.sub("[,_ ]", "", value)
+
+
+def _seconds(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    match = re.fullmatch(r"(-?\d*\.?\d+) *([a-z]*)", value.lower())
+    if not match or match[2] not in _UNITS:
+        raise ValueError("must be a time, such as 30 (seconds), 10m or 2h")
+    return float(match[1]) * _UNITS[match[2]]
+
+
+def _days(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    if value.lower() in ("off", "none", "never"):
+        return None
+    if match := re.fullmatch(r"(\d+) *(d|days?)?", value.lower()):
+        return match[1]
+    raise ValueError("must be a number of days, such as 30, or off")
+
+
+def _url(value: str) -> str:
+    try:
+        url = URL(value)
+        valid = url.scheme in ("http", "https") and url.host and not re.search(r"[\s<>]", value)
+    except ValueError:
+        valid = False
+    if not valid:
+        raise ValueError("must be a URL that starts with http:// or https://")
+    return value
+
+
+def _api_root(value: str) -> str:
+    return re.sub(r"/chat/completions/?$", "", value)
+
+
+def _secret(value: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]+", value.get_secret_value()):
+        raise ValueError("holds a space or an unusual character, so copy it again")
+    return value
+
+
+def _command(value: str) -> str:
+    name = value.lower().removeprefix("/")
+    if not re.fullmatch(r"[\w-]{1,31}", name):
+        raise ValueError("must be one word of at most 31 letters, such as /wipeboard")
+    return f"/{name}"
+
+
+def _home(value: Path) -> Path:
+    try:
+        return value.expanduser()
+    except RuntimeError:
+        raise ValueError("starts with an unknown home folder") from None
+
+
+def _level(value: object) -> object:
+    return {"warn": "warning"}.get(value.lower(), value.lower()) if isinstance(value, str) else value
+
+
+Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_names)]
+Count = Annotated[int, Field(le=10**9), BeforeValidator(_count)]
+Seconds = Annotated[float, Field(le=10**9), BeforeValidator(_seconds)]
+Days = Annotated[Annotated[int, Field(ge=1, le=36_500)] | None, BeforeValidator(_days)]
+Url = Annotated[str, AfterValidator(_url)]
+Secret = Annotated[SecretStr, AfterValidator(_secret)]
+Place = Annotated[Path, AfterValidator(_home)]
 
 
 class Settings(BaseSettings):
+    """Read from the environment. `handlers.configuration` first adds `.env` to it."""
+
     model_config = SettingsConfigDict(
-        env_prefix="WIPEBOARD_",
-        env_file=".env",
-        env_file_encoding="utf-8-sig",
+        env_prefix=PREFIX,
         env_ignore_empty=True,
         extra="ignore",
         frozen=True,
@@ -27,48 +110,67 @@ class Settings(BaseSettings):
         hide_input_in_errors=True,
     )
 
-    slack_bot_token: SecretStr | None = Field(None, validation_alias="SLACK_BOT_TOKEN")
-    slack_app_token: SecretStr | None = Field(None, validation_alias="SLACK_APP_TOKEN")
-    slack_signing_secret: SecretStr | None = Field(None, validation_alias="SLACK_SIGNING_SECRET")
-    slack_api_url: str = Field("https://slack.com/api/", validation_alias="SLACK_API_URL")
+    slack_bot_token: Secret | None = Field(None, validation_alias="SLACK_BOT_TOKEN")
+    slack_app_token: Secret | None = Field(None, validation_alias="SLACK_APP_TOKEN")
+    slack_signing_secret: Secret | None = Field(None, validation_alias="SLACK_SIGNING_SECRET")
+    slack_api_url: Url = Field("https://slack.com/api/", validation_alias="SLACK_API_URL")
 
-    openai_api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
-    openai_base_url: str | None = Field(None, validation_alias="OPENAI_BASE_URL")
+    openai_api_key: Secret | None = Field(None, validation_alias="OPENAI_API_KEY")
+    openai_base_url: Annotated[Url, AfterValidator(_api_root)] | None = Field(
+        None, validation_alias="OPENAI_BASE_URL"
+    )
     model: str = "gpt-6-luna"
     models: Names = ()
-    model_timeout_seconds: float = Field(120, gt=0)
-    prompt_tokens: int = Field(32_000, ge=500)
-    max_steps: int = Field(8, ge=1)
+    model_timeout_seconds: Seconds = Field(120, gt=0)
+    prompt_tokens: Count = Field(32_000, ge=500)
+    max_steps: Count = Field(8, ge=1)
     vision: bool | None = None
     tracing: bool = False
 
-    data_dir: Path = Field(default_factory=lambda: user_data_path("wipeboard"))
+    data_dir: Place = Field(default_factory=lambda: user_data_path("wipeboard"))
     database_url: SecretStr | None = None
-    keep: int = Field(200, ge=1)
-    max_age_days: int | None = Field(None, ge=1)
-    trim_seconds: float = Field(600, gt=0)
+    keep: Count = Field(200, ge=1)
+    max_age_days: Days = None
+    trim_seconds: Seconds = Field(600, gt=0)
 
     admins: Names = ()
-    command: str = "/wipeboard"
+    command: Annotated[str, AfterValidator(_command)] = "/wipeboard"
     channels: Names = ()
     allow_guests: bool = True
     allow_outsiders: bool = False
-    questions_per_minute: int = Field(20, ge=1)
-    max_queued: int = Field(1000, ge=1)
-    stale_seconds: float = Field(3600, gt=0)
-    max_turns: int = Field(100, ge=1)
+    questions_per_minute: Count = Field(20, ge=1)
+    max_queued: Count = Field(1000, ge=1)
+    stale_seconds: Seconds = Field(3600, gt=0)
+    max_turns: Count = Field(100, ge=1)
 
     tools: Names | None = None
-    tool_timeout_seconds: float = Field(30, gt=0)
-    approval_seconds: float = Field(3600, gt=0)
-    knowledge_dir: Path | None = None
-    mcp_config: Path | None = None
-    searxng_url: str | None = None
-    weather_url: str = "https://api.open-meteo.com/v1/forecast"
-    geocoding_url: str = "https://geocoding-api.open-meteo.com/v1/search"
-    weather_key: SecretStr | None = None
+    tool_timeout_seconds: Seconds = Field(30, gt=0)
+    approval_seconds: Seconds = Field(3600, gt=0)
+    knowledge_dir: Place | None = None
+    mcp_config: Place | None = None
+    searxng_url: Url | None = None
+    weather_url: Url = "https://api.open-meteo.com/v1/forecast"
+    geocoding_url: Url = "https://geocoding-api.open-meteo.com/v1/search"
+    weather_key: Secret | None = None
 
     host: str = "127.0.0.1"
     port: int = Field(3000, ge=0, le=65535)
-    drain_seconds: float = Field(20, ge=0)
-    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    drain_seconds: Seconds = Field(20, ge=0)
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(_level)] = "info"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _unwrap(cls, values: dict[str, Any]) -> dict[str, Any]:
+        """Docker's --env-file keeps quotes, and a secret read from a file keeps its newline."""
+        bare = {key: _bare(value) if isinstance(value, str) else value for key, value in values.items()}
+        return {key: value for key, value in bare.items() if value != ""}
+
+
+def _bare(value: str) -> str:
+    quoted = _QUOTED.fullmatch(value.strip())
+    return (quoted[1] if quoted else value).strip()
+
+
+def variable_of(field: str) -> str:
+    alias = Settings.model_fields[field].validation_alias
+    return alias if isinstance(alias, str) else PREFIX + field.upper()

@@ -1,8 +1,21 @@
 """The `wipeboard` command. Each command imports what it needs, so that `--help` is instant."""
 
+import json
+import os
+import sys
+from collections.abc import Callable, Coroutine
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
 import click
 
-from storage.errors import SetupError
+from handlers.selection import select
+from storage.errors import SetupError, StorageFailure
+
+if TYPE_CHECKING:
+    from bot.settings import Settings
+
+T = TypeVar("T")
 
 
 class _Commands(click.Group):
@@ -11,34 +24,56 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except SetupError as error:
             raise click.ClickException(str(error)) from None
+        except StorageFailure as failure:
+            reason = " ".join(str(failure).split())
+            raise click.ClickException(
+                f"The database failed ({reason}). Check it and its disk, then run the command again."
+            ) from None
 
 
-@click.group(cls=_Commands)
+def _settings() -> "Settings":
+    from handlers.configuration import load_settings
+
+    return load_settings()
+
+
+def _complete(work: Coroutine[Any, Any, T]) -> T:
+    import asyncio
+
+    return asyncio.run(work)
+
+
+def _selecting(command: Callable[..., None]) -> Callable[..., None]:
+    user = click.option("--user", metavar="ID", help="One person's messages, and the answers to them.")
+    channel = click.option("--channel", metavar="ID", help="One channel or DM. It narrows --user.")
+    message = click.option("--message", metavar="LINK|TS", help="One message. A ts needs --channel.")
+    return user(channel(message(command)))
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="wipeboard", prog_name="wipeboard", message="%(prog)s %(version)s")
 def main() -> None:
-    """A Slack assistant whose memory people can see, bound and erase."""
+    """A Slack assistant whose memory people can see, bound and erase.
+
+    Start with `wipeboard try`. Settings come from the environment and from .env in this folder.
+    """
 
 
 @main.command()
 def run() -> None:
-    """Run the bot."""
-    import asyncio
-    import signal
+    """Run the bot.
 
-    from handlers.configuration import load_settings
-    from handlers.logs import configure_logging
-    from handlers.service import running_bot
+    It uses Socket Mode when SLACK_APP_TOKEN is set, and otherwise serves /slack/events.
+    """
+    from handlers.configuration import FIRST_STEPS, is_blank, require_ready
+    from handlers.foreground import run_until_stopped
 
-    settings = load_settings()
-    configure_logging(settings.log_level)
-
-    async def serve() -> None:
-        stop = asyncio.Event()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        async with running_bot(settings):
-            await stop.wait()
-
-    asyncio.run(serve())
+    settings = _settings()
+    if is_blank(settings):
+        click.echo(FIRST_STEPS, err=True)
+        sys.exit(1)
+    require_ready(settings)
+    run_until_stopped(settings)
 
 
 @main.command("try")
@@ -51,3 +86,120 @@ def try_(port: int, no_browser: bool) -> None:
     from handlers.trial import run_trial
 
     run_trial(port, open_browser=not no_browser)
+
+
+@main.command()
+@click.option("--plain", is_flag=True, help="Leave out Slack's agent features, which guests cannot use.")
+@click.option("--url", help="The bot's public https address, for HTTP mode.")
+def manifest(plain: bool, url: str | None) -> None:
+    """Print the Slack app's manifest, and a link that creates it."""
+    from handlers.manifest import as_yaml, create_link, tailored_manifest
+
+    tailored = tailored_manifest(_settings().command, plain=plain, url=url)
+    click.echo(as_yaml(tailored), nl=False)
+    click.echo(f"\n# Open this link to create the app:\n# {create_link(tailored)}")
+
+
+@main.command()
+def doctor() -> None:
+    """Check the tokens, scopes, socket, model and storage."""
+    settings = _settings()
+    from handlers.doctor import examine
+
+    async def report() -> bool:
+        failed = False
+        async for verdict, part, detail in examine(settings):
+            colour = {"ok": "green", "FAIL": "red", "skip": "yellow"}[verdict]
+            click.echo(f"{click.style(f'{verdict:4}', fg=colour)}  {part:10}  {detail}")
+            failed |= verdict == "FAIL"
+        return failed
+
+    sys.exit(int(_complete(report())))
+
+
+@main.command()
+def graph() -> None:
+    """Print the agent's graph as Mermaid."""
+    from bot.agent.graph import agent_graph
+
+    click.echo(agent_graph().get_graph().draw_mermaid(), nl=False)
+
+
+@main.command()
+@_selecting
+@click.option("--output", "-o", type=click.Path(path_type=Path), help="A new, private file to write to.")
+@click.option("--dry-run", is_flag=True, help="Only count.")
+def export(
+    user: str | None, channel: str | None, message: str | None, output: Path | None, dry_run: bool
+) -> None:
+    """Print what memory holds of a person, channel or message, as JSON."""
+    chosen, settings = select(user, channel, message), _settings()
+    from handlers import maintenance
+
+    document = _complete(maintenance.exported(settings, chosen))
+    if dry_run:
+        click.echo(
+            f"Exporting {chosen} would give {maintenance.in_words(maintenance.contents_of(document))}."
+        )
+        return
+    data = json.dumps(document, indent=2, ensure_ascii=False).encode() + b"\n"
+    if output is None:
+        click.echo(data, nl=False)
+        return
+    try:
+        with open(output, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            file.write(data)
+    except OSError as error:
+        raise SetupError(f"Cannot write {output} ({error.strerror}). Choose another name.") from None
+    click.echo(f"Wrote {output}. It keeps what is forgotten later, so delete it once it is handed over.")
+
+
+@main.command()
+@_selecting
+@click.option("--dry-run", is_flag=True, help="Only count.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+def forget(user: str | None, channel: str | None, message: str | None, dry_run: bool, yes: bool) -> None:
+    """Erase a person, channel or message, and what came from it."""
+    chosen, settings = select(user, channel, message), _settings()
+    from handlers import maintenance
+
+    counts = maintenance.in_words(_complete(maintenance.preview(settings, chosen)))
+    click.echo(f"Forgetting {chosen} {'would erase' if dry_run else 'erases'} {counts}.")
+    if dry_run:
+        return
+    if not yes:
+        click.confirm("The bot will never read it again, and this cannot be undone. Go on?", abort=True)
+    click.echo(_complete(maintenance.forget(settings, chosen)))
+
+
+@main.command()
+@click.argument("target", type=click.Path(path_type=Path))
+def backup(target: Path) -> None:
+    """Copy the database to a new file, or into a folder."""
+    from handlers.configuration import require_data
+    from storage.backup import back_up
+
+    settings = _settings()
+    if settings.database_url:
+        raise SetupError(
+            'The data is in PostgreSQL. Use: pg_dump --format=custom --file=FILE "$WIPEBOARD_DATABASE_URL"'
+        )
+    require_data(settings)
+    written = back_up(settings.data_dir, target)
+    click.echo(f"Wrote {written}. It keeps what is forgotten later, so store it with care, and not for long.")
+
+
+@main.command("move-to-postgres")
+def move_to_postgres() -> None:
+    """Copy the SQLite data into WIPEBOARD_DATABASE_URL. Stop the bot first."""
+    from handlers.configuration import database_url, require_data
+
+    settings = _settings()
+    if not (url := database_url(settings)):
+        raise SetupError("WIPEBOARD_DATABASE_URL is not set. Set it to an empty PostgreSQL database.")
+    require_data(settings.model_copy(update={"database_url": None}))
+    from storage import moving
+
+    for table, rows in _complete(moving.move_to_postgres(settings.data_dir, url)).items():
+        click.echo(f"{rows:>9,}  {table}")
+    click.echo(f"Copied. Forgetting no longer reaches {settings.data_dir}, so delete it once the bot works.")

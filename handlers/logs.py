@@ -6,12 +6,16 @@ only their type and place are written.
 
 import json
 import logging
+import sys
+import threading
 import traceback
 from datetime import UTC, datetime
 from pathlib import Path
 
 OURS = ("bot", "handlers", "storage")
 _STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime"}
+
+log = logging.getLogger(__name__)
 
 
 class TextFreeFormatter(logging.Formatter):
@@ -41,3 +45,14 @@ def configure_logging(level: str) -> None:
     logging.raiseExceptions = False  # logging would print a failed record's arguments
     for package in OURS:
         logging.getLogger(package).setLevel(level.upper())
+
+
+def report_crashes_without_text() -> None:
+    """Python's own reports would print the exception's message."""
+
+    def report(error: BaseException | None) -> None:
+        log.critical("an exception was not handled", exc_info=error)
+
+    sys.excepthook = lambda _type, error, _traceback: report(error)
+    sys.unraisablehook = lambda failure: report(failure.exc_value)
+    threading.excepthook = lambda failure: report(failure.exc_value)

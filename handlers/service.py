@@ -15,6 +15,7 @@ from bot.memory.downtime import Downtime
 from bot.roles import Roles
 from bot.settings import Settings
 from handlers.app import build_app, identify
+from handlers.configuration import bot_token, database_url, require_ready
 from handlers.connection import connected
 from handlers.desk import Desk
 from handlers.health import Health
@@ -25,7 +26,6 @@ from handlers.server import serving
 from handlers.slack.client import make_client
 from handlers.slack.directory import SlackDirectory
 from handlers.slack.voice import SlackVoice
-from storage.errors import SetupError
 from storage.opening import open_store
 from storage.store import Store
 
@@ -42,20 +42,16 @@ class RunningBot:
 
 @asynccontextmanager
 async def running_bot(settings: Settings) -> AsyncIterator[RunningBot]:
-    if settings.slack_bot_token is None:
-        raise SetupError(
-            "SLACK_BOT_TOKEN is not set. Put the app's xoxb- token in the environment or in .env."
-        )
+    require_ready(settings)
     if settings.tracing:
         log.warning(
             "LangSmith tracing is on: it copies every prompt to a service that forgetting cannot reach"
         )
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
-        database = settings.database_url.get_secret_value() if settings.database_url else None
-        store = await enter(open_store(settings.data_dir, database, owner=True))
+        store = await enter(open_store(settings.data_dir, database_url(settings), owner=True))
         session = await enter(aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=30)))
-        client = make_client(settings.slack_bot_token.get_secret_value(), settings.slack_api_url, session)
+        client = make_client(bot_token(settings), settings.slack_api_url, session)
         me = await identify(client)
         directory = SlackDirectory(
             client, session, team=me.team, team_url=me.team_url, bot_user=me.bot_user, bot_id=me.bot_id

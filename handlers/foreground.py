@@ -1,0 +1,43 @@
+"""The bot as a process: logs, signals and the exit code."""
+
+import asyncio
+import gc
+import logging
+import signal
+from contextlib import suppress
+
+from bot.settings import Settings
+from handlers.logs import configure_logging, report_crashes_without_text
+
+SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+log = logging.getLogger(__name__)
+
+
+def run_until_stopped(settings: Settings) -> None:
+    configure_logging(settings.log_level)
+    report_crashes_without_text()
+    asyncio.run(_serve(settings))
+
+
+async def _serve(settings: Settings) -> None:
+    gc.disable()  # the imports make many objects and no garbage
+    from handlers.service import running_bot
+
+    gc.freeze()
+    gc.enable()
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+
+    def stop_gently() -> None:
+        stop.set()
+        for number in SIGNALS:  # a second signal ends it at once, which loses nothing either
+            loop.remove_signal_handler(number)
+            signal.signal(number, signal.SIG_DFL)
+
+    with suppress(NotImplementedError):  # Windows
+        for number in SIGNALS:
+            loop.add_signal_handler(number, stop_gently)
+    async with running_bot(settings):
+        await stop.wait()
+        log.info("stopping", extra={"drain_seconds": settings.drain_seconds})
+    log.info("stopped")

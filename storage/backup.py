@@ -1,0 +1,47 @@
+"""A consistent copy of the SQLite file, while the bot runs."""
+
+import os
+import sqlite3
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+from storage.errors import SetupError
+from storage.sqlite import FILE_NAME
+
+
+def back_up(folder: Path, target: Path) -> Path:
+    """`target` is a new file, or a folder to put one in. Returns the file, which only its owner can read."""
+    try:
+        if target.is_dir():
+            target /= time.strftime("wipeboard-%Y%m%d-%H%M%S.db", time.gmtime())
+        if target.resolve().is_relative_to(folder.resolve()):
+            raise SetupError("A backup keeps what is forgotten later, so put it outside the data folder.")
+        if target.exists():
+            raise SetupError(f"{target} exists already. Choose another name.")
+        handle, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
+        os.close(handle)
+        try:
+            _copy(folder / FILE_NAME, Path(name))
+            Path(name).replace(target)
+        finally:
+            Path(name).unlink(missing_ok=True)
+    except OSError as error:
+        raise SetupError(f"Cannot write {target} ({error.strerror}). Choose another place.") from None
+    except sqlite3.Error as error:
+        raise SetupError(
+            f"The backup failed ({error}). Check the database's permissions and the disk."
+        ) from None
+    return target
+
+
+def _copy(source: Path, target: Path) -> None:
+    # Page for page and in one step: VACUUM INTO would repack the rows that are padded to be erasable.
+    with (
+        closing(sqlite3.connect(f"{source.resolve().as_uri()}?mode=rw", uri=True)) as original,
+        closing(sqlite3.connect(target)) as copy,
+    ):
+        original.backup(copy)
+        if copy.execute("PRAGMA quick_check").fetchone() != ("ok",):
+            raise sqlite3.DatabaseError("the database is damaged")
