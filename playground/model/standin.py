@@ -14,6 +14,7 @@ from playground.model.responses import Call, Say, words
 WORDS_PER_SECOND = 30
 LONGEST_ANSWER_SECONDS = 4
 ERASED = "[This answer was erased.]"
+BACKGROUND = "[Background, for reference only]"
 
 ABILITIES = """I am a rule-based stand-in, **not a language model**. These are my rules:
 
@@ -24,15 +25,13 @@ ABILITIES = """I am a rule-based stand-in, **not a language model**. These are m
 | What is 12 * (3 + 4)? | call `calculate` |
 | Remember that the demo is on Friday | call `remember` |
 | Recall demo | call `recall` |
-| Summarize this thread | call `summarize` |
+| Summarize this channel | call `summarize` |
 
 To call any tool that I am offered:
 
 ```
 use calculate {"expression": "2 ^ 10"}
-```
-
-For a real model, set `OPENAI_API_KEY` or `OPENAI_BASE_URL`."""
+```"""
 
 _SPEAKER = re.compile(r"([^:\n]{1,80}): ")
 _ADDRESS = re.compile(r"^(?:<?@\S+\s*|please\b[\s,]*)+", re.I)
@@ -42,7 +41,9 @@ _FACT = re.compile(rf"\b{_SUBJECT}\s+(?:is|are):?\s+(\S.*?)(?=[.!]*$|[.!]\s|,?\s
 _QUESTION = re.compile(
     rf"\b(?:(?:what|when|where|who)(?:'?s|\s+(?:is|are|was))|tell me)\s+{_SUBJECT}\W*$", re.I
 )
-_ARITHMETIC = re.compile(r"(?:what(?:'?s| is)|calculate|compute)?([-+*/^%×÷().\d\s]+)[=?\s]*", re.I)
+_ARITHMETIC = re.compile(r"(?:what(?:'?s| is)|calculate|compute)?((?:[-+*/^%×÷().,\d\s]|of\b)+)[=?]*", re.I)
+_NUMBERED = re.compile(r"^(\[\d+\]) \w+ \d\d:\d\d (.+)", re.M)
+_FOR_THE_MODEL = re.compile(r"\n\nTell the person .*\Z")
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,8 @@ def stand_in(request: Request) -> Say | Call:
 def _respond(request: Request) -> str | Call:
     if request.tool_results:
         return "\n\n".join(_report(result) for result in request.tool_results)
+    if text_of(request.messages[0]).startswith("Summarize this Slack material"):
+        return _list_messages(request.question)
     said, *files = _FILE.split(request.question)
     if files:
         return "\n\n".join(_describe(name, text) for name, text in zip(files[::2], files[1::2], strict=True))
@@ -75,10 +78,9 @@ def _respond(request: Request) -> str | Call:
     if call := _tool_call(text):
         if call.name in request.tools:
             return call
-        offered = ", ".join(f"`{name}`" for name in request.tools) or "none"
-        return f"I was not offered the tool `{call.name}`. My tools: {offered}."
+        return f"I was not offered the tool `{call.name}`. {_tools_of(request)}"
     if re.search(r"what can you do|^help\W*$", text, re.I):
-        return ABILITIES
+        return f"{ABILITIES}\n\n{_tools_of(request)}"
     if asked := _QUESTION.search(text.replace("’", "'")):
         return _look_up(request, speaker, asked[1].lower() == "my", asked[2])
     if facts := list(_facts(speaker, text)):
@@ -87,6 +89,15 @@ def _respond(request: Request) -> str | Call:
         f"Hello{', ' + speaker if speaker else ''}. I am a rule-based stand-in, not a language model, and "
         "have no rule for that. Try “my secret is blue-heron-42”, or ask “what can you do?”"
     )
+
+
+def _tools_of(request: Request) -> str:
+    return f"My tools: {', '.join(f'`{name}`' for name in request.tools) or 'none'}."
+
+
+def _list_messages(material: str) -> str:
+    lines = [f"- {_shorten(text, 100)} {number}" for number, text in _NUMBERED.findall(material)[-5:]]
+    return "\n".join(["A stand-in cannot summarize, so here are the newest messages:", *lines])
 
 
 def _split_speaker(line: str) -> tuple[str, str]:
@@ -102,7 +113,7 @@ def _tool_call(text: str) -> Call | None:
     if match := re.fullmatch(r"(?:recall|what did (?:we|i) say about)\s+(\S.*?)\??", text, re.I | re.S):
         return Call("recall", {"query": match[1]})
     if re.match(r"summari[sz]e\b", text, re.I):
-        return Call("summarize")
+        return Call("summarize", {"scope": "channel"} if "channel" in text.lower() else {})
     if (match := _ARITHMETIC.fullmatch(text)) and re.search(r"[\d)]\s*[-+*/^%×÷]", match[1]):
         return Call("calculate", {"expression": match[1].strip().replace("×", "*").replace("÷", "/")})
     return None
@@ -127,12 +138,12 @@ def _facts(speaker: str, text: str) -> Iterator[Fact]:
 def _facts_in(request: Request) -> Iterator[Fact]:
     """What people said anywhere in the prompt, oldest first."""
     for message in request.messages:
-        if message["role"] == "user":
+        if message["role"] == "user" and not text_of(message).startswith(BACKGROUND):
             yield from _facts(*_split_speaker(text_of(message)))
         elif message["role"] != "assistant":
             for line in text_of(message).splitlines():
                 speaker, text = _split_speaker(line)
-                if speaker:
+                if speaker not in ("", "You"):  # "You" is the bot itself
                     yield from _facts(speaker, text)
 
 
@@ -152,6 +163,7 @@ def _plain(subject: str) -> str:
 
 
 def _report(result: str) -> str:
+    result = _FOR_THE_MODEL.sub("", result)
     if "\n" not in result.strip():
         return f"The tool returned: {_shorten(result, 1500)}"
     return f"The tool returned:\n\n{_quote(_shorten(result, 1500))}"

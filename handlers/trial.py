@@ -1,0 +1,178 @@
+"""`wipeboard try`: the unmodified bot, in a local workspace that leaves nothing behind."""
+
+import asyncio
+import os
+import secrets
+import signal
+import socket
+import threading
+import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import urlsplit
+
+import click
+from pydantic import SecretStr
+
+from bot.model import OPENAI_URL
+from bot.settings import Settings
+from handlers.configuration import load_settings
+from handlers.logs import configure_logging
+from handlers.manifest import load_manifest
+from handlers.service import running_bot
+from playground.model import LocalModel, Request, Response
+from playground.model.standin import stand_in
+from playground.slack import LocalSlack
+from playground.web import Page, Relay
+from storage.errors import SetupError
+
+_STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_SMALL_TALK = [
+    ("UBEN", "CGENERAL", "The launch review is on Thursday at 10. Bring your numbers."),
+    ("UCY", "CGENERAL", "Sign-ups are up 18% since the new onboarding :tada:"),
+    ("UCY", "CRANDOM", "The team lunch is on Friday. Noodles or tacos?"),
+    ("UBEN", "CRANDOM", "Tacos, and I will book the table."),
+]
+
+
+@dataclass(frozen=True)
+class Trial:
+    url: str
+    slack: LocalSlack
+    data_dir: Path
+
+
+def run_trial(port: int, open_browser: bool) -> None:
+    settings = load_settings()
+    # The terminal is for the address, unless the operator asks for more.
+    configure_logging(settings.log_level if "log_level" in settings.model_fields_set else "warning")
+    with suppress(asyncio.CancelledError, KeyboardInterrupt):
+        asyncio.run(_serve(settings, port, open_browser))
+
+
+async def _serve(settings: Settings, port: int, open_browser: bool) -> None:
+    task, loop = asyncio.current_task(), asyncio.get_running_loop()
+    assert task
+    for number in _STOP_SIGNALS:
+        with suppress(NotImplementedError):  # on Windows, where Ctrl-C cancels the task by itself
+            loop.add_signal_handler(number, lambda: task.cancelling() or task.cancel())
+    async with open_trial(settings, port) as trial:
+        stand_in_note = "a rule-based stand-in, not a language model (set OPENAI_API_KEY or OPENAI_BASE_URL)"
+        click.echo(
+            f"Wipeboard's playground is at {trial.url}\n"
+            f"  Model: {settings.model if _has_model(settings) else stand_in_note}\n"
+            f"  Data:  {trial.data_dir}\n"
+            "Ctrl-C stops it and removes the data."
+        )
+        if open_browser:  # a text browser does not return until it is closed
+            threading.Thread(target=webbrowser.open, args=[trial.url], daemon=True).start()
+        await asyncio.Event().wait()
+
+
+@asynccontextmanager
+async def open_trial(configured: Settings, port: int = 0) -> AsyncIterator[Trial]:
+    async with AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        listener = stack.enter_context(_listen(port))
+        data_dir = Path(stack.enter_context(TemporaryDirectory(prefix="wipeboard-try-")))
+        slack = await enter(_workspace(configured.command))
+        settings = _isolated(configured, slack, data_dir)
+        if not _has_model(configured):
+            model = await enter(_stand_in_server())
+            settings = _with_stand_in(settings, model)
+        relay = await enter(_relay(settings))
+        for user, channel, text in _SMALL_TALK:
+            await slack.post(user, channel, text, deliver=False)
+        await enter(running_bot(settings.model_copy(update={"openai_base_url": relay.url})))
+        await slack.invite_bot("CGENERAL", wait=False)  # so that it says hello
+        real_model = configured.model if _has_model(configured) else None
+        page = await enter(Page(listener, slack, relay, data_dir, real_model))
+        yield Trial(page.url, slack, data_dir)
+
+
+def _has_model(settings: Settings) -> bool:
+    return bool(settings.openai_api_key or settings.openai_base_url)
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise SetupError(
+            f"Cannot listen on port {port} ({os.strerror(error.errno or 0)}). "
+            "Choose another with --port, or leave it out for any free one."
+        ) from None
+
+
+def _workspace(command: str) -> LocalSlack:
+    manifest = load_manifest()
+    manifest["features"]["slash_commands"][0]["command"] = command
+    slack = LocalSlack(manifest)
+    # Web pages can reach loopback too, so the tokens must not be ones that anybody knows.
+    slack.bot_token, slack.app_token = f"xoxb-{secrets.token_hex(16)}", f"xapp-{secrets.token_hex(16)}"
+    return slack
+
+
+def _isolated(settings: Settings, slack: LocalSlack, data_dir: Path) -> Settings:
+    """Replaces all that belongs to the real workspace and its deployment."""
+    return settings.model_copy(
+        update={
+            "slack_bot_token": SecretStr(slack.bot_token),
+            "slack_app_token": SecretStr(slack.app_token),
+            "slack_signing_secret": None,
+            "slack_api_url": slack.api_url,
+            "data_dir": data_dir,
+            "database_url": None,
+            "admins": (),
+            "channels": (),
+            "tracing": False,
+            "host": "127.0.0.1",
+            "port": 0,
+            "drain_seconds": 0,
+        }
+    )
+
+
+def _stand_in_server() -> LocalModel:
+    def answer(request: Request) -> Response:
+        model.requests.clear()  # kept for tests, and without end
+        return stand_in(request)
+
+    model = LocalModel(answer, api_key=secrets.token_hex(16))
+    return model
+
+
+def _with_stand_in(settings: Settings, model: LocalModel) -> Settings:
+    return settings.model_copy(
+        update={
+            "openai_base_url": model.url,
+            "openai_api_key": SecretStr(model.api_key or ""),
+            "model": "stand-in",
+            "models": (),
+            "tools": _offline_tools(settings) if settings.tools is None else settings.tools,
+        }
+    )
+
+
+def _offline_tools(settings: Settings) -> tuple[str, ...]:
+    """The tools that stay on this machine, and those that the operator has set up."""
+    set_up = {
+        "search_knowledge_base": settings.knowledge_dir,
+        "web_search": settings.searxng_url,
+        "fetch_page": settings.searxng_url,
+        "get_weather": {"weather_url", "weather_key"} & settings.model_fields_set,
+        "*__*": settings.mcp_config,
+    }
+    return ("calculate", "recall", "remember", "summarize", *(name for name, on in set_up.items() if on))
+
+
+def _relay(settings: Settings) -> Relay:
+    url = (settings.openai_base_url or OPENAI_URL).strip()
+    if urlsplit(url).scheme not in ("http", "https"):
+        raise SetupError("OPENAI_BASE_URL must start with http:// or https://.")
+    # The bot sees only the relay's address, so it leaves out what it says to OpenAI alone.
+    at_openai = f".{urlsplit(url).hostname}".endswith(".api.openai.com")
+    return Relay(url, {"store": False} if at_openai else None)

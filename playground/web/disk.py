@@ -1,0 +1,105 @@
+"""Searches the raw bytes of a folder's files, without asking SQLite what they hold.
+
+The page runs this file as a program: a process that closes a database file loses SQLite's locks on it.
+"""
+
+import json
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+AROUND = 28  # bytes shown on each side of a match
+_POINTER = 4  # an overflow page starts with the number of the next one
+_WAL_HEADER, _FRAME_HEADER = 32, 24
+_UNPRINTABLE = dict.fromkeys([*range(32), *range(127, 160), 0xFFFD], "·")
+
+
+class _Page(NamedTuple):
+    number: int
+    offset: int
+    next: int
+    body: bytes
+
+
+def search(folder: Path, text: str) -> list[dict[str, Any]]:
+    """Each file's size, its number of matches and the bytes around the first. A to Z match in either case."""
+    files = dict(_read(folder))
+    pages = {name: list(_pages(data)) for name, data in files.items()}
+    versions: dict[tuple[str, int], set[_Page]] = defaultdict(set)
+    for name in files:
+        for page in pages[name]:
+            versions[name.removesuffix("-wal"), page.number].add(page)
+
+    def goes_on(database: str, number: int, rest: bytes) -> bool:
+        return any(
+            page.body.startswith(rest)
+            or (rest.startswith(page.body) and goes_on(database, page.next, rest[len(page.body) :]))
+            for page in versions.get((database, number), ())
+        )
+
+    report = []
+    for name, data in files.items():
+        database, lowered = name.removesuffix("-wal"), data.lower()
+        whole: list[tuple[int, int]] = []
+        split: list[tuple[int, int]] = []
+        for needle in _spellings(text):
+            whole += _spans(lowered, needle)
+            # Long values are cut into chained pages, which may lie anywhere in the database or its log.
+            for page in pages[name]:
+                end = page.offset + _POINTER + len(page.body)
+                for cut in range(1, len(needle)) if page.next else ():
+                    if page.body.endswith(needle[:cut]) and goes_on(database, page.next, needle[cut:]):
+                        split.append((end - cut, end))
+        spans = whole + split
+        found = {"matches": len(spans), "split": len(split), "excerpt": spans and _excerpt(data, *spans[0])}
+        report.append({"name": name, "size": len(data), **found})
+    return report
+
+
+def _read(folder: Path) -> Iterator[tuple[str, bytes]]:
+    # Logs first: text that a checkpoint moves meanwhile is then found in the database.
+    for path in sorted(folder.rglob("*"), reverse=True):
+        with suppress(FileNotFoundError):
+            if path.is_file():
+                yield path.relative_to(folder).as_posix(), path.read_bytes()
+
+
+def _spellings(text: str) -> set[bytes]:
+    forms = (text, json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1])
+    return {form.encode(errors="replace").lower() for form in forms if form}
+
+
+def _spans(data: bytes, needle: bytes) -> Iterator[tuple[int, int]]:
+    end = 0
+    while (start := data.find(needle, end)) >= 0:
+        end = start + len(needle)
+        yield start, end
+
+
+def _pages(data: bytes) -> Iterator[_Page]:
+    """The pages of a SQLite database or write-ahead log, stale frames included."""
+    if data.startswith(b"SQLite format 3\0"):
+        size = int.from_bytes(data[16:18])
+        size = 65536 if size == 1 else size
+        places = [(offset // size + 1, offset) for offset in range(0, len(data), size)]
+    elif data.startswith(b"\x37\x7f\x06"):
+        size = int.from_bytes(data[8:12])
+        frames = range(_WAL_HEADER, len(data), _FRAME_HEADER + size)
+        places = [(int.from_bytes(data[at : at + 4]), at + _FRAME_HEADER) for at in frames]
+    else:
+        return
+    for number, offset in places:
+        if body := data[offset + _POINTER : offset + size]:
+            yield _Page(number, offset, int.from_bytes(data[offset : offset + _POINTER]), body.lower())
+
+
+def _excerpt(data: bytes, start: int, end: int) -> list[str]:
+    parts = data[max(0, start - AROUND) : start], data[start:end], data[end : end + AROUND]
+    return [part.decode(errors="replace").translate(_UNPRINTABLE) for part in parts]
+
+
+if __name__ == "__main__":
+    json.dump(search(Path(sys.argv[1]), json.load(sys.stdin)), sys.stdout)

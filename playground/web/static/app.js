@@ -1,0 +1,121 @@
+// Lays the workspace out: the sidebar, the channel, its thread and App Home.
+import { Composer } from "./composer.js";
+import { $, h, icon, iconButton, redraw } from "./dom.js";
+import { drawHint } from "./hint.js";
+import { drawInspector, startInspector } from "./inspector.js";
+import { avatar, drawMessages } from "./messages.js";
+import { act, change, channelOf, go, onChange, personOf, send, state, toast, watch } from "./store.js";
+import { drawHome, drawModal } from "./views.js";
+
+const composers = { channel: new Composer($("#channel")), thread: new Composer($("#thread")) };
+
+function drawSidebar({ channels, dm, people, user, model, modelHost }) {
+  const place = (id, symbol, name) => {
+    const onclick = () => {
+      go(id);
+      composers.channel.field.focus();
+    };
+    return h("button", { "aria-current": id === state.place && "page", onclick }, icon(symbol), name);
+  };
+  redraw($("#places"), [state.place, dm], () => [
+    h("h2", {}, "Channels"),
+    channels.filter(({ id }) => id !== dm).map(({ id, name }) => place(id, "hash", name)),
+    h("h2", {}, channelOf(dm).name),
+    place(dm, "talk", "Direct message"),
+    place("home", "home", "App Home"),
+  ]);
+  const choice = (person) =>
+    h(
+      "label",
+      {},
+      h("input.unseen", { type: "radio", name: "user", checked: person.id === user, onchange: () => watch(person.id) }),
+      avatar(person),
+      person.name,
+      h("small", {}, person.admin ? "Admin" : "Member"),
+    );
+  redraw($("#people"), people, () => [h("legend", {}, "You are"), people.filter(({ bot }) => !bot).map(choice)]);
+  $("#model").classList.toggle("stand-in", !model);
+  redraw($("#model"), model, () =>
+    model
+      ? [h("strong", {}, model), `Your messages go to this model at ${modelHost}.`]
+      : [
+          h("strong", {}, "Not a language model"),
+          "A few rules stand in for one. Set ",
+          h("code", {}, "OPENAI_API_KEY"),
+          " or ",
+          h("code", {}, "OPENAI_BASE_URL"),
+          " for a real model.",
+        ],
+  );
+}
+
+const titleOf = (channel) => (channel.id === state.workspace.dm ? channel.name : `#${channel.name}`);
+
+function drawChannel(channel, { dm, prompts, bot }) {
+  const isDm = channel.id === dm;
+  const repliesTo = (root) => channel.messages.filter((message) => message.thread === root && !message.private).length;
+  const messages = channel.messages
+    .filter((message) => !message.thread || message.broadcast)
+    .map((message) => ({ ...message, replies: repliesTo(message.ts) }));
+  $("#channel-name").textContent = titleOf(channel);
+  $("#channel-about").textContent = isDm ? "Direct message" : `Mention @${personOf(bot).name} to ask`;
+  composers.channel.aim({ channel: channel.id }, `Message ${titleOf(channel)}`);
+  const suggest = ({ title, message }) =>
+    h("button.button", { title: message, onclick: () => send(message).catch((error) => toast(error.message)) }, title);
+  redraw($("#prompts"), isDm && prompts, () => isDm && prompts.map(suggest));
+  drawMessages($("#channel .messages"), messages, "Nothing here yet. What you say here stays in this conversation.");
+}
+
+function drawThread(channel) {
+  const messages = channel.messages.filter(({ ts, thread }) => state.thread === (thread ?? ts));
+  $("#thread-about").textContent = titleOf(channel);
+  $("#working").hidden = !channel.working.includes(state.thread);
+  composers.thread.aim({ channel: channel.id, thread: state.thread }, "Reply");
+  drawMessages($("#thread .messages"), messages);
+}
+
+function followAnswer(channel) {
+  const { awaited } = state;
+  if (awaited && (channel.working.includes(awaited) || channel.messages.some(({ thread }) => thread === awaited))) {
+    Object.assign(state, { thread: awaited, awaited: null });
+  }
+  if (!channel.messages.some(({ ts }) => ts === state.thread)) state.thread = null;
+}
+
+/** Screen readers hear each of the bot's messages once, when it is complete. */
+function announce(channel) {
+  const last = channel.messages.findLast(({ user, streaming }) => user === state.workspace.bot && !streaming);
+  const blocks = last && $(`[data-ts="${last.ts}"] .blocks`);
+  if (blocks) redraw($("#announcer"), last.ts, () => blocks.textContent);
+}
+
+onChange((workspace) => {
+  const channel = channelOf();
+  const focused = document.activeElement;
+  if (channel) followAnswer(channel);
+  $("#channel").hidden = !channel;
+  $("#thread").hidden = !channel || !state.thread;
+  $("#home").hidden = Boolean(channel);
+  drawSidebar(workspace);
+  if (channel) {
+    drawChannel(channel, workspace);
+    if (state.thread) drawThread(channel);
+    announce(channel);
+  } else drawHome(workspace.home);
+  drawModal(workspace.modal);
+  drawInspector(workspace);
+  drawHint();
+  // A pane that closed or was covered hands the focus to the one that is left.
+  if (focused.closest("main") && focused.isConnected && !focused.offsetParent) {
+    composers[state.thread ? "thread" : "channel"].field.focus();
+  }
+});
+
+const closeThread = () => change({ thread: null });
+$("#thread header").append(iconButton("close", "Close thread", closeThread));
+$("#thread").addEventListener("keydown", (event) => event.key === "Escape" && !event.defaultPrevented && closeThread());
+$("#stop").onclick = () => act({ type: "stop", channel: state.place, ts: state.thread });
+
+startInspector(drawHint);
+watch("UADA");
+composers.channel.field.focus();

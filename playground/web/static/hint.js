@@ -1,0 +1,91 @@
+// The three steps. Each is ticked off by what the inspector really finds, however it came about.
+import { $, h, icon, redraw } from "./dom.js";
+import { findings, searchFor } from "./inspector.js";
+import { channelOf, go, personOf, send, state, toast } from "./store.js";
+
+const SUGGESTED = "blue-heron-42";
+const TOLD = /\bmy secret is:?\s+(\S.*?)[.!]*$/im;
+
+let secret = null; // the newest "my secret is …" that the bot answered
+
+function noticeSecret() {
+  const told = state.workspace.channels
+    .flatMap((channel) => channel.messages.filter((message) => TOLD.test(message.typed ?? "") && isAnswered(channel, message)))
+    .sort((one, other) => one.ts - other.ts)
+    .at(-1);
+  if (told && !(secret?.ts >= told.ts)) {
+    secret = { text: told.typed.match(TOLD)[1], channel: told.channel, ts: told.ts, found: false, gone: false };
+  }
+  if (!secret || findings.text.toLowerCase() !== secret.text.toLowerCase() || findings.onDisk === null) return;
+  if (findings.onDisk > 0) Object.assign(secret, { found: true, gone: false });
+  else secret.gone = secret.found;
+  secret.proven = secret.gone && (secret.proven || findings.inRequest === 0);
+}
+
+const isAnswered = (channel, { ts, thread }) =>
+  channel.messages.some((other) => other.user === state.workspace.bot && other.thread === (thread ?? ts) && other.ts > ts);
+
+function say(text, channel) {
+  const place = channelOf(channel) ? channel : state.workspace.channels[0].id;
+  const mention = place === state.workspace.dm ? "" : `@${personOf(state.workspace.bot).name} `;
+  if (place !== state.place) go(place);
+  send(mention + text).catch((error) => toast(error.message));
+}
+
+function showMenu() {
+  const message = channelOf(secret.channel)?.messages.find(({ ts }) => ts === secret.ts);
+  if (!message || message.deleted) return toast("That message is deleted, or in someone else's DM.");
+  go(secret.channel, message.thread ?? message.ts);
+  const button = $(`#thread [data-ts="${secret.ts}"] [aria-haspopup]`);
+  button.scrollIntoView({ block: "nearest" });
+  button.click();
+}
+
+const button = (label, onclick) => h("button.button.primary", { onclick }, label);
+
+function steps() {
+  const forget = [h("p", {}, "In that message's menu, choose “Forget this message”."), button("Open the menu", showMenu)];
+  const askAgain = [
+    h("p", {}, "It is off the disk. Ask for it, to see what the model gets now."),
+    button("Ask for the secret", () => say("what is my secret?", secret.channel)),
+  ];
+  return [
+    {
+      title: "Tell it a secret",
+      done: Boolean(secret),
+      help: [
+        h("p", {}, "Write ", h("code", {}, `@Wipeboard my secret is ${SUGGESTED}`)),
+        button("Send it for me", () => say(`my secret is ${SUGGESTED}`, state.place)),
+      ],
+    },
+    {
+      title: "Find it on disk",
+      done: Boolean(secret?.found),
+      help: [h("p", {}, "Search the bot's data files for it, byte by byte."), button("Search for it", () => searchFor(secret.text))],
+    },
+    { title: "Forget it, and see it gone", done: Boolean(secret?.proven), help: secret?.gone ? askAgain : forget },
+  ];
+}
+
+export function drawHint() {
+  if (!state.workspace) return;
+  noticeSecret();
+  const all = steps();
+  const current = all.findIndex((step) => !step.done);
+  redraw($("#hint ol"), [current, secret?.gone], () =>
+    all.map(({ title, done, help }, index) =>
+      h(
+        `li.${done ? "done" : ""}`,
+        { "aria-current": index === current && "step" },
+        h("span.number", {}, done ? icon("check") : `${index + 1}`),
+        h(
+          "div",
+          {},
+          h("strong", {}, title),
+          index === current && help,
+          current < 0 && index === 2 && h("p", { role: "status" }, "Gone from the disk and from the model's request."),
+        ),
+      ),
+    ),
+  );
+}
