@@ -15,10 +15,11 @@ from langchain_core.messages import HumanMessage, ToolMessage
 from langchain_core.runnables import RunnableLambda
 from langchain_core.tools import tool
 
-from bot.model import ContextOverflow, ModelFailure, Models, set_tracing
-from bot.model_draft import MAX_CHARACTERS
+from bot.model import ContextOverflow, ModelFailure, Models
+from bot.model.client import set_tracing
+from bot.model.response import MAX_CHARACTERS
+from bot.model.think_tags import ThinkFilter
 from bot.settings import Settings
-from bot.thinking import ThinkFilter
 from playground.model import Call, Fail, LocalModel, Say
 
 LUNA = Settings.model_fields["model"].default

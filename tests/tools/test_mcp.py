@@ -12,8 +12,9 @@ import psutil
 import pytest
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from bot.tools import mcp
 from bot.tools.mcp import McpServers
+from bot.tools.mcp import servers as mcp
+from bot.tools.mcp.remote_tool import tool_name
 from bot.tools.plugins import BUILT_IN
 from storage.errors import SetupError
 from tests.tools.harness import call, failure
@@ -212,7 +213,7 @@ def test_names_are_valid_unique_and_never_built_in():
         "x" * 70,
         "x" * 71,
     ]
-    names = {mcp.tool_name(server, tool) for server in parts for tool in parts}
+    names = {tool_name(server, tool) for server in parts for tool in parts}
     assert len(names) == len(parts) ** 2
     assert all(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name) and "__" in name for name in names)
     assert not names & BUILT_IN

@@ -12,8 +12,8 @@ from langchain_core.messages.ai import UsageMetadata
 from langchain_core.messages.tool import invalid_tool_call, tool_call
 from langchain_core.messages.utils import count_tokens_approximately
 
-from bot.model_errors import ModelFailure
-from bot.thinking import ThinkFilter
+from bot.model.errors import ModelFailure
+from bot.model.think_tags import ThinkFilter
 
 # Some local models repeat themselves without end. Past this, the answer counts as truncated.
 MAX_CHARACTERS = 400_000
@@ -41,7 +41,7 @@ class _Call:
         return parsed if isinstance(parsed, dict) and self.name else None
 
 
-class Draft:
+class Response:
     """LangChain's own merging is slow, and completes cut-off tool arguments so that they would run."""
 
     def __init__(self, on_text: Callable[[str], None] | None) -> None:

@@ -1,26 +1,20 @@
-"""Tools from the MCP servers in the operator's `mcpServers` file, over held sessions."""
+"""Holds a session with each MCP server, and opens a new one when it ends."""
 
 import asyncio
-import hashlib
 import importlib
-import json
 import logging
-import os
-import re
 import subprocess
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TextIO, cast
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING, Any, Self, TextIO, cast
 
 import anyio
-from langchain_core.tools import BaseTool
-from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_validator
 
+from bot.tools.mcp.config import ServerConfig, read_config
+from bot.tools.mcp.remote_tool import RemoteTool, as_text, tool_name
 from bot.tools.spec import ToolFailure, ToolSpec
-from storage.errors import SetupError
 
 if TYPE_CHECKING:
     from mcp import Client, types
@@ -31,129 +25,15 @@ CHECK_SECONDS = 30.0
 FIRST_RETRY_SECONDS = 1.0
 LAST_RETRY_SECONDS = 60.0
 
-logger = logging.getLogger(__name__)
-
-
-def _expand(value: str) -> str:
-    try:
-        return re.sub(r"\$\{(\w+)\}", lambda match: os.environ[match[1]], value)
-    except KeyError as error:
-        raise ValueError(f"the environment variable {error.args[0]} is not set") from None
-
-
-def _channel_id(value: str) -> str:
-    if not re.fullmatch(r"[CGD][A-Z0-9]+", value):
-        raise ValueError("use a channel's id, such as C0123456789, not its name")
-    return value
-
-
-class _Config(BaseModel, coerce_numbers_to_str=True):
-    type: Literal["stdio", "http", "streamable-http", "streamableHttp", "sse"] | None = None
-    command: str = ""
-    args: list[str] = []
-    env: dict[str, Annotated[str, AfterValidator(_expand)]] = {}
-    cwd: str | None = None
-    url: str = ""
-    headers: dict[str, Annotated[str, AfterValidator(_expand)]] = {}
-    channels: list[Annotated[str, AfterValidator(_channel_id)]] = Field([], min_length=1)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _spelled_right(cls, entry: object) -> object:
-        # Other clients' keys are ignored, but ignoring this one would offer the server everywhere.
-        if isinstance(entry, dict) and any("chan" in key.lower() and key != "channels" for key in entry):
-            raise ValueError('the key that limits a server is spelled "channels"')
-        return entry
-
-    @model_validator(mode="after")
-    def _has_one_address(self) -> Self:
-        if bool(self.command) == bool(self.url):
-            raise ValueError('give either "command" or "url"')
-        if self.url and not re.match(r"https?://[^/]", self.url):
-            raise ValueError('"url" must start with http:// or https://')
-        self.host  # noqa: B018  (raises on a malformed URL)
-        return self
-
-    @property
-    def host(self) -> str | None:
-        return urlsplit(self.url).hostname
-
-
-def _read_config(path: Path) -> dict[str, _Config]:
-    def refusal(problem: str) -> SetupError:
-        return SetupError(f"MCP file {path}: {problem}. Fix it, or unset WIPEBOARD_MCP_CONFIG.")
-
-    try:
-        document = json.loads(path.expanduser().read_bytes())
-    except OSError as error:
-        raise refusal(f"it cannot be read ({error.strerror})") from None
-    except json.JSONDecodeError as error:
-        raise refusal(f"not valid JSON at line {error.lineno}, column {error.colno} ({error.msg})") from None
-    except UnicodeError:
-        raise refusal("it is not saved as UTF-8") from None
-    entries = document.get("mcpServers") if isinstance(document, dict) else None
-    if not isinstance(entries, dict):
-        raise refusal('it needs an "mcpServers" object at the top')
-    configs = {}
-    for name, entry in entries.items():
-        if isinstance(entry, dict) and entry.get("disabled") is True:
-            continue
-        try:
-            configs[name] = _Config.model_validate(entry)
-        except ValidationError as error:
-            first = error.errors()[0]
-            message = "it must be an object" if first["type"] == "model_type" else first["msg"]
-            where = json.dumps(".".join(map(str, (name, *first["loc"]))))
-            raise refusal(f"in {where}, {message.removeprefix('Value error, ')}") from None
-    return configs
-
-
-def tool_name(server: str, tool: str) -> str:
-    """`server__tool`. It depends on nothing else, so an approval means the same tool after a restart."""
-    name = f"{server}__{tool}"
-    safe = re.sub(r"[^A-Za-z0-9_-]", "_", name)
-    if safe == name and len(name) <= 64 and name.index("__") == len(server):
-        return name
-    digest = hashlib.sha256(json.dumps([server, tool]).encode()).hexdigest()[:8]
-    short_server = safe[: min(len(server), 20)]
-    return f"{short_server}{safe[len(server) :]}"[:55] + f"_{digest}"
-
-
-def _as_text(result: "types.CallToolResult") -> str:
-    parts = []
-    for block in result.content:
-        if block.type == "text":
-            parts.append(block.text)
-        elif block.type == "resource_link":
-            parts.append(f"{block.name}: {block.uri}")
-        elif block.type == "resource" and hasattr(block.resource, "text"):
-            parts.append(block.resource.text)
-        else:
-            parts.append(f"[{block.type} left out: only text is passed on]")
-    if not parts and result.structured_content is not None:
-        parts.append(json.dumps(result.structured_content, ensure_ascii=False))
-    return "\n".join(parts) or "The tool returned nothing."
+log = logging.getLogger(__name__)
 
 
 def _kind(error: BaseException) -> str:
     return _kind(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else type(error).__name__
 
 
-class _RemoteTool(BaseTool):
-    """Not a StructuredTool, which would swallow an argument named `config`."""
-
-    remote_name: str
-    call: Callable[[str, dict[str, Any]], Awaitable[str]]
-
-    def _run(self, /, **arguments: Any) -> str:
-        raise NotImplementedError("MCP tools are async only")
-
-    async def _arun(self, /, **arguments: Any) -> str:
-        return await self.call(self.remote_name, arguments)
-
-
 @asynccontextmanager
-async def _transport(config: _Config, ended: asyncio.Event) -> AsyncIterator[Any]:
+async def _transport(config: ServerConfig, ended: asyncio.Event) -> AsyncIterator[Any]:
     """The server's streams. Sets `ended` when the server hangs up, which the SDK tells only to a caller."""
     import httpx2
     from mcp.client.sse import sse_client
@@ -188,7 +68,7 @@ async def _transport(config: _Config, ended: asyncio.Event) -> AsyncIterator[Any
 
 
 class _Server:
-    def __init__(self, name: str, config: _Config) -> None:
+    def __init__(self, name: str, config: ServerConfig) -> None:
         self._name = name
         self._config = config
         self._client: Client | None = None
@@ -215,7 +95,7 @@ class _Server:
                     reason = _kind(error)
                 if time.monotonic() - started > CONNECT_SECONDS + LAST_RETRY_SECONDS:
                     delay = FIRST_RETRY_SECONDS
-                logger.warning("MCP server %s is down (%s); next try in %g s", self._name, reason, delay)
+                log.warning("MCP server %s is down (%s); next try in %g s", self._name, reason, delay)
                 self.tried.set()
                 await asyncio.sleep(delay)
                 delay = min(delay * 2, LAST_RETRY_SECONDS)
@@ -230,7 +110,7 @@ class _Server:
                 await self._list_tools(client)
                 limit.deadline = float("inf")
                 self._client = client
-                logger.info("MCP server %s offers %d tools", self._name, len(self._specs))
+                log.info("MCP server %s offers %d tools", self._name, len(self._specs))
                 self.tried.set()
                 try:
                     await self._watch(client)
@@ -264,7 +144,7 @@ class _Server:
     def _spec(self, remote: "types.Tool") -> ToolSpec:
         host = self._config.host
         return ToolSpec(
-            _RemoteTool(
+            RemoteTool(
                 name=tool_name(self._name, remote.name),
                 description=remote.description or remote.name,
                 args_schema={"type": "object", "properties": {}, **remote.input_schema},
@@ -301,15 +181,15 @@ class _Server:
         finally:
             self._calls -= 1
         if result.is_error:
-            raise ToolFailure(_as_text(result))
-        return _as_text(result)
+            raise ToolFailure(as_text(result))
+        return as_text(result)
 
 
 class McpServers:
     """Holds a session with each server while entered. A bad file raises SetupError on construction."""
 
     def __init__(self, path: Path | None) -> None:
-        self._configs = _read_config(path) if path else {}
+        self._configs = read_config(path) if path else {}
         self._servers: list[_Server] = []
         self._tasks: list[asyncio.Task[None]] = []
 

@@ -17,11 +17,9 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
-from bot.model_draft import Draft
-from bot.model_errors import ContextOverflow, ModelFailure, explain
+from bot.model.errors import ModelFailure, explain
+from bot.model.response import Response
 from bot.settings import Settings
-
-__all__ = ["ContextOverflow", "ModelFailure", "Models", "set_tracing"]
 
 OPENAI_URL = "https://api.openai.com/v1"
 _CONNECT_SECONDS = 10
@@ -112,12 +110,12 @@ class Models:
         """
         if self._at_openai and not self._key:
             raise ModelFailure("no_key")
-        draft = Draft(on_text)
-        await self._read(self._stream(name, messages, tools, allow_calls), draft)
-        if tools and not allow_calls and draft.only_calls:
+        response = Response(on_text)
+        await self._read(self._stream(name, messages, tools, allow_calls), response)
+        if tools and not allow_calls and response.only_calls:
             # Some servers ignore `tool_choice`.
             return await self.ask(name, messages, on_text=on_text, allow_calls=False)
-        return draft.message(messages, allow_calls=allow_calls)
+        return response.message(messages, allow_calls=allow_calls)
 
     def sees_images(self, name: str) -> bool:
         if self._settings.vision is not None:
@@ -131,24 +129,24 @@ class Models:
     async def aclose(self) -> None:
         await self._client.close()
 
-    async def _read(self, stream: AsyncGenerator[AIMessageChunk], draft: Draft) -> None:
+    async def _read(self, stream: AsyncGenerator[AIMessageChunk], response: Response) -> None:
         """The timeout bounds each silence, so a long answer from a slow model still arrives."""
         seconds, now = self._settings.model_timeout_seconds, asyncio.get_running_loop().time
-        started = drafting = False
+        started = collecting = False
         renew_at = 0.0
         try:
             async with aclosing(stream), asyncio.timeout(seconds) as silence:
                 async for chunk in stream:
-                    started = drafting = True
-                    draft.add(chunk)
-                    drafting = False
-                    if draft.overlong:
+                    started = collecting = True
+                    response.add(chunk)
+                    collecting = False
+                    if response.overlong:
                         return
                     if now() >= renew_at:  # a new timer for every token would cost more than it tells
                         renew_at = now() + seconds / 100
                         silence.reschedule(renew_at + seconds)
         except Exception as error:
-            if drafting:  # raised by the caller's `on_text`
+            if collecting:  # raised by the caller's `on_text`
                 raise
             if isinstance(error, IncompleteStreamError):
                 raise ModelFailure("cut_off") from None

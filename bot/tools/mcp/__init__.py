@@ -1,0 +1,5 @@
+"""Tools from MCP servers."""
+
+from bot.tools.mcp.servers import McpServers
+
+__all__ = ["McpServers"]
