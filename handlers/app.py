@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
+from slack_bolt.error import BoltUnhandledRequestError
+from slack_bolt.response import BoltResponse
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot import metrics
 from bot.ports import SlackFailure
-from handlers import events
+from handlers import buttons, events, shortcuts
 from handlers.desk import Desk
 from handlers.slack.client import call
 from storage.errors import SetupError, StorageFailure
@@ -63,16 +65,22 @@ def build_app(desk: Desk) -> AsyncApp:
         signing_secret=secret.get_secret_value() if secret else "",
         process_before_response=True,  # the ack follows the listener, so what is acked is committed
         ignoring_self_events_enabled=False,  # it would hide that someone deleted one of our answers
+        raise_error_for_unhandled_request=True,
     )
-    app.error(_log_failure)
-    for module in (events,):
+    app.error(_on_failure)
+    for module in (events, shortcuts, buttons):
         module.register(app, desk)
     return app
 
 
-async def _log_failure(error: Exception) -> None:
+async def _on_failure(error: Exception) -> BoltResponse:
+    if isinstance(error, BoltUnhandledRequestError):
+        # Without an ack Slack would retry it, and in the end switch off all of the app's events.
+        log.info("ignored a kind of request that Wipeboard does not use")
+        return BoltResponse(status=200)
     metrics.ERRORS.labels("listener").inc()
     if isinstance(error, StorageFailure):
         log.error("could not store an event, so Slack got no ack and will retry", extra={"code": str(error)})
     else:
         log.error("a listener failed, so Slack got no ack", exc_info=error)
+    return BoltResponse(status=500)

@@ -3,13 +3,48 @@
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.memory.eraser import Receipt
-from handlers.slack.client import call
+from handlers.slack import blocks
+from handlers.visit import tell_privately
+from handlers.wording import counted, in_words
+
+LEFT_THE_FILES = "It is out of my memory and out of my files."
+LEFT_THE_ROWS = (
+    "It is out of my memory and deleted from the database. The database server's own files can keep "
+    "old bytes until it has vacuumed and recycled its logs."
+)
+OUT_OF_REACH = (
+    "Out of my reach: what Slack still shows (delete it there too), what the model provider or a tool's "
+    "service already received, earlier backups and exports, and other people's retyped quotes."
+)
+ROTATE = "*If it held a password or a key, change that now.* Erasing does not undo a leak."
+
+# The other reasons ban what they erase.
+_STILL_READABLE = {
+    "trim": "The messages are still in Slack, and I read them again only if someone asks me to.",
+    "note removed": "The message that it came from is not forgotten.",
+    "forget tools": "The text of the answers stays.",
+}
 
 
 async def send_receipt(client: AsyncWebClient, receipt: Receipt) -> None:
-    text = ", ".join(f"{count} {what}" for what, count in receipt.counts.items()) or "nothing"
-    await call(
-        client.chat_postEphemeral(
-            channel=receipt.to["channel"], user=receipt.to["user"], text=f"Erased: {text}."
-        )
-    )
+    summary, *details = _lines(receipt)
+    message = {
+        "text": summary,
+        "blocks": [blocks.section("\n".join([summary, *details])), blocks.context(OUT_OF_REACH)],
+    }
+    if thread := receipt.to.get("thread"):
+        message["thread_ts"] = thread
+    await tell_privately(client, receipt.to["user"], receipt.to["channel"], message)
+
+
+def _lines(receipt: Receipt) -> list[str]:
+    erased = in_words(receipt.counts)
+    gone = LEFT_THE_FILES if receipt.left_the_files else LEFT_THE_ROWS
+    lines = [f"Erased {erased}. {gone}" if erased else "Erased nothing, since my memory held none of it."]
+    lines.append(_STILL_READABLE.get(receipt.reason, "I will not read it from Slack again."))
+    if receipt.withdrawn:
+        lines.append(f"I also deleted {counted(receipt.withdrawn, 'reply', 'replies')} of mine from Slack.")
+    if receipt.left_in_slack:
+        refused = counted(receipt.left_in_slack, "reply", "replies")
+        lines.append(f"Slack did not let me delete {refused} of mine. A workspace admin can do that.")
+    return lines if receipt.reason == "trim" else [*lines, ROTATE]

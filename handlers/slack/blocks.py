@@ -91,3 +91,40 @@ def feedback_buttons() -> Block:
         "negative_button": {"text": plain_text("Bad answer"), "value": "down"},
     }
     return {"type": "context_actions", "elements": [buttons]}
+
+
+def option(label: str, value: str, description: str = "") -> Block:
+    described = {"description": plain_text(description, 75)} if description else {}
+    return {"text": plain_text(label, 75), "value": value} | described
+
+
+def choice(label: str, action_id: str, *options: Block) -> Block:
+    """Radio buttons, with the first one chosen."""
+    element = {"type": "radio_buttons", "options": list(options), "initial_option": options[0]}
+    return _input(label, action_id, element)
+
+
+def checkbox(label: str, action_id: str, only: Block) -> Block:
+    return _input(label, action_id, {"type": "checkboxes", "options": [only]}) | {"optional": True}
+
+
+def _input(label: str, action_id: str, element: Block) -> Block:
+    return {
+        "type": "input",
+        "block_id": action_id,
+        "label": plain_text(label, 2000),
+        "element": element | {"action_id": action_id},
+    }
+
+
+def dialog(title: str, *body: Block, submit: str = "", callback_id: str = "", metadata: str = "") -> Block:
+    """Without `submit` it only tells something."""
+    view = {"type": "modal", "title": plain_text(title, 24), "blocks": list(body)}
+    if not submit:
+        return view | {"close": plain_text("Close")}
+    return view | {
+        "submit": plain_text(submit, 24),
+        "close": plain_text("Cancel"),
+        "callback_id": callback_id,
+        "private_metadata": metadata,
+    }

@@ -1,0 +1,32 @@
+"""Counts and times in words, for Slack's markup."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+
+_NOUNS = {
+    "questions": ("question", "questions"),
+    "answers": ("answer", "answers"),
+    "notes": ("note", "notes"),
+    "copies": ("file or forwarded copy", "files or forwarded copies"),
+    "tool_uses": ("tool call with its result", "tool calls with their results"),
+    "edited": ("earlier wording", "earlier wordings"),
+}
+
+
+def counted(amount: int, one: str, many: str = "") -> str:
+    return f"{amount:,} {one if amount == 1 else many or one + 's'}"
+
+
+def listed(parts: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
+
+
+def in_words(counts: Mapping[str, int]) -> str:
+    """As in "2 questions and 1 answer". Empty if there is nothing."""
+    return listed([counted(counts[what], *nouns) for what, nouns in _NOUNS.items() if counts.get(what)])
+
+
+def when(at: float) -> str:
+    """Slack shows it in the reader's time zone."""
+    fallback = f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC"
+    return f"<!date^{int(at)}^{{date_short_pretty}} at {{time}}|{fallback}>"

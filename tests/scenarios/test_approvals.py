@@ -1,0 +1,172 @@
+"""A tool that changes something waits for a person."""
+
+import asyncio
+
+import pytest
+from langchain_core.tools import tool
+
+from bot.tools import plugins
+from bot.tools.spec import ToolSpec
+from playground.model import Call, Fail, Say
+from tests.world import ADA, BEN, CY, GENERAL, RANDOM, marker
+
+
+class Deploys(list):
+    """What the tool was called with. It then waits for `go`."""
+
+    def __init__(self):
+        self.go = asyncio.Event()
+        self.go.set()
+
+
+@pytest.fixture(autouse=True)
+def deploys(monkeypatch):
+    calls = Deploys()
+
+    @tool
+    async def deploy(target: str) -> str:
+        """Deploy."""
+        calls.append(target)
+        await calls.go.wait()
+        return f"deployed {target}" + "." * 20_000 * (target == "noisy")
+
+    spec = ToolSpec(deploy, needs_approval=True, channels=frozenset({GENERAL}))
+    monkeypatch.setattr(plugins, "specs", lambda: [spec])
+    return calls
+
+
+async def request(world, target="prod", text="ship it", **more):
+    world.model.queue(Call("deploy", {"target": target}, **more))
+    question = await world.ask(text)
+    return question, world.slack.replies(question)[-1]
+
+
+async def press(world, user, card, button):
+    await world.slack.click(user, card, button)
+    await world.idle()
+
+
+def has_buttons(card):
+    return any(block["type"] == "actions" for block in card.blocks)
+
+
+@pytest.mark.parametrize(("user", "may"), [(BEN, True), (ADA, True), (CY, False)])
+async def test_only_the_asker_or_an_admin_may_approve(world, deploys, user, may):
+    question, card = await request(world, text="ship it", also=[Call("calculate", {"expression": "1+1"})])
+    assert '"target": "prod"' in card.text and deploys == []
+    await press(world, user, card, "approve")
+    if may:
+        assert deploys == ["prod"]
+        assert world.model.requests[-1].tool_results == ["deployed prod", "2"]
+        assert world.answers(question) == [f"Approved by <@{user}>.", "OK."]
+    else:
+        await world.slack.until(lambda: world.slack.privates(user))
+        assert deploys == [] and has_buttons(card)
+
+
+async def test_a_denied_call_is_not_run_and_the_model_is_told(world, deploys):
+    question, card = await request(world)
+    await press(world, BEN, card, "deny")
+    assert deploys == []
+    assert "denied" in world.model.requests[-1].tool_results[0]
+    assert world.answers(question) == [f"Denied by <@{BEN}>. Nothing was run.", "OK."]
+
+
+async def test_a_double_click_after_a_restart_runs_once(world, deploys):
+    _, card = await request(world)
+    await world.restart()
+    await asyncio.gather(*(world.slack.click(user, card, "approve") for user in (BEN, BEN, ADA)))
+    await world.idle()
+    assert deploys == ["prod"]
+
+
+async def test_one_approval_covers_one_call(world, deploys):
+    question, card = await request(world)
+    world.model.queue(Call("deploy", {"target": "everything"}, text="And now the rest."))
+    await press(world, BEN, card, "approve")
+    second = world.slack.replies(question)[-1]
+    assert deploys == ["prod"] and "everything" in second.text
+    await press(world, BEN, second, "approve")
+    assert deploys == ["prod", "everything"]
+
+
+async def test_a_new_question_is_answered_at_once_and_cancels_the_request(world, deploys):
+    question, card = await request(world)
+    with world.slack.hold("chat.update") as hold:  # so that the card still has its buttons
+        await world.mention("never mind", thread=question)
+        await hold.arrived()
+        await world.slack.click(BEN, card, "approve")
+    await world.idle()
+    assert deploys == []
+    assert world.answers(question) == [
+        "Cancelled, because a new question came first. Nothing was run.",
+        "OK.",
+    ]
+
+
+@pytest.mark.parametrize("cause", ["delete", "edit", "trim"])
+async def test_a_change_to_memory_cancels_the_request_and_clears_the_card(world, deploys, cause):
+    secret = marker()
+    question, card = await request(world, secret, text=f"ship {secret}")
+    assert world.on_disk(secret) and secret in card.text
+    if cause == "trim":
+        await world.ask("newer", user=CY)
+        await world.restart(keep=2)
+        await world.trim()
+    else:
+        await (world.slack.delete(question) if cause == "delete" else world.slack.edit(question, "ship"))
+    await world.idle()
+    assert card.text.startswith("Cancelled, because part of this thread") and not has_buttons(card)
+    assert deploys == [] and not world.on_disk(secret)
+    await world.ask("hello", thread=question)
+    assert world.answers(question)[-1] == "OK."
+
+
+@pytest.mark.settings(approval_seconds=0.2)
+async def test_a_request_expires(world, deploys):
+    _, card = await request(world)
+    await world.slack.until(lambda: card.text == "This request expired. Nothing was run.")
+    assert deploys == [] and not has_buttons(card)
+
+
+@pytest.mark.parametrize("cause", ["restart", "stop"])
+async def test_an_interrupted_call_is_not_repeated_and_its_outcome_is_called_unknown(world, deploys, cause):
+    deploys.go.clear()
+    question, card = await request(world)
+    await world.slack.click(BEN, card, "approve")
+    await world.slack.until(lambda: deploys)
+    await (world.restart() if cause == "restart" else world.slack.stop(BEN, GENERAL, question))
+    await world.idle()
+    assert deploys == ["prod"]
+    assert any("do not know whether it took effect" in text for text in world.answers(question))
+    await world.ask("status?", thread=question)
+    assert world.answers(question)[-1] == "OK."
+
+
+async def test_a_model_failure_after_the_call_keeps_its_result(world):
+    question, card = await request(world)
+    world.model.queue(Fail(), Say("It is deployed."))
+    await press(world, BEN, card, "approve")
+    assert "The approved call was made" in world.answers(question)[-1]
+    await world.ask("so?", thread=question)
+    assert "deployed prod" in world.prompt
+
+
+async def test_a_long_result_is_capped_and_says_so(world):
+    _, card = await request(world, "noisy")
+    await press(world, BEN, card, "approve")
+    [result] = world.model.requests[-1].tool_results
+    assert len(result) < 12_100 and result.endswith("[Cut after 12,000 of 20,014 characters.]")
+
+
+async def test_arguments_too_long_to_show_are_never_run(world, deploys):
+    question, _ = await request(world, "x" * 20_000)
+    assert "could not show you the request" in world.answers(question)[-1]
+    assert deploys == []
+
+
+async def test_a_tool_limited_to_a_channel_is_absent_elsewhere(world, deploys):
+    world.model.queue(Call("deploy", {"target": "prod"}))
+    await world.ask("ship it", channel=RANDOM)
+    assert "deploy" not in world.model.requests[0].tools
+    assert "no such tool" in world.model.requests[1].tool_results[0] and deploys == []
