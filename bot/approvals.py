@@ -9,6 +9,7 @@ from storage.transaction import Tx
 
 NEW_QUESTION = "Cancelled, because a new question came first. Nothing was run."
 MEMORY_CHANGED = "Cancelled, because part of this thread was forgotten, edited or trimmed. Nothing was run."
+INTERRUPTED = "Cancelled, because I was interrupted. Nothing was run."
 EXPIRED = "This request expired. Nothing was run."
 UNKNOWN = "I was interrupted while running the approved call, so I do not know whether it took effect."
 

@@ -2,10 +2,10 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from bot import approvals, metrics
 from bot.memory import eraser
@@ -14,7 +14,8 @@ from bot.model import Models
 from bot.ports import Directory, SlackFailure, Voice
 from bot.settings import Settings
 from bot.tools.toolbox import Toolbox, open_toolbox
-from bot.turns.runner import MAX_PAUSE_SECONDS, Turns
+from bot.turns import retries
+from bot.turns.runner import Turns
 from bot.turns.thinking import Thinker
 from bot.turns.watch import Watch
 from storage import channels, inbox
@@ -45,15 +46,16 @@ async def open_assistant(
         watch = Watch(store)
         resources.callback(asyncio.create_task(watch.run()).cancel)
         thinker = Thinker(settings, store, directory, models, toolbox, downtime)
-        turns = Turns(settings, store, directory, voice, thinker, watch)
+        draining = asyncio.Event()
+        turns = Turns(thinker, voice, watch, draining)
 
         async def serve(job: inbox.Job) -> None:
             if job.kind == "erasure":
                 await eraser.finish_erasures(store)
             elif job.kind == "receipt":
-                await _tell(store, job, settings, eraser.confirm(store, voice, send_receipt, job))
+                await _tell(store, job, draining, partial(eraser.confirm, store, voice, send_receipt, job))
             elif job.kind == "card":
-                await _tell(store, job, settings, approvals.settle_card(store, voice, job))
+                await _tell(store, job, draining, partial(approvals.settle_card, store, voice, job))
             else:
                 await turns.serve(job)
 
@@ -63,19 +65,23 @@ async def open_assistant(
         try:
             yield Assistant(toolbox, downtime)
         finally:
-            turns.draining = True
+            draining.set()
             await store.lanes.stop(settings.drain_seconds)
 
 
-async def _tell(store: Store, job: inbox.Job, settings: Settings, telling: Awaitable[None]) -> None:
-    """Finishes a job that only tells Slack something, unless trying again may help."""
-    try:
-        await telling
-    except SlackFailure as failure:
-        metrics.ERRORS.labels("slack").inc()
-        log.warning("could not tell Slack", extra={"lane": job.lane, "code": failure.code})
-        age = time.time() - job.received_at
-        if not failure.lasting and age < settings.stale_seconds:
-            await asyncio.sleep(min(age / 4, MAX_PAUSE_SECONDS))
+async def _tell(
+    store: Store, job: inbox.Job, draining: asyncio.Event, tell: Callable[[], Awaitable[None]]
+) -> None:
+    """Finishes a job that only tells Slack something, for as long as trying again may help."""
+    for pause in retries.pauses():
+        try:
+            await tell()
+            break
+        except SlackFailure as failure:
+            metrics.ERRORS.labels("slack").inc()
+            log.warning("could not tell Slack", extra={"lane": job.lane, "code": failure.code})
+            if failure.lasting or retries.is_last_try(job, pause):
+                break
+        if not await retries.rest(pause, draining):
             return
-    await store.write(inbox.remove, job.id)
+    await retries.once_stored(lambda: store.write(inbox.remove, job.id))

@@ -78,6 +78,10 @@ class LocalLanes:
                 self._woken.remove(lane)
                 while (job := await self._store.read(inbox.first, lane)) and self._serve:
                     await self._serve(job)
+        except StorageFailure as failure:
+            log.error(
+                "the store failed a job, which will run again", extra={"lane": lane, "code": str(failure)}
+            )
         except Exception:
             log.exception("a job failed and will run again", extra={"lane": lane})
         finally:

@@ -1,5 +1,7 @@
 """The transactions that begin, settle and end a turn."""
 
+import logging
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 from uuid import uuid4
@@ -25,6 +27,8 @@ MAX_ATTEMPTS = 3
 MARKERS = 20
 
 Plan = Literal["think", "settle", "deliver"]
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -63,17 +67,23 @@ class Turn:
         return by_unit(contents.messages_in(self.checkpoint)).get(Unit(self.job.ts, kind), [])
 
 
-def begin(tx: Tx, job_id: int, settings: Settings) -> Turn | None:
-    """Takes the conversation, which fences off any earlier run."""
-    job = inbox.find(tx, job_id)
-    if job is None:
+def begin(tx: Tx, offered: inbox.Job, settings: Settings) -> Turn | None:
+    """Takes the conversation, which fences off any earlier run. None if the job has left its lane."""
+    job = inbox.find(tx, offered.id)
+    if job is None or job.lane != offered.lane:
         return None
+    if job.attempts >= 2 * MAX_ATTEMPTS:
+        log.error("dropped a question, since even giving up on it failed", extra={"lane": job.lane})
+        conversations.change(tx, job.thread, running=None)
+        inbox.remove(tx, job.id)
+        return None
+    gives_up = job.attempts >= MAX_ATTEMPTS  # without opening the checkpoint, which may be the cause
     entries = ledger.turn_of(tx, job.channel, job.ts)
     question, answer = entries["question"], entries.get("answer")
     if question.state == "waiting":
         cards.cancel(tx, job.thread, cards.NEW_QUESTION)
     conversation = conversations.get(tx, job.thread)
-    if conversation.dirty:
+    if conversation.dirty and not gives_up:
         conversations.change(tx, job.thread, running=None)
         contents.clean(tx, job.thread)
     number = conversation.turn + 1
@@ -83,13 +93,15 @@ def begin(tx: Tx, job_id: int, settings: Settings) -> Turn | None:
         job,
         conversation._replace(turn=number, running=number, dirty=False),
         policy_of(tx, job.channel, settings),
-        checkpoints.load(tx, conversation.thread_id),
+        None if gives_up else checkpoints.load(tx, conversation.thread_id),
         waiting.post_of(job),
         is_new=question.state == "waiting",
         is_checked=conversation.checked_at >= conversations.last_gap(tx),
     )
-    if job.kind == "decision" and job.closing is None:
-        _plan_decision(tx, turn)
+    if gives_up:
+        _plan_giving_up(tx, turn, entries)
+    elif job.kind == "decision" and job.closing is None:
+        _plan_decision(tx, turn, settings)
     else:
         _plan(tx, turn, question, answer, settings)
     if turn.plan != "deliver":
@@ -114,20 +126,28 @@ def _plan(tx: Tx, turn: Turn, question: Entry, answer: Entry | None, settings: S
         turn.plan, turn.closing = "deliver", sentences.ERASED
     elif job.stopped:
         turn.plan, turn.closing = "settle", sentences.STOPPED
-    elif job.attempts >= MAX_ATTEMPTS:
-        turn.plan, turn.closing, turn.post = "settle", sentences.GAVE_UP, None
     elif tx.now - job.received_at > settings.stale_seconds:
         turn.plan, turn.closing, turn.post = "settle", sentences.STALE, None
 
 
-def _plan_decision(tx: Tx, turn: Turn) -> None:
+def _plan_giving_up(tx: Tx, turn: Turn, entries: Mapping[ledger.Kind, Entry]) -> None:
+    job = turn.job
+    approval = approvals.find(tx, job.details["approval"]) if job.kind == "decision" else None
+    turn.plan, turn.silent = "deliver", entries["question"].state == "erased"
+    turn.closing = cards.UNKNOWN if approval and approval.state == "started" else sentences.GAVE_UP
+    cards.cancel(tx, job.thread, cards.INTERRUPTED)
+    ledger.change(tx, [entry for entry in entries.values() if entry.state == "waiting"], state="trimmed")
+    inbox.change(tx, job.id, text=None, closing=turn.closing)
+
+
+def _plan_decision(tx: Tx, turn: Turn, settings: Settings) -> None:
     approval = approvals.find(tx, turn.job.details["approval"])
     if approval is None or approval.state == "cancelled":
         turn.plan, turn.silent = "deliver", True
     elif approval.state == "started":  # at most once: an earlier run may have made the call
         turn.plan, turn.closing = "deliver", cards.UNKNOWN
-    elif turn.job.attempts >= MAX_ATTEMPTS:
-        turn.plan, turn.closing = "settle", sentences.GAVE_UP
+    elif tx.now - turn.job.received_at > settings.stale_seconds:
+        turn.plan, turn.closing = "settle", sentences.STALE_DECISION
     else:
         turn.decision = approval.state
         inbox.set_details(tx, turn.job, delivered=len(turn.part("answer")))  # shown before the pause
@@ -183,12 +203,23 @@ def note_reply(tx: Tx, job: inbox.Job, ts: str) -> None:
     replies.add(tx, replies.PostedReply(job.channel, ts, job.root, job.ts, job.id))
 
 
+def note_withdrawn(tx: Tx, job: inbox.Job, ts: str) -> None:
+    note_reply(tx, job, ts)
+    replies.mark_withdrawn(tx, job.channel, [ts])
+
+
 def note_card(tx: Tx, job: inbox.Job, approval_id: str, ts: str) -> None:
     note_reply(tx, job, ts)
     approvals.change(tx, approval_id, card=ts)
     approval = approvals.find(tx, approval_id)
     if approval and approval.state == "cancelled":  # while the card was on its way
         cards.show(tx, approval, cards.MEMORY_CHANGED)
+
+
+def count_failure(tx: Tx, job_id: int) -> None:
+    """For a run that could not even begin."""
+    if job := inbox.find(tx, job_id):
+        inbox.change(tx, job.id, attempts=job.attempts + 1)
 
 
 def end(tx: Tx, turn: Turn, *, finished: bool, failed: bool = False) -> None:

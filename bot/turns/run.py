@@ -22,7 +22,7 @@ from bot.settings import Settings
 from bot.tools.spec import ToolFailure, ToolSpec
 from bot.turns import records, sentences
 from bot.turns.records import Turn
-from storage import usage
+from storage import audit, usage
 from storage.errors import StorageFailure
 from storage.store import Store
 from storage.transaction import Tx
@@ -207,7 +207,7 @@ def _may_ask(tx: Tx, turn: Turn) -> None:
     gate.require_current(tx, turn.reader)
     budget = turn.policy.budget
     if budget is not None and usage.recent(tx, turn.job.channel).tokens + turn.spent.tokens >= budget:
-        raise OverBudget(sentences.over_budget(budget))
+        raise OverBudget(sentences.over_budget(budget, audit.last_actor(tx, turn.job.channel, "set budget")))
 
 
 def _capped(text: str) -> str:

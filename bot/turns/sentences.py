@@ -6,6 +6,14 @@ NO_OUTSIDERS = "I am not enabled for people from other organizations."
 UNKNOWN_PERSON = "Slack did not tell me whether you may use me. Please try again in a moment."
 STALE = "I was offline when you asked this, and it may be out of date. Please ask again if you still need it."
 GAVE_UP = "I failed several times on this question and gave up. Please rephrase it, or ask something else."
+UNDELIVERED = (
+    "Slack refused my answer, or part of it. Please ask again, perhaps for a shorter or plainer one."
+)
+LATE = "_I wrote this when you asked, but could not deliver it until now._"
+WITHHELD = (
+    "I was interrupted, and Slack did not let me check this thread for deletions since. Please ask again."
+)
+STALE_DECISION = "I was offline too long after this was decided, so nothing was run. Please ask again."
 STOPPED = "_Stopped._"
 ERASED = "My answer was erased before I could deliver it. Please ask again if you still need it."
 UNCHECKED = "_Slack did not let me check this thread for deletions, so I answered without my memory of it._"
@@ -25,10 +33,11 @@ def queue_full(limit: int) -> str:
     return f"I already have {limit:,} questions waiting and cannot take this one. Please ask again shortly."
 
 
-def over_budget(budget: int) -> str:
+def over_budget(budget: int, admin: str | None) -> str:
+    who = f"<@{admin}> set this budget, and can" if admin else "An admin can"  # the mention tells them
     return (
-        f"This channel has used its budget of {budget:,} tokens for today. It resets at 00:00 UTC, "
-        "and an admin can change it with the `set budget` command."
+        f"This channel has used its budget of {budget:,} tokens for today. It resets at 00:00 UTC. "
+        f"{who} change it with the `set budget` command."
     )
 
 

@@ -78,7 +78,7 @@ class Thinker:
     async def _prepare(
         self, turn: Turn, reply: Reply, person: Person | None
     ) -> tuple[AgentRun, list[BaseMessage]]:
-        remembers = turn.is_checked or await self._check(turn)
+        remembers = turn.is_checked or await self.check(turn)
         question: list[BaseMessage] = []
         opened = Enclosures()
         if turn.is_new:
@@ -111,7 +111,7 @@ class Thinker:
             run.remarks[sentences.UNCHECKED] = None
         return run, question
 
-    async def _check(self, turn: Turn) -> bool:
+    async def check(self, turn: Turn) -> bool:
         """If the check finds a deletion, that evicts this turn, and the next run has the cleaned memory."""
         await background.check_all(self.downtime, [turn.job.thread])
         conversation = await self.store.read(gate.require_current, turn.reader)

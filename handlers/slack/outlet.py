@@ -60,6 +60,17 @@ class Workspace:
         self.posted: deque[tuple[str, str]] = deque(maxlen=2000)
         self.tasks: set[asyncio.Task[None]] = set()  # the event loop holds tasks only weakly
 
+    async def set_status(self, client: AsyncWebClient, to: Address, status: str) -> bool:
+        """Whether it may have taken effect."""
+        try:
+            await call(
+                client.agents_sessions_setStatus(channel_id=to.channel, thread_ts=to.thread, status=status)
+            )
+        except SlackFailure as failure:
+            self.statuses.refused(failure)
+            return not (failure.lasting or isinstance(failure, RateLimited))
+        return True
+
 
 async def remove(client: AsyncWebClient, channel: str, ts: str) -> bool:
     """Delete one of the bot's messages. True if it is gone."""
@@ -196,17 +207,8 @@ class Outlet:
             await self._set_status(self._client, "active")
 
     async def _set_status(self, client: AsyncWebClient, status: str) -> None:
-        try:
-            await call(
-                client.agents_sessions_setStatus(
-                    channel_id=self._to.channel, thread_ts=self._to.thread, status=status
-                )
-            )
-        except SlackFailure as failure:
-            self._workspace.statuses.refused(failure)
-            if failure.lasting or isinstance(failure, RateLimited):
-                return  # any other failure may have taken effect
-        self._processing = status == "processing"
+        if await self._workspace.set_status(client, self._to, status):
+            self._processing = status == "processing"
 
 
 def _content(markdown: str, blocks: list[Block]) -> dict[str, Any]:

@@ -73,20 +73,23 @@ class SlackReply:
     async def finish(self, *, feedback: bool) -> None:
         self._feedback = feedback
         self._draft.finished = True
-        await self._wait_for_end()
+        await self._wait_for_end(patience=None)
         self._sender.result()
 
     async def close(self) -> None:
         self._closed.set()
-        await self._wait_for_end()
+        task = asyncio.current_task()
+        # A shutdown does not wait for a Slack that hangs. The next start finds what was in flight.
+        await self._wait_for_end(patience=self._pace.release if task and task.cancelling() else None)
 
-    async def _wait_for_end(self) -> None:
+    async def _wait_for_end(self, patience: float | None) -> None:
         self._status_timer.cancel()
         self._changed.set()
         self._urgent.set()
         # The sender is never cancelled, so a post in flight always gets its ts recorded.
-        await asyncio.wait([self._sender])
-        await asyncio.wait([self._release], timeout=self._pace.release)
+        await asyncio.wait([self._sender], timeout=patience)
+        if self._sender.done():
+            await asyncio.wait([self._release], timeout=self._pace.release)
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)

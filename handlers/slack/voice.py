@@ -27,6 +27,10 @@ class SlackVoice:
     async def withdraw(self, channel: str, replies: Sequence[str]) -> int:
         return [await remove(self._client, channel, ts) for ts in replies].count(False)
 
+    async def clear_status(self, to: Address) -> None:
+        if self._workspace.statuses.available:
+            await self._workspace.set_status(self._workspace.client, to, "active")
+
     async def ask_approval(self, to: Address, approval_id: str, calls: Sequence[ToolRequest]) -> str:
         requests = [_spell_out(request) for request in calls]
         card = [
