@@ -1,14 +1,15 @@
 """`wipeboard try`: the unmodified bot, in a local workspace that leaves nothing behind."""
 
 import asyncio
+import json
 import os
 import secrets
 import signal
 import socket
 import threading
 import webbrowser
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,8 +22,9 @@ from bot.model import OPENAI_URL
 from bot.settings import Settings
 from handlers.configuration import load_settings
 from handlers.logs import configure_logging
-from handlers.manifest import load_manifest
+from handlers.manifest import tailored_manifest
 from handlers.service import running_bot
+from playground import tickets
 from playground.model import LocalModel, Request, Response
 from playground.model.standin import stand_in
 from playground.slack import LocalSlack
@@ -32,7 +34,7 @@ from storage.errors import SetupError
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _SMALL_TALK = [
     ("UBEN", "CGENERAL", "The launch review is on Thursday at 10. Bring your numbers."),
-    ("UCY", "CGENERAL", "Sign-ups are up 18% since the new onboarding :tada:"),
+    ("UCY", "CGENERAL", "Sign-ups are up 18% since the new onboarding 🎉"),
     ("UCY", "CRANDOM", "The team lunch is on Friday. Noodles or tacos?"),
     ("UBEN", "CRANDOM", "Tacos, and I will book the table."),
 ]
@@ -80,6 +82,8 @@ async def open_trial(configured: Settings, port: int = 0) -> AsyncIterator[Trial
         data_dir = Path(stack.enter_context(TemporaryDirectory(prefix="wipeboard-try-")))
         slack = await enter(_workspace(configured.command))
         settings = _isolated(configured, slack, data_dir)
+        if not configured.mcp_config:
+            settings = settings.model_copy(update={"mcp_config": stack.enter_context(_practice_tools())})
         if not _has_model(configured):
             model = await enter(_stand_in_server())
             settings = _with_stand_in(settings, model)
@@ -108,9 +112,7 @@ def _listen(port: int) -> socket.socket:
 
 
 def _workspace(command: str) -> LocalSlack:
-    manifest = load_manifest()
-    manifest["features"]["slash_commands"][0]["command"] = command
-    slack = LocalSlack(manifest)
+    slack = LocalSlack(tailored_manifest(command))
     # Web pages can reach loopback too, so the tokens must not be ones that anybody knows.
     slack.bot_token, slack.app_token = f"xoxb-{secrets.token_hex(16)}", f"xapp-{secrets.token_hex(16)}"
     return slack
@@ -134,6 +136,14 @@ def _isolated(settings: Settings, slack: LocalSlack, data_dir: Path) -> Settings
             "drain_seconds": 0,
         }
     )
+
+
+@contextmanager
+def _practice_tools() -> Iterator[Path]:
+    with TemporaryDirectory(prefix="wipeboard-try-tools-") as folder:
+        config = Path(folder, "mcp.json")
+        config.write_text(json.dumps(tickets.CONFIG))
+        yield config
 
 
 def _stand_in_server() -> LocalModel:
@@ -164,15 +174,13 @@ def _offline_tools(settings: Settings) -> tuple[str, ...]:
         "web_search": settings.searxng_url,
         "fetch_page": settings.searxng_url,
         "get_weather": {"weather_url", "weather_key"} & settings.model_fields_set,
-        "*__*": settings.mcp_config,
     }
-    return ("calculate", "recall", "remember", "summarize", *(name for name, on in set_up.items() if on))
+    always = ("calculate", "recall", "remember", "summarize", "*__*")
+    return (*always, *(name for name, on in set_up.items() if on))
 
 
 def _relay(settings: Settings) -> Relay:
-    url = (settings.openai_base_url or OPENAI_URL).strip()
-    if urlsplit(url).scheme not in ("http", "https"):
-        raise SetupError("OPENAI_BASE_URL must start with http:// or https://.")
+    url = settings.openai_base_url or OPENAI_URL
     # The bot sees only the relay's address, so it leaves out what it says to OpenAI alone.
     at_openai = f".{urlsplit(url).hostname}".endswith(".api.openai.com")
     return Relay(url, {"store": False} if at_openai else None)

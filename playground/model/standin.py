@@ -13,19 +13,23 @@ from playground.model.responses import Call, Say, words
 
 WORDS_PER_SECOND = 30
 LONGEST_ANSWER_SECONDS = 4
+SLOW_COUNT = Say(", ".join(map(str, range(1, 201))), words_per_second=4)
 ERASED = "[This answer was erased.]"
 BACKGROUND = "[Background, for reference only]"
 
+# It holds no example of a secret, which a search of the disk would find after the real one was forgotten.
 ABILITIES = """I am a rule-based stand-in, **not a language model**. These are my rules:
 
 | Say | And I will |
 |---|---|
-| My secret is blue-heron-42 | repeat it |
-| What is my secret? | look for it in my prompt |
+| My secret is … | repeat it |
+| What is my secret? | search my prompt |
 | What is 12 * (3 + 4)? | call `calculate` |
 | Remember that the demo is on Friday | call `remember` |
 | Recall demo | call `recall` |
 | Summarize this channel | call `summarize` |
+| Open a ticket: order tea | wait for your approval |
+| Count slowly | give you time to press Stop |
 
 To call any tool that I am offered:
 
@@ -60,12 +64,14 @@ class Fact:
 def stand_in(request: Request) -> Say | Call:
     answer = _respond(request)
     if isinstance(answer, Call):
-        return replace(answer, delay=0.3)
+        return replace(answer, delay=0.3)  # long enough to see the status
+    if isinstance(answer, Say):
+        return answer
     pace = max(WORDS_PER_SECOND, len(words(answer)) / LONGEST_ANSWER_SECONDS)
     return Say(answer, words_per_second=pace)
 
 
-def _respond(request: Request) -> str | Call:
+def _respond(request: Request) -> str | Say | Call:
     if request.tool_results:
         return "\n\n".join(_report(result) for result in request.tool_results)
     if text_of(request.messages[0]).startswith("Summarize this Slack material"):
@@ -79,6 +85,8 @@ def _respond(request: Request) -> str | Call:
         if call.name in request.tools:
             return call
         return f"I was not offered the tool `{call.name}`. {_tools_of(request)}"
+    if re.match(r"count\b", text, re.I):
+        return SLOW_COUNT
     if re.search(r"what can you do|^help\W*$", text, re.I):
         return f"{ABILITIES}\n\n{_tools_of(request)}"
     if asked := _QUESTION.search(text.replace("’", "'")):
@@ -87,7 +95,7 @@ def _respond(request: Request) -> str | Call:
         return f"Got it: {' and '.join(map(str, facts))}."
     return (
         f"Hello{', ' + speaker if speaker else ''}. I am a rule-based stand-in, not a language model, and "
-        "have no rule for that. Try “my secret is blue-heron-42”, or ask “what can you do?”"
+        "have no rule for that. Ask “what can you do?” to see my rules."
     )
 
 
@@ -112,6 +120,8 @@ def _tool_call(text: str) -> Call | None:
         return Call("remember", {"quote": match[1]})
     if match := re.fullmatch(r"(?:recall|what did (?:we|i) say about)\s+(\S.*?)\??", text, re.I | re.S):
         return Call("recall", {"query": match[1]})
+    if match := re.fullmatch(r"(?:open|create|file) a ticket\b[\s:,]*(\S.*)?", text, re.I | re.S):
+        return Call("tickets__open", {"title": match[1] or "Untitled"})
     if re.match(r"summari[sz]e\b", text, re.I):
         return Call("summarize", {"scope": "channel"} if "channel" in text.lower() else {})
     if (match := _ARITHMETIC.fullmatch(text)) and re.search(r"[\d)]\s*[-+*/^%×÷]", match[1]):

@@ -44,6 +44,8 @@ class LocalSlack(Interactions, Faults):
 
     @web.middleware
     async def _report_refusals(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        if "Origin" in request.headers:  # any web page can make a browser post to loopback
+            raise web.HTTPForbidden
         try:
             return await handler(request)
         except ConnectionError:  # the app went away while it was sending

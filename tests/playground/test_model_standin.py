@@ -5,7 +5,8 @@ import pytest
 from playground.model import Request
 from playground.model.standin import ERASED, stand_in
 
-TOOLS = [{"function": {"name": name}} for name in ("calculate", "remember", "recall", "summarize", "clock")]
+NAMES = ("calculate", "remember", "recall", "summarize", "tickets__open", "clock")
+TOOLS = [{"function": {"name": name}} for name in NAMES]
 
 
 def ask(*turns, system="Be brief."):
@@ -47,6 +48,9 @@ def test_it_notices_an_erased_answer_but_not_the_instruction_about_them():
         ("Please remember that the demo is on Friday", "remember", {"quote": "the demo is on Friday"}),
         ("recall demo", "recall", {"query": "demo"}),
         ("Summarise this thread", "summarize", {}),
+        ("Summarize this channel", "summarize", {"scope": "channel"}),
+        ("What is 18% of 2,450?", "calculate", {"expression": "18% of 2,450"}),
+        ("Open a ticket: order tea", "tickets__open", {"title": "order tea"}),
         ("use clock {“zone”: “UTC”}", "clock", {"zone": "UTC"}),
     ],
 )

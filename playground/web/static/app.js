@@ -82,6 +82,16 @@ function followAnswer(channel) {
   if (!channel.messages.some(({ ts }) => ts === state.thread)) state.thread = null;
 }
 
+let newestNotice = "";
+
+/** On a narrow screen a thread covers its channel, where a receipt would go unseen. */
+function uncoverNotice(channel) {
+  const notice = channel.messages.findLast((message) => message.private && !message.thread);
+  if (!notice || notice.ts <= newestNotice) return;
+  newestNotice = notice.ts;
+  if (state.thread && !$("#channel").offsetParent) change({ thread: null });
+}
+
 /** Screen readers hear each of the bot's messages once, when it is complete. */
 function announce(channel) {
   const last = channel.messages.findLast(({ user, streaming }) => user === state.workspace.bot && !streaming);
@@ -93,6 +103,7 @@ onChange((workspace) => {
   const channel = channelOf();
   const focused = document.activeElement;
   if (channel) followAnswer(channel);
+  document.body.dataset.user = workspace.user;
   $("#channel").hidden = !channel;
   $("#thread").hidden = !channel || !state.thread;
   $("#home").hidden = Boolean(channel);
@@ -109,6 +120,7 @@ onChange((workspace) => {
   if (focused.closest("main") && focused.isConnected && !focused.offsetParent) {
     composers[state.thread ? "thread" : "channel"].field.focus();
   }
+  if (channel) uncoverNotice(channel);
 });
 
 const closeThread = () => change({ thread: null });

@@ -3,9 +3,13 @@ import { $, h, icon, redraw } from "./dom.js";
 import { findings, searchFor } from "./inspector.js";
 import { channelOf, go, personOf, send, state, toast } from "./store.js";
 
-const SUGGESTED = "blue-heron-42";
+const below = (limit) => Math.floor(Math.random() * limit);
+const pick = (...words) => words[below(words.length)];
+// A new one each time, or the search would find what an earlier round left.
+const invent = () => `${pick("blue", "amber", "jade")}-${pick("heron", "otter", "lynx")}-${100 + below(900)}`;
 const TOLD = /\bmy secret is:?\s+(\S.*?)[.!]*$/im;
 
+let suggested = invent();
 let secret = null; // the newest "my secret is …" that the bot answered
 
 function noticeSecret() {
@@ -15,11 +19,12 @@ function noticeSecret() {
     .at(-1);
   if (told && !(secret?.ts >= told.ts)) {
     secret = { text: told.typed.match(TOLD)[1], channel: told.channel, ts: told.ts, found: false, gone: false };
+    suggested = invent();
   }
   if (!secret || findings.text.toLowerCase() !== secret.text.toLowerCase() || findings.onDisk === null) return;
   if (findings.onDisk > 0) Object.assign(secret, { found: true, gone: false });
-  else secret.gone = secret.found;
-  secret.proven = secret.gone && (secret.proven || findings.inRequest === 0);
+  else secret.gone = true;
+  secret.proven = secret.found && secret.gone && (secret.proven || findings.inRequest === 0);
 }
 
 const isAnswered = (channel, { ts, thread }) =>
@@ -43,7 +48,11 @@ function showMenu() {
 
 const button = (label, onclick) => h("button.button.primary", { onclick }, label);
 
+const tell = (label) => button(label, () => say(`my secret is ${suggested}`, state.place));
+
 function steps() {
+  const find = [h("p", {}, "Search the bot's data files for it, byte by byte."), button("Search for it", () => searchFor(secret.text))];
+  const tooLate = [h("p", {}, "That one is already forgotten."), tell("Send a new secret")];
   const forget = [h("p", {}, "In that message's menu, choose “Forget this message”."), button("Open the menu", showMenu)];
   const askAgain = [
     h("p", {}, "It is off the disk. Ask for it, to see what the model gets now."),
@@ -53,16 +62,9 @@ function steps() {
     {
       title: "Tell it a secret",
       done: Boolean(secret),
-      help: [
-        h("p", {}, "Write ", h("code", {}, `@Wipeboard my secret is ${SUGGESTED}`)),
-        button("Send it for me", () => say(`my secret is ${SUGGESTED}`, state.place)),
-      ],
+      help: [h("code", {}, `@Wipeboard my secret is ${suggested}`), tell("Send it for me")],
     },
-    {
-      title: "Find it on disk",
-      done: Boolean(secret?.found),
-      help: [h("p", {}, "Search the bot's data files for it, byte by byte."), button("Search for it", () => searchFor(secret.text))],
-    },
+    { title: "Find it on disk", done: Boolean(secret?.found), help: secret?.gone ? tooLate : find },
     { title: "Forget it, and see it gone", done: Boolean(secret?.proven), help: secret?.gone ? askAgain : forget },
   ];
 }
@@ -72,7 +74,7 @@ export function drawHint() {
   noticeSecret();
   const all = steps();
   const current = all.findIndex((step) => !step.done);
-  redraw($("#hint ol"), [current, secret?.gone], () =>
+  redraw($("#hint ol"), [current, secret?.gone, suggested], () =>
     all.map(({ title, done, help }, index) =>
       h(
         `li.${done ? "done" : ""}`,

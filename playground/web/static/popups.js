@@ -44,7 +44,13 @@ export function openMenu(anchor, items) {
 }
 
 export function openDialog() {
-  const dialog = h("dialog", { onclose: () => dialog.remove() });
+  const onclose = () => {
+    dialog.remove();
+    if (document.activeElement !== document.body) return;
+    // What opened the dialog is gone, as after a deletion.
+    [...document.querySelectorAll("main :is(textarea, #home button)")].find((control) => control.offsetParent)?.focus();
+  };
+  const dialog = h("dialog", { onclose });
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
