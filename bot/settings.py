@@ -78,7 +78,9 @@ def _command(value: str) -> str:
     return f"/{name}"
 
 
-def _home(value: Path) -> Path:
+def _place(value: Path) -> Path:
+    if re.search(r"[\x00-\x1f]", str(value)):  # "C:\new" in double quotes
+        raise ValueError("holds a control character, so write it without double quotes")
     try:
         return value.expanduser()
     except RuntimeError:
@@ -95,7 +97,7 @@ Seconds = Annotated[float, Field(le=10**9), BeforeValidator(_seconds)]
 Days = Annotated[Annotated[int, Field(ge=1, le=36_500)] | None, BeforeValidator(_days)]
 Url = Annotated[str, AfterValidator(_url)]
 Secret = Annotated[SecretStr, AfterValidator(_secret)]
-Place = Annotated[Path, AfterValidator(_home)]
+Place = Annotated[Path, AfterValidator(_place)]
 
 
 class Settings(BaseSettings):
@@ -163,6 +165,8 @@ class Settings(BaseSettings):
     def _unwrap(cls, values: dict[str, Any]) -> dict[str, Any]:
         """Docker's --env-file keeps quotes, and a secret read from a file keeps its newline."""
         bare = {key: _bare(value) if isinstance(value, str) else value for key, value in values.items()}
+        if str(bare.get("port")).startswith("tcp://"):  # Kubernetes sets this for a Service named wipeboard
+            del bare["port"]
         return {key: value for key, value in bare.items() if value != ""}
 
 

@@ -82,7 +82,7 @@ def run() -> None:
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 def try_(port: int, no_browser: bool) -> None:
-    """Try the bot in a local workspace, with no keys and no Slack."""
+    """Try it in a local workspace, with no keys or Slack."""
     from handlers.trial import run_trial
 
     run_trial(port, open_browser=not no_browser)
@@ -92,7 +92,7 @@ def try_(port: int, no_browser: bool) -> None:
 @click.option("--plain", is_flag=True, help="Leave out Slack's agent features, which guests cannot use.")
 @click.option("--url", help="The bot's public https address, for HTTP mode.")
 def manifest(plain: bool, url: str | None) -> None:
-    """Print the Slack app's manifest, and a link that creates it."""
+    """Print the manifest and a link to create the app."""
     from handlers.manifest import as_yaml, create_link, tailored_manifest
 
     tailored = tailored_manifest(_settings().command, plain=plain, url=url)
@@ -132,15 +132,13 @@ def graph() -> None:
 def export(
     user: str | None, channel: str | None, message: str | None, output: Path | None, dry_run: bool
 ) -> None:
-    """Print what memory holds of a person, channel or message, as JSON."""
+    """Print a person's, channel's or message's data as JSON."""
     chosen, settings = select(user, channel, message), _settings()
     from handlers import maintenance
 
     document = _complete(maintenance.exported(settings, chosen))
     if dry_run:
-        click.echo(
-            f"Exporting {chosen} would give {maintenance.in_words(maintenance.contents_of(document))}."
-        )
+        click.echo(f"Exporting {chosen} would give {maintenance.contents_of(document)}.")
         return
     data = json.dumps(document, indent=2, ensure_ascii=False).encode() + b"\n"
     if output is None:
@@ -159,11 +157,14 @@ def export(
 @click.option("--dry-run", is_flag=True, help="Only count.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 def forget(user: str | None, channel: str | None, message: str | None, dry_run: bool, yes: bool) -> None:
-    """Erase a person, channel or message, and what came from it."""
+    """Erase a person, channel or message from memory.
+
+    What came from it goes too. It is safe beside a running bot.
+    """
     chosen, settings = select(user, channel, message), _settings()
     from handlers import maintenance
 
-    counts = maintenance.in_words(_complete(maintenance.preview(settings, chosen)))
+    counts = _complete(maintenance.preview(settings, chosen))
     click.echo(f"Forgetting {chosen} {'would erase' if dry_run else 'erases'} {counts}.")
     if dry_run:
         return
@@ -173,31 +174,28 @@ def forget(user: str | None, channel: str | None, message: str | None, dry_run: 
 
 
 @main.command()
-@click.argument("target", type=click.Path(path_type=Path))
-def backup(target: Path) -> None:
+@click.argument("target", type=click.Path())
+def backup(target: str) -> None:
     """Copy the database to a new file, or into a folder."""
-    from handlers.configuration import require_data
+    from handlers.configuration import database_url
     from storage.backup import back_up
 
     settings = _settings()
-    if settings.database_url:
-        raise SetupError(
-            'The data is in PostgreSQL. Use: pg_dump --format=custom --file=FILE "$WIPEBOARD_DATABASE_URL"'
-        )
-    require_data(settings)
-    written = back_up(settings.data_dir, target)
+    written = back_up(settings.data_dir, database_url(settings), target)
     click.echo(f"Wrote {written}. It keeps what is forgotten later, so store it with care, and not for long.")
 
 
 @main.command("move-to-postgres")
 def move_to_postgres() -> None:
-    """Copy the SQLite data into WIPEBOARD_DATABASE_URL. Stop the bot first."""
-    from handlers.configuration import database_url, require_data
+    """Copy the SQLite data into WIPEBOARD_DATABASE_URL.
+
+    Stop the bot first. The PostgreSQL database must be empty, and the SQLite file is left as it is.
+    """
+    from handlers.configuration import database_url
 
     settings = _settings()
     if not (url := database_url(settings)):
         raise SetupError("WIPEBOARD_DATABASE_URL is not set. Set it to an empty PostgreSQL database.")
-    require_data(settings.model_copy(update={"database_url": None}))
     from storage import moving
 
     for table, rows in _complete(moving.move_to_postgres(settings.data_dir, url)).items():

@@ -50,7 +50,14 @@ def load_env_file() -> None:
     given = {name.upper() for name, value in os.environ.items() if value}
     saved = _read_env_file()
     _check_names(saved, given)
-    os.environ.update({name: value for name, value in saved.items() if value and name.upper() not in given})
+    for name, value in saved.items():
+        if value and name.upper() not in given:
+            try:
+                os.environ[name] = value
+            except UnicodeError:
+                raise SetupError(
+                    f"{name} has a character that this locale lacks. Set LC_ALL=C.UTF-8."
+                ) from None
 
 
 def is_blank(settings: Settings) -> bool:
@@ -93,7 +100,8 @@ def require_model(settings: Settings) -> None:
     url = settings.openai_base_url
     if not settings.openai_api_key and (not url or re.match(r"https://([\w-]+\.)?api\.openai\.com\b", url)):
         raise SetupError(
-            "No model is set up. Set OPENAI_API_KEY, or OPENAI_BASE_URL and WIPEBOARD_MODEL for another server."
+            "No model is set up. Set OPENAI_API_KEY, or for another server OPENAI_BASE_URL "
+            "and WIPEBOARD_MODEL."
         )
 
 
@@ -106,25 +114,6 @@ def require_ready(settings: Settings) -> None:
 
 def database_url(settings: Settings) -> str | None:
     return settings.database_url.get_secret_value() if settings.database_url else None
-
-
-def has_data(settings: Settings) -> bool:
-    from storage.sqlite import FILE_NAME  # a slow import, which most commands can do without
-
-    try:
-        return bool(settings.database_url) or (settings.data_dir / FILE_NAME).is_file()
-    except OSError as error:
-        raise SetupError(
-            f"Cannot open {settings.data_dir} ({error.strerror}). Run this as the bot's user."
-        ) from None
-
-
-def require_data(settings: Settings) -> None:
-    """Opening a mistyped folder would create an empty store, and report that nothing is in it."""
-    if not has_data(settings):
-        raise SetupError(
-            f"There is no Wipeboard data in {settings.data_dir}. Set WIPEBOARD_DATA_DIR as it is for the bot."
-        )
 
 
 def _read_env_file() -> dict[str, str]:

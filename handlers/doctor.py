@@ -22,16 +22,16 @@ from handlers.manifest import AGENT_SCOPE, EVENTS_PATH, load_manifest
 from handlers.slack.client import make_client
 from storage import inbox
 from storage.errors import SetupError, StorageFailure
-from storage.opening import open_store
+from storage.opening import open_store, store_exists
 
 _OTHER_MODEL = "Set WIPEBOARD_MODEL to one that can, or WIPEBOARD_TOOLS to none."
 _MODEL_REMEDIES = {
     "auth": "The server refused the key. Check OPENAI_API_KEY.",
     "forbidden": "The key may not use this model. Check its access, or WIPEBOARD_MODEL.",
-    "not_found": "The server does not know this model or path. Check WIPEBOARD_MODEL and OPENAI_BASE_URL (/v1).",
+    "not_found": "No such model or path on the server. Check WIPEBOARD_MODEL and OPENAI_BASE_URL (/v1).",
     "quota": "The account is out of credit. Check its billing.",
     "rate_limit": "The server is limiting requests. Try again in a minute.",
-    "timeout": "The model did not answer in time. Check the server, or raise WIPEBOARD_MODEL_TIMEOUT_SECONDS.",
+    "timeout": "The model took too long. Check the server, or raise WIPEBOARD_MODEL_TIMEOUT_SECONDS.",
     "unreachable": "Cannot reach the model. Check the network and OPENAI_BASE_URL.",
     "garbled": "The reply was not a stream of chat completions. Check OPENAI_BASE_URL.",
     "no_tools": f"This model cannot call tools. {_OTHER_MODEL}",
@@ -131,7 +131,7 @@ async def _tool_calls(settings: Settings, models: Models) -> str:
 
 async def _storage(settings: Settings) -> str:
     url, folder = configuration.database_url(settings), settings.data_dir.absolute()
-    if not configuration.has_data(settings):
+    if not store_exists(folder, url):
         nearest = next(place for place in (folder, *folder.parents) if os.access(place, os.F_OK))
         if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
             raise SetupError(f"Cannot write to {folder}. Set WIPEBOARD_DATA_DIR to a writable folder.")

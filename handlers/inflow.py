@@ -3,7 +3,8 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
 
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.request.async_request import AsyncBoltRequest
@@ -34,6 +35,7 @@ class Inflow:
             self._missed = True
         await self._catch_up()  # first, or this question could use memory that is out of date
         response = await self._app.async_dispatch(request)
+        log.debug("a request from Slack", extra={"kind": _kind_of(request.body), "status": response.status})
         if response.status >= 500 and "event" in request.body:
             self._missed = True
         return response
@@ -58,3 +60,8 @@ class Inflow:
         else:
             self.storage_failing = False
             log.warning("events may have been missed, so memory will be compared with Slack")
+
+
+def _kind_of(body: Mapping[str, Any]) -> str:
+    event = body.get("event")
+    return str((event if isinstance(event, dict) else body).get("type", "command"))

@@ -10,21 +10,26 @@ from bot.memory import forgetting
 from bot.memory.eraser import finish_erasures
 from bot.memory.erasure import Cause
 from bot.settings import Settings
-from handlers.configuration import database_url, require_data
+from handlers.configuration import database_url
 from handlers.selection import Selection
+from handlers.wording import in_words
 from storage.bans import ANYWHERE, Ban
-from storage.opening import open_store
+from storage.opening import open_store, require_store
 from storage.store import Store
 
 OUT_OF_REACH = (
     "Out of reach: Slack's own copy, what the model provider or a tool already received, and earlier "
     "backups. Rotate any credential that leaked."
 )
-_NOUNS = {"questions": "question", "answers": "answer", "notes": "note", "copies": "copy"}
+LEFT_THE_FILES = "None of it is left in Wipeboard's files."
+LEFT_THE_ROWS = (
+    "It is gone from every query and dump, and from the server's files only after it has vacuumed and "
+    "recycled its WAL."
+)
 
 
 def _existing_store(settings: Settings) -> AbstractAsyncContextManager[Store]:
-    require_data(settings)
+    require_store(settings.data_dir, database_url(settings))
     return open_store(settings.data_dir, database_url(settings), owner=False)
 
 
@@ -42,9 +47,14 @@ async def exported(settings: Settings, chosen: Selection) -> dict[str, Any]:
         return await store.read(export, user=chosen.user, channel=chosen.channel, ts=chosen.ts)
 
 
-async def preview(settings: Settings, chosen: Selection) -> Counter[str]:
+def contents_of(document: Mapping[str, Any]) -> str:
+    counts = Counter(f"{message['kind']}s" for message in document["messages"])
+    return _in_words({**counts, "notes": len(document["notes"])})
+
+
+async def preview(settings: Settings, chosen: Selection) -> str:
     async with _existing_store(settings) as store:
-        return await store.write(forgetting.preview, _target(chosen))
+        return _in_words(await store.write(forgetting.preview, _target(chosen)))
 
 
 async def forget(settings: Settings, chosen: Selection) -> str:
@@ -53,14 +63,9 @@ async def forget(settings: Settings, chosen: Selection) -> str:
     async with _existing_store(settings) as store:
         outcome = await store.write(forgetting.forget, _target(chosen), cause)
         await finish_erasures(store)
-        where = (
-            "None of it is left in Wipeboard's files."
-            if store.database.scrubs_files
-            else "It has left the database's rows; the server's files and WAL keep old bytes for a while."
-        )
-    return f"Erased {in_words(outcome.counts)}. {where}\n{OUT_OF_REACH}"
+        where = LEFT_THE_FILES if store.database.scrubs_files else LEFT_THE_ROWS
+    return f"Erased {_in_words(outcome.counts)}. {where}\n{OUT_OF_REACH}"
 
 
-def in_words(counts: Mapping[str, int]) -> str:
-    parts = [f"{n} {one if n == 1 else many}" for many, one in _NOUNS.items() if (n := counts.get(many))]
-    return ", ".join(parts) or "nothing that memory holds"
+def _in_words(counts: Mapping[str, int]) -> str:
+    return in_words(counts) or "nothing"

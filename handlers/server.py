@@ -35,7 +35,7 @@ class _SlackRequests:
     async def receive(self, request: web.Request) -> web.Response:
         signature = request.headers.get("x-slack-signature", "")
         # Bolt checks this too, but only after it has parsed the body.
-        if not self._verifier.is_valid(
+        if not self._is_signed(
             await request.read(), request.headers.get("x-slack-request-timestamp"), signature
         ):
             self._note_refusal()
@@ -50,6 +50,12 @@ class _SlackRequests:
                 return web.Response()
             self._seen[signature] = True
         return await to_aiohttp_response(await self._inflow.dispatch(parsed))
+
+    def _is_signed(self, body: bytes, timestamp: str | None, signature: str) -> bool:
+        try:
+            return self._verifier.is_valid(body, timestamp, signature)
+        except (ValueError, TypeError, OverflowError):  # it trusts the headers to be well formed
+            return False
 
     def _note_refusal(self) -> None:
         metrics.ERRORS.labels("signature").inc()

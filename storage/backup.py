@@ -8,13 +8,20 @@ from contextlib import closing
 from pathlib import Path
 
 from storage.errors import SetupError
+from storage.opening import require_store
 from storage.sqlite import FILE_NAME
 
 
-def back_up(folder: Path, target: Path) -> Path:
-    """`target` is a new file, or a folder to put one in. Returns the file, which only its owner can read."""
+def back_up(folder: Path, database_url: str | None, place: str) -> Path:
+    """`place` is a new file, or a folder to put one in. Returns the file, which only its owner can read."""
+    if database_url:
+        raise SetupError(
+            'The data is in PostgreSQL. Use: pg_dump --format=custom --file=FILE "$WIPEBOARD_DATABASE_URL"'
+        )
+    require_store(folder, None)
+    target = Path(place)
     try:
-        if target.is_dir():
+        if target.is_dir() or place.endswith(("/", os.sep)):
             target /= time.strftime("wipeboard-%Y%m%d-%H%M%S.db", time.gmtime())
         if target.resolve().is_relative_to(folder.resolve()):
             raise SetupError("A backup keeps what is forgotten later, so put it outside the data folder.")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from storage.errors import SetupError
 from storage.lanes import LocalLanes
-from storage.sqlite import SqliteDatabase
+from storage.sqlite import FILE_NAME, SqliteDatabase
 from storage.store import Store
 
 
@@ -25,13 +25,29 @@ async def open_store(folder: Path, database_url: str | None, *, owner: bool) -> 
         await store.close()
 
 
+def store_exists(folder: Path, database_url: str | None) -> bool:
+    try:
+        return database_url is not None or (folder / FILE_NAME).is_file()
+    except OSError as error:
+        raise SetupError(f"Cannot open {folder} ({error.strerror}). Run this as the bot's user.") from None
+
+
+def require_store(folder: Path, database_url: str | None) -> None:
+    """Opening a mistyped folder would create an empty store, and report that nothing is in it."""
+    if not store_exists(folder, database_url):
+        raise SetupError(
+            f"There is no Wipeboard data in {folder}. Set WIPEBOARD_DATA_DIR as it is for the bot."
+        )
+
+
 async def _shared_store(url: str) -> Store:
     try:
         from storage.postgres.database import PostgresDatabase
         from storage.postgres.lanes import SharedLanes
     except ImportError:
         raise SetupError(
-            "WIPEBOARD_DATABASE_URL needs the postgres extra. Install Wipeboard again as wipeboard[postgres]."
+            "WIPEBOARD_DATABASE_URL needs the postgres extra. In the checkout, run: "
+            "uv tool install '.[postgres]'"
         ) from None
     database = await asyncio.to_thread(PostgresDatabase, url)
     return Store(database, partial(SharedLanes, database.parameters))

@@ -1,0 +1,101 @@
+import pytest
+
+from playground.model import Call, Fail, Say
+from tests.world import CLOSED_PORT
+
+pytestmark = [pytest.mark.sqlite_only, pytest.mark.socket_only]
+
+PARTS = ["bot token", "scopes", "events", "model", "tool calls", "storage"]
+
+
+@pytest.fixture
+def doctor(stopped_world, cli):
+    """Returns each part's verdict and detail. The model is a capable one, unless a test queues otherwise."""
+    stopped_world.model.script = lambda request: (
+        Call("calculate", {"expression": "1234 * 5678"}) if request.body.get("tools") else "1 2 3 4 5"
+    )
+
+    async def examine(**variables):
+        result = await cli("doctor", **variables)
+        lines = {line[6:16].strip(): (line[:4].strip(), line[18:]) for line in result.stdout.splitlines()}
+        assert result.exit_code == int(bool(failures(lines)))
+        assert "hunter2" not in result.output
+        return lines
+
+    return examine
+
+
+def failures(lines):
+    return {part: detail for part, (verdict, detail) in lines.items() if verdict == "FAIL"}
+
+
+async def test_a_good_set_up_passes_and_is_left_as_it_was(stopped_world, doctor):
+    lines = await doctor()
+    assert {part: verdict for part, (verdict, _) in lines.items()} == dict.fromkeys(PARTS, "ok")
+    assert "streams" in lines["model"][1]
+    assert not stopped_world.folder.exists()
+    assert {call.method for call in stopped_world.slack.calls} == {"auth.test", "apps.connections.open"}
+    await stopped_world.slack.until(lambda: not stopped_world.slack.connections)
+
+
+async def test_beside_a_running_bot(world, doctor):
+    assert (await doctor())["storage"] == ("ok", f"SQLite in {world.folder} is usable. Questions waiting: 0.")
+
+
+@pytest.mark.parametrize(
+    ("variables", "part", "words"),
+    [
+        ({"SLACK_BOT_TOKEN": None}, "bot token", "SLACK_BOT_TOKEN is not set"),
+        ({"SLACK_BOT_TOKEN": "xoxb-hunter2"}, "bot token", "refused SLACK_BOT_TOKEN (invalid_auth)"),
+        ({"SLACK_APP_TOKEN": "xapp-hunter2"}, "events", "refused SLACK_APP_TOKEN (invalid_auth)"),
+        ({"SLACK_APP_TOKEN": None, "SLACK_SIGNING_SECRET": None}, "events", "SLACK_APP_TOKEN is not set"),
+        ({"OPENAI_BASE_URL": CLOSED_PORT}, "model", "Cannot reach the model"),
+        ({"WIPEBOARD_DATA_DIR": "/dev/null/data"}, "storage", "Set WIPEBOARD_DATA_DIR"),
+        ({"WIPEBOARD_DATABASE_URL": "postgresql://a:hunter2@127.0.0.1:9/b"}, "storage", "Cannot reach"),
+        ({"WIPEBOARD_MCP_CONFIG": "absent.json"}, "tool files", "WIPEBOARD_MCP_CONFIG"),
+        ({"WIPEBOARD_KNOWLEDGE_DIR": "absent"}, "tool files", "WIPEBOARD_KNOWLEDGE_DIR"),
+    ],
+)
+async def test_one_wrong_setting_fails_one_check(doctor, variables, part, words):
+    failed = failures(await doctor(**variables))
+    assert list(failed) == [part]
+    assert words in failed[part]
+
+
+async def test_missing_scopes_are_listed(stopped_world, doctor):
+    for scope in ("files:read", "users:read"):
+        stopped_world.slack.scopes.remove(scope)
+    assert failures(await doctor())["scopes"].startswith("Missing files:read, users:read. Paste")
+
+
+@pytest.mark.parametrize(
+    ("failure", "words"),
+    [
+        (Fail(401, "Incorrect API key provided: hunter2"), "Check OPENAI_API_KEY"),
+        (Fail(404), "Check WIPEBOARD_MODEL"),
+        (Fail(429, code="insufficient_quota"), "out of credit"),
+        (Fail(500), "The model's server failed"),
+    ],
+)
+async def test_a_model_that_refuses(stopped_world, doctor, failure, words):
+    stopped_world.model.queue(failure)
+    lines = await doctor()
+    assert words in failures(lines)["model"]
+    assert lines["tool calls"][0] == "skip"
+
+
+@pytest.mark.parametrize("response", [Say("About seven million."), Fail(400, "tiny does not support tools")])
+async def test_a_model_without_tools(stopped_world, doctor, response):
+    stopped_world.model.queue("1 2 3", response)
+    assert "WIPEBOARD_TOOLS to none" in failures(await doctor())["tool calls"]
+
+
+async def test_a_modest_set_up_passes_with_notes(stopped_world, doctor, tmp_path):
+    stopped_world.slack.scopes.remove("assistant:write")
+    stopped_world.model.queue(Say(chunks=["1 2 3 4 5"]))
+    lines = await doctor(SLACK_APP_TOKEN=None, WIPEBOARD_TOOLS="none", WIPEBOARD_KNOWLEDGE_DIR=str(tmp_path))
+    assert not failures(lines)
+    assert "--plain" in lines["scopes"][1]
+    assert "HTTP mode" in lines["events"][1]
+    assert "in one piece" in lines["model"][1]
+    assert [lines[part][0] for part in ("tool calls", "tool files")] == ["skip", "ok"]
