@@ -37,6 +37,7 @@ class Visit:
     command: str  # the slash command's name
     response_url: str = ""
     thread: str = ""
+    page: int | None = None  # when turning to a page of a list
 
     @classmethod
     def of(cls, desk: Desk, body: Json) -> Self:
@@ -85,14 +86,14 @@ class Visit:
         except SlackFailure as failure:
             log.warning("could not answer a command or a button", extra={"code": failure.code})
 
-    def later(self, work: Callable[[], Awaitable[None]], *, replace: bool = False) -> None:
+    def later(self, work: Callable[[], Awaitable[None]]) -> None:
         """Does the work after the ack. Whatever stops it, the person is told."""
 
         async def run() -> None:
             try:
                 await work()
             except Refusal as refusal:
-                await self.tell(str(refusal), replace=replace)
+                await self.tell(str(refusal))
             except SlackFailure:
                 await self.tell(NO_WORD_FROM_SLACK)
             except Exception:

@@ -1,7 +1,16 @@
-"""Counts and times in words, for Slack's markup."""
+"""Counts, limits and times in words, for Slack's markup."""
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+
+from bot.overview import Overview
+from bot.policy import Policy
+
+ANSWERING = {
+    "auto": "mentions, and follow-ups in a thread where only one person talks with me",
+    "mentions": "only messages that mention me",
+    "all": "every message that does not mention someone else",
+}
 
 _NOUNS = {
     "questions": ("question", "questions"),
@@ -30,3 +39,20 @@ def when(at: float) -> str:
     """Slack shows it in the reader's time zone."""
     fallback = f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC"
     return f"<!date^{int(at)}^{{date_short_pretty}} at {{time}}|{fallback}>"
+
+
+def limits(policy: Policy) -> str:
+    age = f"for up to {counted(policy.age_days, 'day')}" if policy.age_days else "with no age limit"
+    return f"the newest {counted(policy.keep, 'message')}, {age}"
+
+
+def spending(channel: Overview) -> str:
+    tokens, budget = channel.today.tokens, channel.policy.budget
+    if budget is None:
+        return f"{counted(tokens, 'token')} used"
+    used_up = ", so *the budget is used up* until 00:00 UTC" if tokens >= budget else ""
+    return f"{tokens:,} of {budget:,} tokens used{used_up}"
+
+
+def next_trim(at: float | None) -> str:
+    return f"Next trim: {when(at)}." if at else ""

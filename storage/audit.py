@@ -28,3 +28,9 @@ def newest(tx: Tx, channel: str, limit: int, *, skip: int = 0) -> list[Record]:
     query = select(audit).where(audit.c.channel == channel).order_by(audit.c.id.desc())
     rows = tx.connection.execute(query.limit(limit).offset(skip))
     return [Record(*row)._replace(counts=json.loads(row.counts)) for row in rows]
+
+
+def last_actor(tx: Tx, channel: str, reason: str) -> str | None:
+    query = select(audit.c.actor).where(audit.c.channel == channel, audit.c.reason == reason)
+    actor: str | None = tx.connection.scalar(query.order_by(audit.c.id.desc()).limit(1))
+    return actor

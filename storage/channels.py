@@ -61,3 +61,8 @@ def make_all_due(tx: Tx) -> None:
 
 def due(tx: Tx) -> list[str]:
     return list(tx.connection.scalars(select(c.channel).where(c.trim_due <= tx.now)))
+
+
+def known(tx: Tx) -> list[str]:
+    """Every channel with a setting or a past turn."""
+    return list(tx.connection.scalars(select(c.channel)))

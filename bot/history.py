@@ -1,0 +1,66 @@
+"""One page of a channel's memory, for people to read."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple, TypeVar
+
+from langchain_core.messages import BaseMessage
+
+from bot.agent.messages import enclosed, shown_text
+from bot.export import tool_uses
+from bot.filters import Filters, Match, Type, matching
+from bot.memory import contents
+from bot.turns.background import unchecked_among
+from storage import replies
+from storage.conversations import Thread
+from storage.ledger import Entry
+from storage.transaction import Tx
+
+T = TypeVar("T")
+
+
+class Shown(NamedTuple):
+    entry: Entry
+    type: Type
+    ts: str  # of the Slack message to link to
+    text: str
+    extras: Counter[str]  # held with it, and not in the text
+
+
+class Page(NamedTuple):
+    shown: list[Shown]
+    number: int
+    first: int  # how many older ones match
+    total: int
+    unchecked: set[Thread]  # not compared with Slack since events were last missed
+
+
+def paged(oldest_first: Sequence[T], number: int, size: int) -> tuple[int, int, Sequence[T]]:
+    """The page's number, its start and its items. Page 0 is the newest; one past the end is the oldest."""
+    number = min(number, max(len(oldest_first) - 1, 0) // size)
+    end = len(oldest_first) - number * size
+    start = max(end - size, 0)
+    return number, start, oldest_first[start:end]
+
+
+def page_of_history(tx: Tx, channel: str, filters: Filters, number: int, size: int) -> Page:
+    matches = matching(tx, channel, filters)
+    number, first, on_page = paged(matches, number, size)
+    units = contents.load(tx, [match.entry for match in on_page])
+    shown = [_shown(tx, match, units.get(match.entry, [])) for match in on_page]
+    return Page(shown, number, first, len(matches), unchecked_among(tx, units))
+
+
+def _shown(tx: Tx, match: Match, unit: Sequence[BaseMessage]) -> Shown:
+    entry, uses = match.entry, tool_uses(unit)
+    posted = replies.showing(tx, entry.thread, entry.ts) if entry.kind == "answer" else []
+    ts = posted[0] if posted else entry.ts
+    if match.type != "tool":
+        extras = Counter(tool_uses=len(uses), copies=sum(bool(enclosed(message)) for message in unit))
+        return Shown(entry, match.type, ts, shown_text(unit), extras)
+    lines = (
+        f"{use['tool']} {json.dumps(use['arguments'], ensure_ascii=False)}\n→ {use['result'] or 'none'}"
+        for use in uses
+    )
+    return Shown(entry, match.type, ts, "\n".join(lines), Counter())

@@ -1,0 +1,121 @@
+"""Reads `from:`, `type:`, `id:` and `last:` as people type them."""
+
+import re
+from collections import defaultdict
+
+from bot.filters import THE_BOT, TYPES, Filters, Type
+from handlers.commands.reading import folded, number, quoted, unwrapped
+from handlers.slack.markup import decode
+from handlers.visit import Refusal, Visit
+from storage import ledger
+
+MAX_VALUES = 20
+MAX_CHARACTERS = 1500  # they travel in a button's value
+MAX_LAST = 1_000_000
+
+_VALUE = r"""<[^<>]*>|"[^"]*"|“[^”]*”|‘[^’]*’|'[^']*'|[^\s,|]+"""
+_TERM = re.compile(
+    rf"(?P<minus>[-–—−]?)(?P<key>from|type|id|last)\s*[:=：]\s*"
+    rf"(?P<values>(?:{_VALUE})(?:(?:,\s*|\|)(?![-–—−]?(?:from|type|id|last)\s*[:=：])(?:{_VALUE}))*)[\s,]*",
+    re.IGNORECASE,
+)
+_PASTED_LINK = re.compile(r"(?P<minus>[-–—−]?)(?P<values><https?:[^<>]*>|https?:\S+)(?P<key>)[\s,]*")
+_PERMALINK = re.compile(r"/archives/(\w+)/p(\d{10})(\d{6})\b")
+_TYPE_WORDS: dict[str, Type] = {
+    **dict.fromkeys(("human", "user", "question"), "human"),
+    **dict.fromkeys(("ai", "bot", "assistant", "answer"), "ai"),
+    "tool": "tool",
+}
+
+
+async def read_filters(visit: Visit, verb: str, text: str) -> Filters:
+    reader = _Reader(visit, verb)
+    terms = reader.terms(text)
+    if terms["-last"] or len(terms["last"]) > 1:
+        raise reader.refusal("`last:` takes one number and no `-`.", "last:5")
+    types = {reader.type(value) for value in terms["type"]} or set(TYPES)
+    return Filters(
+        authors=frozenset([await reader.author(value) for value in terms["from"]]),
+        not_authors=frozenset([await reader.author(value) for value in terms["-from"]]),
+        ids=frozenset(map(reader.ts, terms["id"])),
+        not_ids=frozenset(map(reader.ts, terms["-id"])),
+        types=frozenset(types - {reader.type(value) for value in terms["-type"]}),
+        last=next(map(reader.last, terms["last"]), None),
+    )
+
+
+class _Reader:
+    def __init__(self, visit: Visit, verb: str) -> None:
+        self._visit = visit
+        self._verb = verb
+
+    def refusal(self, cause: str, example: str) -> Refusal:
+        return Refusal(f"{cause} For example: {self._visit.typed(f'{self._verb} {example}')}")
+
+    def terms(self, text: str) -> defaultdict[str, list[str]]:
+        terms = defaultdict[str, list[str]](list)
+        rest = unwrapped(text)
+        if len(rest) > MAX_CHARACTERS:
+            raise self.refusal(f"Filters can be {MAX_CHARACTERS:,} characters long at most.", "last:5")
+        while rest:
+            term = _TERM.match(rest) or _PASTED_LINK.match(rest)
+            if term is None:
+                rule = "A filter is `from:`, `type:`, `id:` or `last:` and a value."
+                raise self.refusal(f"I cannot read {quoted(rest)}. {rule}", "from:@name last:5")
+            key = "-" * bool(term["minus"]) + (term["key"].lower() or "id")
+            terms[key] += map(unwrapped, re.findall(_VALUE, term["values"]))
+            rest = rest[term.end() :]
+        if sum(map(len, terms.values())) > MAX_VALUES:
+            raise self.refusal(f"One command takes {MAX_VALUES} filters at most.", "last:25")
+        return terms
+
+    def type(self, value: str) -> Type:
+        if found := _TYPE_WORDS.get(folded(value).removesuffix("s")):
+            return found
+        raise self.refusal(
+            f"{quoted(value)} is not a type. The types are `human`, `ai` and `tool`.", "type:human"
+        )
+
+    def last(self, value: str) -> int:
+        if found := number(value, {}, MAX_LAST):
+            return found
+        raise self.refusal(
+            f"`last:` needs a whole number from 1 to {MAX_LAST:,}, not {quoted(value)}.", "last:5"
+        )
+
+    def ts(self, value: str) -> str:
+        if link := _PERMALINK.search(value):
+            if link[1] != self._visit.channel:
+                raise Refusal("That link is to a message in another conversation. Use the command there.")
+            return f"{link[2]}.{link[3]}"
+        if ts := re.fullmatch(r"p?([0-9]{10})\.?([0-9]{6})", folded(decode(value))):
+            return f"{ts[1]}.{ts[2]}"
+        cause = f"{quoted(value)} does not name a message. Choose *Copy link* in its ⋮ menu and paste that."
+        raise self.refusal(cause, "id:LINK")
+
+    async def author(self, value: str) -> str:
+        directory = self._visit.desk.directory
+        if mention := re.fullmatch(r"<@(\w+)(\|[^>]*)?>", value):
+            user = mention[1]
+        elif folded(value) == "me":
+            user = self._visit.user
+        else:
+            user = await self._named(decode(value).removeprefix("@"))
+        return THE_BOT if user == directory.bot_user else user
+
+    async def _named(self, name: str) -> str:
+        """Slack leaves a name as text unless it is picked from the list."""
+        desk = self._visit.desk
+        stored = await desk.store.read(ledger.stored, channel=self._visit.channel)
+        found = [
+            user
+            for user in {entry.author for entry in stored} | {desk.directory.bot_user}
+            if user == name.upper()
+            or ((person := await desk.directory.person(user)) and folded(person.name) == folded(name))
+        ]
+        if len(found) == 1:
+            return found[0]
+        cause = "Several people here are called" if found else "I hold no question here by anyone called"
+        raise self.refusal(
+            f"{cause} {quoted(name)}. Type `from: @` and pick the person from the list.", "from: @name"
+        )
