@@ -107,7 +107,7 @@ class _Events:
         # Link previews and reply counts raise this event too.
         if (post.text, post.revision) != (before.text, before.revision) if before else post.revision:
             at = float(event.get("event_ts") or event["ts"])
-            await self._store.write(apply_edit, post, before.text if before else None, at)
+            await self._store.write(apply_edit, post, before, at)
 
     async def _deleted(self, channel: str, ts: str) -> None:
         await self._store.write(

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 async def scheduled_jobs(
     settings: Settings, store: Store, downtime: Downtime
 ) -> AsyncIterator[AsyncIOScheduler]:
-    """Each job runs at once, and then at its interval."""
+    """Each job runs at once, and then at its interval. Among replicas, one does them all."""
     jobs: dict[str, tuple[float, Callable[[], Awaitable[None]]]] = {
         "trim": (settings.trim_seconds, partial(trim_due_channels, store, settings)),
         "sweep": (SWEEP_SECONDS, downtime.sweep),
@@ -32,8 +32,9 @@ async def scheduled_jobs(
     }
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})
     for name, (seconds, work) in jobs.items():
+        chore = partial(store.lanes.lead, work)
         scheduler.add_job(
-            _run, "interval", [name, work], id=name, seconds=seconds, next_run_time=datetime.now(UTC)
+            _run, "interval", [name, chore], id=name, seconds=seconds, next_run_time=datetime.now(UTC)
         )
     scheduler.start()
     try:

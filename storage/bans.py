@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Column, ColumnElement, delete, select
+from sqlalchemy import Column, ColumnElement, select
 
 from storage.schema import bans, edits
 from storage.transaction import Tx
@@ -73,6 +73,11 @@ def add(tx: Tx, ban: Ban, until: float) -> None:
     )
 
 
+def is_for_good(tx: Tx, ban: Ban) -> bool:
+    until = select(bans.c.until).where(bans.c.channel == ban.channel, bans.c.name == ban.name)
+    return tx.connection.scalar(until) == FOREVER
+
+
 def _portions(names: Collection[str]) -> Iterator[list[str]]:
     remaining = iter(names)
     while portion := list(islice(remaining, NAMES_PER_QUERY)):
@@ -117,7 +122,3 @@ def note_edit(tx: Tx, channel: str, ts: str, revision: str, at: float) -> None:
     values = {"revision": revision, "at": at}
     statement = tx.insert(edits).values(channel=channel, ts=ts, **values)
     tx.connection.execute(statement.on_conflict_do_update(index_elements=["channel", "ts"], set_=values))
-
-
-def drop_edits(tx: Tx, before: float) -> None:
-    tx.connection.execute(delete(edits).where(edits.c.at < before))

@@ -1,5 +1,6 @@
 """Each conversation's newest LangGraph checkpoint. No older one is ever kept."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -16,13 +17,20 @@ from langgraph.checkpoint.base import (
 
 from storage.transaction import Tx
 
+log = logging.getLogger(__name__)
+
 
 def config_for(thread_id: str) -> RunnableConfig:
     return {"configurable": {"thread_id": thread_id, "checkpoint_ns": ""}}
 
 
 def load(tx: Tx, thread_id: str) -> CheckpointTuple | None:
-    return tx.saver.get_tuple(config_for(thread_id))
+    """One that cannot be decoded counts as empty, or it would block every erasure queued behind it."""
+    try:
+        return tx.saver.get_tuple(config_for(thread_id))
+    except ValueError:
+        log.error("a conversation's checkpoint is damaged and will be dropped", extra={"lane": thread_id})
+        return None
 
 
 def replace(tx: Tx, thread_id: str, newest: CheckpointTuple | None) -> None:

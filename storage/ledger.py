@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Executable, and_, func, insert, select, update
+from sqlalchemy import ColumnElement, Executable, and_, func, insert, or_, select, update
 
 from storage.bans import Ban
 from storage.conversations import Thread
@@ -105,8 +105,10 @@ def top_level(
 
 
 def count_questions(tx: Tx, author: str, since: float, until: float) -> int:
+    """Refused ones do not count, or someone who keeps trying would never be let in again."""
     recent = (m.author == author, m.at > since, m.at <= until, m.kind == "question")
-    return tx.connection.scalar(select(func.count()).where(*recent)) or 0
+    admitted = or_(m.state == "waiting", m.turn.is_not(None))
+    return tx.connection.scalar(select(func.count()).where(*recent, admitted)) or 0
 
 
 def under(tx: Tx, ban: Ban) -> list[Entry]:

@@ -59,5 +59,7 @@ def drop(tx: Tx, source: Source) -> None:
     tx.connection.execute(delete(reads).where(*_of(source)))
 
 
-def revise(tx: Tx, source: Source) -> None:
-    tx.connection.execute(update(reads).where(*_of(source)), {"source_revision": source.revision})
+def revise(tx: Tx, source: Source, since: str) -> None:
+    """A read of a revision before `since` stays as it is, for the next check against Slack to find."""
+    current = update(reads).where(*_of(source), r.source_revision >= since)
+    tx.connection.execute(current, {"source_revision": source.revision})

@@ -2,21 +2,25 @@
 
 from sqlalchemy import Column, delete, exists, update
 
-from storage import checkpoints, conversations, inbox, schema
+from storage import bans, checkpoints, conversations, inbox, schema
+from storage.bans import FOREVER, Ban
 from storage.conversations import Thread
 from storage.transaction import Tx
 
 
 def rekey(tx: Tx, old: str, new: str) -> None:
+    retired = Ban("channel", old)
+    if bans.is_for_good(tx, retired):
+        return
     for conversation in conversations.in_channel(tx, old):
         moved = conversation._replace(channel=new)
         if newest := checkpoints.load(tx, conversation.thread_id):
             checkpoints.replace(tx, conversation.thread_id, None)
             checkpoints.replace(tx, moved.thread_id, newest)
-        # Events under the new id may have come first, so Slack is asked again and their turn numbers count.
+        # Events under the new id may have come first, so their turn numbers count.
         early = conversations.find(tx, moved.thread)
         turn = max(conversation.turn, early.turn if early else 0) + 1
-        conversations.change(tx, conversation.thread, turn=turn, running=None, checked_at=0, has_chatter=True)
+        conversations.change(tx, conversation.thread, turn=turn, running=None, has_chatter=True)
         for job in inbox.in_lane(tx, conversation.thread.lane):
             lane = Thread(new, job.root).lane
             inbox.change(tx, job.id, lane=lane)
@@ -25,6 +29,9 @@ def rekey(tx: Tx, old: str, new: str) -> None:
         for name in ("channel", "source_channel"):
             if name in table.c:
                 _move(tx, table.c[name], old, new)
+    # Late retries and forwarded copies still name the old id, where no ban or edit can be found any more.
+    bans.add(tx, retired, FOREVER)
+    conversations.note_gap(tx)  # a deletion may have come under the id that memory did not have then
     tx.interrupts = True
 
 

@@ -53,6 +53,8 @@ def clean(tx: Tx, thread: Thread) -> None:
         if permitted.get(message.id) is not message
     ]
     _apply(tx, conversation, checkpoint, changes)
+    if checkpoint is None:  # it may be damaged rather than absent
+        save(tx, conversation, None)
     conversations.change(tx, thread, dirty=False)
 
 

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from bot.agent.messages import shown_text
 from bot.memory import contents, gate
@@ -12,7 +13,7 @@ from bot.memory.editing import apply_edit
 from bot.memory.erasure import Cause
 from bot.memory.forgetting import Target, forget
 from bot.ports import Directory, Listing, Post, SlackFailure
-from storage import bans, conversations, ledger, notes, reads, replies
+from storage import conversations, ledger, notes, reads, replies
 from storage.bans import ANYWHERE, Ban, Source
 from storage.conversations import Thread
 from storage.store import Store
@@ -23,6 +24,8 @@ LISTINGS_PER_SWEEP = 15  # Slack allows 50 a minute; the rest is left to questio
 RETRY_SECONDS = 600
 HISTORY_LIMIT = 5000
 FEW_LISTINGS = 3
+
+_Result = Literal["agreed", "failed", "unreadable"]
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +45,7 @@ class Downtime:
         self._store = store
         self._directory = directory
         self._gap = 0.0
-        self._listings: dict[Thread, asyncio.Task[bool]] = {}  # begun since the gap, and not failed
+        self._listings: dict[Thread, asyncio.Task[_Result]] = {}  # begun since the gap, and not failed
         self._failed_at: dict[Thread, float] = {}
         self._calls = asyncio.Semaphore(5)
         self._started = 0
@@ -58,10 +61,12 @@ class Downtime:
         listings = set(needs.listings)
         if len(needs.lone_roots) <= FEW_LISTINGS or not await self._check_roots(needs.lone_roots):
             listings |= {Thread(root.channel, root.id) for root in needs.lone_roots}
-        agreed = await asyncio.gather(*(asyncio.shield(self._listing(listing)) for listing in listings))
-        # A message may be forwarded from a channel that the bot cannot read.
-        if any(not ok and t.channel == thread.channel for t, ok in zip(listings, agreed, strict=True)):
+        results = await asyncio.gather(*(asyncio.shield(self._listing(listing)) for listing in listings))
+        doubtful = {t.channel for t, result in zip(listings, results, strict=True) if result != "agreed"}
+        if "failed" in results or thread.channel in doubtful:
             return False
+        if doubtful:  # forwarded from a channel that the bot cannot read, which therefore stays unchecked
+            needs.conversations = {t for t in needs.conversations if t.channel == thread.channel}
         await self._store.write(_mark_checked, thread, needs)
         return True
 
@@ -80,22 +85,23 @@ class Downtime:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
-    def _listing(self, thread: Thread) -> asyncio.Task[bool]:
+    def _listing(self, thread: Thread) -> asyncio.Task[_Result]:
         task = self._listings.get(thread)
-        if task is None or (task.done() and (task.exception() or not task.result())):
+        if task is None or (task.done() and (task.exception() or task.result() != "agreed")):
             self._started += 1
             task = self._listings[thread] = asyncio.create_task(self._check_thread(thread))
         return task
 
-    async def _check_thread(self, thread: Thread) -> bool:
+    async def _check_thread(self, thread: Thread) -> _Result:
         # Read first: a message that arrives during the listing would otherwise look deleted.
         expected = await self._store.read(_expected, thread)
         try:
             async with self._calls:
-                return await self._reconcile(expected, await self._directory.thread(*thread))
+                listing = await self._directory.thread(*thread)
+                return "agreed" if await self._reconcile(expected, listing) else "failed"
         except SlackFailure as failure:
             log.warning("could not check a thread", extra={"lane": thread.lane, "code": failure.code})
-            return False
+            return "unreadable" if failure.lasting else "failed"
 
     async def _check_roots(self, roots: Collection[Source]) -> bool:
         oldest = min(roots, key=lambda root: float(root.id))
@@ -110,11 +116,11 @@ class Downtime:
         if not listing.complete:
             return False
         posts = {post.ts: post for post in listing.posts}
-        absent = sorted({(s.id, s.channel) for s in expected if s.kind == "post" and s.id not in posts})
+        absent = {(s.channel, s.id, s.root) for s in expected if s.kind == "post" and s.id not in posts}
         gone = [
             Ban("message", channel, ts)
-            for ts, channel in absent
-            if not await self._directory.hides(channel, ts)
+            for channel, ts, root in sorted(absent)
+            if not await self._directory.hides(channel, ts if posts else root)  # a root hides its replies
         ]
         gone += [
             Ban("file", ANYWHERE, file.id)
@@ -155,12 +161,12 @@ def _needs(tx: Tx, thread: Thread) -> _Needs:
 
 
 def _expected(tx: Tx, thread: Thread) -> set[Source]:
-    questions = [e for e in ledger.in_thread(tx, thread) if e.kind == "question" and not e.traced]
-    posted = [reply.ts for reply in replies.in_thread(tx, thread) if not reply.withdrawn]
-    ours = {Source("post", thread.channel, ts, thread.root, "") for ts in posted}
+    entries = [entry for entry in ledger.in_thread(tx, thread) if not entry.traced]
+    answered = {entry.ts for entry in entries if entry.kind == "answer"}
+    posted = [r.ts for r in replies.in_thread(tx, thread) if r.question in answered and not r.withdrawn]
     return {
-        *map(gate.source_of_entry, questions),
-        *(ours - bans.banned(tx, ours)),
+        *(gate.source_of_entry(entry) for entry in entries if entry.kind == "question"),
+        *(Source("post", thread.channel, ts, thread.root, "") for ts in posted),
         *(read.source for read in reads.from_thread(tx, thread) if read.source.kind == "post"),
         *(read.source for read in reads.by(tx, thread) if read.source.kind == "file"),
         *(note.source for note in notes.under(tx, Ban("thread", *thread))),
@@ -190,7 +196,6 @@ def _mark_checked(tx: Tx, thread: Thread, needs: _Needs) -> None:
 
 def _unchecked(tx: Tx) -> list[Thread]:
     gap = conversations.last_gap(tx)
-    with_notes = [
-        note.thread for note in notes.unchecked(tx, gap)
-    ]  # every prompt in their channel needs them
+    # First, since every prompt in their channel needs them.
+    with_notes = [note.thread for note in notes.unchecked(tx, gap)]
     return list(dict.fromkeys([*with_notes, *conversations.unchecked(tx, gap)]))

@@ -13,7 +13,7 @@ from storage.ledger import Entry
 from storage.transaction import Tx
 
 
-def apply_edit(tx: Tx, post: Post, previous: str | None, at: float | None) -> None:
+def apply_edit(tx: Tx, post: Post, previous: Post | None, at: float | None) -> None:
     """`at` orders Slack's events. It and `previous` are None for an edit found by reading the thread."""
     source = gate.source_of(post)
     last = bans.last_edit(tx, post.channel, post.ts)
@@ -21,15 +21,16 @@ def apply_edit(tx: Tx, post: Post, previous: str | None, at: float | None) -> No
         return
     erasure = Erasure(tx)
     question = ledger.find(tx, post.channel, post.ts, "question")
-    earlier = [text for text in (previous, _held_text(tx, question)) if text is not None]
+    earlier = [text for text in (previous and previous.text, _held_text(tx, question)) if text is not None]
     if not bans.outdated(tx, [source]) and (at is None or at > last):
         bans.note_edit(tx, post.channel, post.ts, post.revision, at or max(last, float(post.revision or 0)))
-        _replace(tx, erasure, post, question)
+        _replace(tx, erasure, post, previous.revision if previous else "", question)
     else:  # overtaken by a newer edit, which cannot know the words that this one removed
-        earlier = [previous or ""]
+        earlier = [previous.text if previous else ""]
 
     removed = distinctive(" ".join(earlier)) - words_in(post.text)
     if removed or not earlier:
+        erasure.scrub_anyway()
         readers = trace.readers_of(tx, source)
         reach = trace.follow(tx, [*readers, *trace.own_readers([question] if question else [])])
         if earlier:
@@ -51,15 +52,17 @@ def _held_text(tx: Tx, question: Entry | None) -> str | None:
     return next(map(messages.shown_text, contents.load(tx, [question]).values()), None)
 
 
-def _replace(tx: Tx, erasure: Erasure, post: Post, question: Entry | None) -> None:
+def _replace(tx: Tx, erasure: Erasure, post: Post, since: str, question: Entry | None) -> None:
+    """What knows a revision before `since` has missed an edit, and must go on looking out of date."""
     source = gate.source_of(post)
-    reads.revise(tx, source)
+    reads.revise(tx, source, since)
     notes.revise(tx, source)
     quoted = notes.under(tx, Ban("message", post.channel, post.ts))
     erasure.notes([note for note in quoted if note.text not in post.text])
     if question is None:
         return
-    ledger.change(tx, [question], revision=post.revision)
+    if question.state != "trimmed" or question.revision >= since:
+        ledger.change(tx, [question], revision=post.revision)
     if _held_text(tx, question) == post.text:
         return
     erasure.count(post.channel, "edited", int(question.state != "trimmed"))

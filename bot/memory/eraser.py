@@ -81,7 +81,8 @@ def _stopping(tx: Tx) -> set[tuple[conversations.Thread, int | None]]:
 
 
 def _record(tx: Tx, jobs: Sequence[inbox.Job]) -> list[inbox.Job]:
-    finished = [job for job in jobs if inbox.remove(tx, job.id)]
+    """Returns the jobs that were more than a scrub, and that no other process has finished."""
+    finished = [job for job in jobs if inbox.remove(tx, job.id) and job.details["counts"]]
     for job in finished:
         for channel, counts in job.details["counts"].items():
             audit.add(tx, job.details["actor"], channel, job.details["reason"], counts)

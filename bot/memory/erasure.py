@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from bot.agent.messages import all_text
+from bot.agent.messages import all_text, enclosed
 from bot.memory import contents, gate
 from bot.memory.trace import Reach
 from bot.memory.words import words_in
@@ -31,7 +31,7 @@ class Cause:
 @dataclass(frozen=True)
 class Outcome:
     counts: Counter[str]  # questions, answers, notes, copies, edited, tool_uses, replies
-    job: int | None  # None if memory never held any of it and nobody waits for a receipt
+    job: int | None  # None if there is nothing to scrub and nobody waits for a receipt
 
 
 class Erasure:
@@ -40,6 +40,11 @@ class Erasure:
         self._counts: dict[str, Counter[str]] = defaultdict(Counter)
         self._replies: list[tuple[str, str]] = []
         self._threads: set[Thread] = set()
+        self._scrubs_anyway = False
+
+    def scrub_anyway(self) -> None:
+        """A forwarded copy that waited in the inbox and was never read leaves no record, only bytes."""
+        self._scrubs_anyway = True
 
     def count(self, channel: str, what: str, amount: int = 1) -> None:
         """Even a count of nothing asks for a scrub: trimmed text may still lie in the WAL."""
@@ -71,6 +76,14 @@ class Erasure:
         self.seize(reach.first_turn)
         texts = contents.load(self._tx, reach.answers)
         quoting = {entry for entry, text in texts.items() if not words_in(all_text(text)).isdisjoint(words)}
+        forwarded = {  # these outlive an answer that was trimmed
+            enclosed(message)
+            for thread in reach.first_turn
+            for unit in contents.held(self._tx, conversations.get(self._tx, thread)).values()
+            for message in unit
+            if enclosed(message) and not words_in(message.text).isdisjoint(words)
+        }
+        quoting |= {a for a in reach.answers if a.state == "trimmed" and ("answer", a.ts) in forwarded}
         self.entries(quoting | set(also), traced=False)
 
     def notes(self, removed: Collection[notes.Note]) -> None:
@@ -80,12 +93,14 @@ class Erasure:
 
     def queue(self, cause: Cause) -> Outcome:
         total = sum(self._counts.values(), Counter(replies=len(self._replies)))
-        if not self._counts and not cause.receipt_to and cause.actor == "slack":
+        unnoticed = not self._counts and not cause.receipt_to and cause.actor == "slack"
+        if unnoticed and not self._scrubs_anyway:
             return Outcome(total, None)
+        by_channel = {channel: +counts for channel, counts in self._counts.items()} or {cause.channel: {}}
         details: dict[str, Any] = {
             "actor": cause.actor,
             "reason": cause.reason,
-            "counts": {channel: +counts for channel, counts in self._counts.items()} or {cause.channel: {}},
+            "counts": {} if unnoticed else by_channel,
             "receipt_to": dict(cause.receipt_to),
             "withdraw": self._replies if cause.withdraw else [],
         }

@@ -30,6 +30,7 @@ class Target:
 
 def forget(tx: Tx, target: Target, cause: Cause) -> Outcome:
     erasure = Erasure(tx)
+    erasure.scrub_anyway()
     questions = {entry for ban in target.bans for entry in ledger.under(tx, ban)}
     answers = _named_answers(tx, target)
     direct = [read for ban in target.bans for read in reads.under(tx, ban)]

@@ -81,15 +81,20 @@ def source_of_copy(tx: Tx, copy: Post) -> Source:
     """A forwarded reply of the bot's stands for the answer that it showed."""
     reply = replies.find(tx, copy.channel, copy.ts)
     if reply is None:
-        # Slack does not say which revision a copy shows, and the person chose to send this one.
-        return source_of(copy)._replace(revision=str(bans.last_edit(tx, copy.channel, copy.ts) or ""))
+        return source_of(copy)
     answer = None if reply.withdrawn else ledger.find(tx, reply.channel, reply.question, "answer")
     return source_of_entry(answer) if answer else Source("answer", copy.channel, copy.ts, reply.root, "")
 
 
 def _parts(tx: Tx, post: Post) -> list[Source]:
-    copies = [source_of_copy(tx, copy) for copy in post.copies]
+    copies = [_as_sent(tx, source_of_copy(tx, copy), post.ts) for copy in post.copies]
     return copies + [Source.file(file.id, post.ts) for file in post.files]
+
+
+def _as_sent(tx: Tx, copy: Source, ts: str) -> Source:
+    """Slack does not say which revision a copy shows. One sent before the latest edit is out of date."""
+    is_current = copy.kind == "post" and float(ts) > bans.last_edit(tx, copy.channel, copy.id)
+    return copy._replace(revision=ts) if is_current else copy
 
 
 def _keeping(post: Post, allowed: list[bool]) -> Post:

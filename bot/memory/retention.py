@@ -8,7 +8,7 @@ from bot.memory.eraser import clean_all
 from bot.memory.erasure import Cause, Erasure, Outcome
 from bot.policy import policy_of
 from bot.settings import Settings
-from storage import bans, channels, conversations, inbox, ledger, notes
+from storage import channels, conversations, inbox, ledger, notes
 from storage.store import Store
 from storage.transaction import Tx
 from storage.usage import DAY_SECONDS
@@ -59,13 +59,12 @@ async def trim_due_channels(store: Store, settings: Settings) -> None:
         except Exception:
             metrics.ERRORS.labels("trim").inc()
             log.exception("could not trim a channel", extra={"channel": channel})
-    await store.write(_drop_expired_marks)
+    await store.write(_drop_unengaged)
     try:
         await clean_all(store)
     finally:
         await store.scrub()  # also for what `delete_messages` removed since the last pass
 
 
-def _drop_expired_marks(tx: Tx) -> None:
-    bans.drop_edits(tx, tx.now - RETRY_WINDOW_SECONDS)
+def _drop_unengaged(tx: Tx) -> None:
     conversations.drop_unengaged(tx, tx.now - RETRY_WINDOW_SECONDS)

@@ -5,6 +5,8 @@ import unicodedata
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"(?P<unspaced>[{_UNSPACED}]+)|[^\W_{_UNSPACED}]+")
+_SYMBOL = re.compile(r"[^\w'’]")
+_CORE = re.compile(r"\w(?:\S*\w)?")  # what stands between two spaces, without the punctuation around it
 
 _COMMON_WORDS = """
 about after again all also and any are back because been before being but can cannot come could day did does
@@ -19,8 +21,9 @@ _COMMON = frozenset(_COMMON_WORDS.split())
 
 def words_in(text: str) -> set[str]:
     """Scripts that are written without spaces, or glue endings to words, count in pairs of characters."""
-    words = set()
-    for match in _WORD.finditer(unicodedata.normalize("NFKC", text).casefold()):
+    text = unicodedata.normalize("NFKC", text).casefold()
+    words = {core for core in _CORE.findall(text) if _SYMBOL.search(core)}  # such as a$b!c or 10.0.0.1
+    for match in _WORD.finditer(text):
         run = match[0]
         words |= {run[at : at + 2] for at in range(max(len(run) - 1, 1))} if match["unspaced"] else {run}
     return words

@@ -1,0 +1,142 @@
+"""What came from a message goes with it, across conversations and trims, and nothing else does."""
+
+import pytest
+
+from bot.memory.erasure import Cause
+from bot.memory.forgetting import Target, forget, preview
+from storage.bans import Ban
+from tests.forgetting.leaks import (
+    assert_forgotten,
+    assert_remembered,
+    crowd_out,
+    disguised,
+    is_among,
+    is_stored,
+    leak_after,
+    own_marker,
+    use,
+)
+from tests.world import ADA, BEN, CY, GENERAL, RANDOM, marker
+
+
+async def forget_but_leave_in_slack(world, message):
+    target = Target([Ban("message", message.channel, message.ts)])
+    outcome = await world.bot.store.write(forget, target, Cause(ADA, message.channel, "test"))
+    await world.idle()
+    return outcome
+
+
+async def forward(world, message, channel, **more):
+    return await world.ask("see this", channel=channel, attachments=[world.slack.copy_of(message)], **more)
+
+
+@pytest.mark.settings(keep=2)
+async def test_the_trace_runs_through_trimmed_answers_and_other_channels(world, secret):
+    source = await world.ask(secret)
+    for _ in range(3):
+        last = await world.ask("go on")
+        await world.trim()
+    assert not world.on_disk(secret)
+    abroad = await forward(world, world.slack.replies(last)[0], RANDOM)
+    await assert_remembered(world, secret, thread=abroad)
+    await world.delete(source)
+    await assert_forgotten(world, secret, thread=abroad)
+    await assert_forgotten(world, secret, thread=last)
+
+
+async def test_answers_from_before_the_read_and_threads_that_never_read_it_stay(world, secret):
+    reader = await world.ask("first", user=CY)
+    before_the_read = own_marker(world, reader)
+    source = await world.ask(f"the vault code is {secret}")
+    await crowd_out(world)
+    bystander = await world.ask("unrelated", user=CY)
+    await use(world, leak_after("recall", query="vault code"), thread=reader)
+    assert disguised(secret) in world.answers(reader)[-1]
+
+    await world.delete(source)
+    await assert_forgotten(world, secret, thread=reader)
+    assert before_the_read in world.prompt
+    await assert_remembered(world, own_marker(world, bystander), thread=bystander)
+    assert "erased.]" not in world.prompt
+
+
+async def test_a_preview_counts_what_a_forget_erases_and_changes_nothing(world, secret):
+    source = await use(world, leak_after("remember", quote=secret), secret)
+    await world.ask("more", thread=source)
+    await forward(world, source, RANDOM)
+    counts = await world.bot.store.write(preview, Target([Ban("message", GENERAL, source.ts)]))
+    assert counts == {"questions": 1, "answers": 3, "notes": 1, "copies": 1, "replies": 3}
+    await world.idle()
+    assert world.on_disk(secret)
+    assert (await forget_but_leave_in_slack(world, source)).counts == counts
+    assert not is_stored(world, secret)
+
+
+@pytest.mark.parametrize("kind", ["question", "post"])
+async def test_nothing_banned_gets_back_in_while_slack_still_shows_it(world, secret, kind):
+    root = await world.ask("hello")
+    text = f"vault {secret}"
+    message = await (
+        world.ask(text, thread=root) if kind == "question" else world.slack.post(CY, GENERAL, text, root)
+    )
+    await assert_remembered(world, secret, thread=root)
+    reply = world.slack.replies(root)[-1]
+    await forget_but_leave_in_slack(world, message)
+    world.model.requests.clear()
+
+    await world.ask("the thread", thread=root)
+    await use(world, leak_after("summarize"), thread=root)
+    await use(world, leak_after("summarize", scope="channel"))
+    await use(world, leak_after("recall", query="vault"))
+    await use(world, leak_after("remember", quote="vault"), thread=root)
+    await forward(world, message, RANDOM)
+    await forward(world, reply, RANDOM)
+    await world.ask("the copy", thread=await world.slack.forward(CY, message, RANDOM))
+    await world.slack.edit(message, f"{text} again")
+    await world.restart()
+    await world.ask("after a restart", thread=root)
+    assert not any(is_among(request.text, secret) for request in world.model.requests)
+    assert not is_stored(world, secret)
+
+
+async def test_a_copy_goes_from_another_channel_and_the_question_around_it_stays(world, secret):
+    original = await world.slack.post(CY, RANDOM, secret)
+    question = await forward(world, original, GENERAL)
+    await assert_remembered(world, secret, thread=question)
+    await world.delete(original)
+    await assert_forgotten(world, secret, thread=question)
+    assert "see this" in world.prompt
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.settings(allow_guests=False)
+@pytest.mark.parametrize("how", ["deleted", "edited"])
+async def test_a_copy_that_was_received_but_never_read_leaves_the_files_too(world, secret, how):
+    guest = world.slack.add_user("UGUEST", "Guest", is_restricted=True)
+    original = await world.slack.post(CY, RANDOM, secret)
+    await forward(world, original, GENERAL, user=guest)
+    assert not world.model.requests and world.on_disk(secret)
+    await (world.slack.delete(original) if how == "deleted" else world.slack.edit(original, "never mind"))
+    await world.idle()
+    assert not world.on_disk(secret)
+
+
+async def test_memory_stays_in_its_channel(world, secret):
+    home = world.slack.dm(BEN)
+    await use(world, leak_after("remember", quote=secret), f"vault {secret}", channel=home)
+    await assert_remembered(world, secret, channel=home)
+    world.model.requests.clear()
+    await use(world, leak_after("recall", query="vault"), user=CY, channel=world.slack.dm(CY))
+    await use(world, leak_after("recall", query="vault"), user=BEN, channel=GENERAL)
+    assert len(world.model.requests) == 4
+    assert not any(is_among(request.text, secret) for request in world.model.requests)
+
+
+async def test_talk_that_does_not_concern_the_bot_never_reaches_the_disk(world, secret):
+    asked = marker()
+    root = await world.slack.post(ADA, GENERAL, secret)
+    reply = await world.slack.post(CY, GENERAL, secret, root, broadcast=True)
+    await world.slack.edit(reply, f"{secret} edited")
+    await world.slack.forward(BEN, root, RANDOM)
+    await world.ask(asked)
+    assert world.on_disk(asked) and not is_stored(world, secret)
