@@ -12,6 +12,7 @@ MEMORY_CHANGED = "Cancelled, because part of this thread was forgotten, edited o
 INTERRUPTED = "Cancelled, because I was interrupted. Nothing was run."
 EXPIRED = "This request expired. Nothing was run."
 UNKNOWN = "I was interrupted while running the approved call, so I do not know whether it took effect."
+UNKNOWN_RESULT = "The call was approved, then interrupted. It may or may not have taken effect."
 
 
 def decide(tx: Tx, approval_id: str, actor: str, *, approve: bool) -> bool:

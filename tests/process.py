@@ -12,6 +12,7 @@ from pathlib import Path
 from pydantic import SecretStr
 
 WIPEBOARD = Path(sys.executable).with_name("wipeboard")
+RUN = (WIPEBOARD, "run")
 INHERITED = ("PATH", "LANG", "LC_ALL", "TMPDIR")
 
 
@@ -33,8 +34,8 @@ def environment(settings):
 class BotProcess:
     """May be started again after it has ended. `output` holds what every start wrote."""
 
-    def __init__(self, world, cwd, options):
-        self.world, self.cwd, self.options = world, cwd, options
+    def __init__(self, world, cwd, options, command=RUN):
+        self.world, self.cwd, self.options, self.command = world, cwd, options, command
         self.output = ""
         self._child = self._reader = None
         self._connections = []
@@ -57,8 +58,7 @@ class BotProcess:
         assert not self.running
         self.options |= options
         self._child = await asyncio.create_subprocess_exec(
-            WIPEBOARD,
-            "run",
+            *self.command,
             cwd=self.cwd,
             env=environment(self.world.settings(**self.options)) | {"HOME": self.cwd},
             stdin=asyncio.subprocess.DEVNULL,
@@ -129,13 +129,13 @@ class BotProcess:
 
 
 @asynccontextmanager
-async def bot_process(world, **options):
+async def bot_process(world, command=RUN, **options):
     """A process that is not yet started, and is killed on leaving the block.
 
     Open two for replicas, and start them one after the other: `bot_process(world, database_url=url)`.
     """
     with tempfile.TemporaryDirectory() as cwd:
-        process = BotProcess(world, cwd, options)
+        process = BotProcess(world, cwd, options, command)
         try:
             yield process
         finally:

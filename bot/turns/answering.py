@@ -6,8 +6,6 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 
-from langchain_core.messages import AIMessage
-
 from bot import approvals, metrics
 from bot.agent.messages import notices, shown_text
 from bot.ports import Reply, SlackFailure, ToolRequest, Voice
@@ -45,7 +43,9 @@ class Answering:
             return "withdrawn"
         reply = self._open_reply()
         thought = await self._fill(reply)
-        if turn.closing:
+        # Slack takes no more text into a stream that was stopped, and this must be seen.
+        apart = thought.outcome == "stopped" and turn.closing == approvals.UNKNOWN
+        if turn.closing and not apart:
             reply.write(f"\n\n{turn.closing}" if thought.wrote else turn.closing)
         try:
             await reply.finish(feedback=thought.outcome == "answered")
@@ -54,6 +54,8 @@ class Answering:
                 raise
             await self._say(sentences.UNDELIVERED)
             thought = Thought("failed")
+        if apart:
+            await self._say(turn.closing)
         if turn.pending:
             await self._ask_approval(turn.pending.id)
         return thought.outcome
@@ -142,8 +144,7 @@ class Answering:
 
     async def _ask_approval(self, approval_id: str) -> None:
         turn = self.turn
-        last, offered = turn.part("answer")[-1], self.thinker.toolbox.for_channel(turn.job.channel)
-        calls = last.tool_calls if isinstance(last, AIMessage) else []
+        calls, offered = turn.paused_calls, self.thinker.toolbox.for_channel(turn.job.channel)
         # A tool that is not offered just now may be back by the time of the click, so it is shown too.
         shown = [c for c in calls if c["name"] not in offered or offered[c["name"]].needs_approval]
         await self.watch.confirm(self.watched)

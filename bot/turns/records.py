@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 from uuid import uuid4
 
-from langchain_core.messages import BaseMessage
+from langchain_core.messages import AIMessage, BaseMessage, ToolCall
 from langgraph.checkpoint.base import CheckpointTuple
 
 from bot import approvals as cards
@@ -62,6 +62,10 @@ class Turn:
     @property
     def address(self) -> Address:
         return Address(*self.job.thread, self.job.details["asker"], self.job.details["asker_team"])
+
+    @property
+    def paused_calls(self) -> list[ToolCall]:
+        return [call for m in self.part("answer")[-1:] if isinstance(m, AIMessage) for call in m.tool_calls]
 
     def part(self, kind: ledger.Kind) -> list[BaseMessage]:
         return by_unit(contents.messages_in(self.checkpoint)).get(Unit(self.job.ts, kind), [])
@@ -134,7 +138,8 @@ def _plan_giving_up(tx: Tx, turn: Turn, entries: Mapping[ledger.Kind, Entry]) ->
     job = turn.job
     approval = approvals.find(tx, job.details["approval"]) if job.kind == "decision" else None
     turn.plan, turn.silent = "deliver", entries["question"].state == "erased"
-    turn.closing = cards.UNKNOWN if approval and approval.state == "started" else sentences.GAVE_UP
+    may_have_run = job.closing == cards.UNKNOWN or (approval and approval.state == "started")
+    turn.closing = cards.UNKNOWN if may_have_run else sentences.GAVE_UP
     cards.cancel(tx, job.thread, cards.INTERRUPTED)
     ledger.change(tx, [entry for entry in entries.values() if entry.state == "waiting"], state="trimmed")
     inbox.change(tx, job.id, text=None, closing=turn.closing)
@@ -145,7 +150,7 @@ def _plan_decision(tx: Tx, turn: Turn, settings: Settings) -> None:
     if approval is None or approval.state == "cancelled":
         turn.plan, turn.silent = "deliver", True
     elif approval.state == "started":  # at most once: an earlier run may have made the call
-        turn.plan, turn.closing = "deliver", cards.UNKNOWN
+        turn.plan, turn.closing = "settle", cards.UNKNOWN
     elif tx.now - turn.job.received_at > settings.stale_seconds:
         turn.plan, turn.closing = "settle", sentences.STALE_DECISION
     else:

@@ -62,8 +62,8 @@ class Thinker:
             if not (watched.thinking and watched.thinking.expired()):
                 raise
         written = run.written if run else ""
-        keep_question(turn, written)
         turn.closing = approvals.UNKNOWN if turn.decision == "approved" else sentences.STOPPED
+        keep_question(turn, written)
         return Thought("stopped", bool(written))
 
     def _refusal(self, turn: Turn, person: Person | None) -> str | None:
@@ -152,6 +152,9 @@ class Thinker:
 def keep_question(turn: Turn, partial_answer: str = "") -> None:
     """For a turn that ends without the graph: people saw these words, so a follow-up may refer to them."""
     added: list[BaseMessage] = [messages.question(turn.post)] if turn.is_new and turn.post else []
+    if turn.closing == approvals.UNKNOWN:  # or the model would take the calls for cancelled, and repeat them
+        results = (ToolMessage(approvals.UNKNOWN_RESULT, tool_call_id=c["id"]) for c in turn.paused_calls)
+        added += [messages.in_answer(result, turn.job.ts) for result in results]
     if partial_answer:
         added.append(messages.in_answer(AIMessage(partial_answer), turn.job.ts))
     turn.checkpoint = contents.updated(turn.checkpoint, turn.conversation.thread_id, added)

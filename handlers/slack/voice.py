@@ -40,6 +40,7 @@ class SlackVoice:
                 blocks.button("Approve", "approve", approval_id, style="primary"),
                 blocks.button("Deny", "deny", approval_id, style="danger"),
             ),
+            blocks.context("You or an admin can decide. If nobody does, it expires and nothing is run."),
         ]
         if sum(map(len, requests)) > APPROVAL_LIMIT or len(card) > blocks.MESSAGE_BLOCKS:
             raise SlackFailure("too_long", lasting=True)
