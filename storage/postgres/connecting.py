@@ -1,5 +1,6 @@
 """Connection parameters, and failures in words that quote neither the URL nor a row."""
 
+import re
 from typing import Any
 
 import psycopg
@@ -7,7 +8,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from storage.errors import SetupError
 
-SCHEMES = ("postgresql://", "postgres://")
+SCHEME = re.compile(r"postgres(ql)?(\+\w+)?://", re.IGNORECASE)  # SQLAlchemy adds a driver's name
 
 # Without these, a server that vanishes would hold a call for as long as TCP keeps trying.
 DEFAULTS = {
@@ -33,16 +34,22 @@ CAUSES = {
 
 
 def parameters(url: str) -> dict[str, Any]:
-    if not url.strip().startswith(SCHEMES):
+    url = url.strip()
+    if not (scheme := SCHEME.match(url)):
         raise SetupError(MALFORMED)
     try:
-        return DEFAULTS | conninfo_to_dict(url.strip()) | {"client_encoding": "utf8"}
+        given = conninfo_to_dict(f"postgresql://{url[scheme.end() :]}")
     except (psycopg.Error, ValueError):
         raise SetupError(MALFORMED) from None
+    # A bare @ or / in the password moves its rest into these, and it would be sent to a name server.
+    host, port, name = (str(given.get(part, "")) for part in ("host", "port", "dbname"))
+    if "@" in host + name or not re.fullmatch(r"[\d,]*", port):
+        raise SetupError(MALFORMED)
+    return DEFAULTS | given | {"client_encoding": "utf8"}
 
 
 def refusal(error: BaseException) -> SetupError:
-    """The driver's own message is left out: in a mistyped URL, part of the password passes for the host."""
+    """The driver's own message is left out: in a mistyped URL, any part that it quotes may be secret."""
     cause = next((cause for sign, cause in CAUSES.items() if sign in str(error)), "Cannot reach PostgreSQL")
     return SetupError(f"{cause}. Check WIPEBOARD_DATABASE_URL and the server.")
 

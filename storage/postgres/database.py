@@ -20,6 +20,11 @@ from storage.transaction import Tx
 WRITE_LOCK = 0x77697065  # "wipe"; advisory locks are per database
 FROZEN_SECONDS = 5
 
+# An ack must mean durable, so a server that is tuned to commit lazily is overruled. A stricter one is not.
+SESSION = f"""
+    SET idle_in_transaction_session_timeout = '{FROZEN_SECONDS}s';
+    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
+"""
 BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 # A writer keeps no snapshot, since that would date from before its wait for the lock.
 BEGIN_WRITE = f"""
@@ -94,7 +99,7 @@ class PostgresDatabase(Database):
     def _dial(self) -> psycopg.Connection[Any]:
         self._raw = psycopg.connect(**self.parameters, autocommit=True)
         self._raw.adapters.register_dumper(str, _WithoutNul)
-        self._raw.execute(f"SET idle_in_transaction_session_timeout = '{FROZEN_SECONDS}s'")
+        self._raw.execute(SESSION)
         return self._raw
 
     def _connect(self) -> None:

@@ -113,4 +113,3 @@ class Queue:
 
 async def _configure(connection: AsyncConnection[Any]) -> None:
     await connection.set_autocommit(True)  # so that a frozen replica keeps no row locked
-    await connection.execute("SET synchronous_commit = off")  # what a crash loses, the inbox brings back
