@@ -1,11 +1,12 @@
 import os
+from unittest import mock
 
 import pytest
 
 from tests.postgres import running_server
 from tests.world import open_world
 
-OUTSIDE = ("SLACK_", "OPENAI_", "WIPEBOARD_", "LANGSMITH_", "LANGCHAIN_")
+OUTSIDE = ("SLACK_", "OPENAI_", "WIPEBOARD_", "LANGSMITH_", "LANGCHAIN_", "PG")
 
 
 def pytest_addoption(parser):
@@ -24,12 +25,19 @@ def pytest_runtest_setup(item):
         pytest.skip("runs with --long")
 
 
-@pytest.fixture(autouse=True)
-def isolated_environment(monkeypatch):
+@pytest.fixture(scope="session", autouse=True)
+def without_outside_settings():
     """A developer's own tokens, URLs and proxies never reach a test."""
     for name in list(os.environ):
         if name.startswith(OUTSIDE) or name.lower().endswith("_proxy"):
-            monkeypatch.delenv(name)
+            del os.environ[name]
+
+
+@pytest.fixture(autouse=True)
+def isolated_environment():
+    """What a test's .env file adds does not reach the next."""
+    with mock.patch.dict(os.environ):
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -53,8 +61,13 @@ def database(request):
 
 
 @pytest.fixture
-async def stopped_world(tmp_path, database, request):
-    async with open_world(tmp_path / "data", database, request.config.getoption("--transport")) as world:
+def transport(request):
+    return request.config.getoption("--transport")
+
+
+@pytest.fixture
+async def stopped_world(tmp_path, database, transport):
+    async with open_world(tmp_path / "data", database, transport) as world:
         yield world
 
 

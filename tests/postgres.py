@@ -19,10 +19,10 @@ TEMPLATE = "migrated"
 
 
 def find_programs():
-    on_path = shutil.which("initdb")
-    found = [*Path("/usr/lib/postgresql").glob("*/bin/initdb"), *([Path(on_path)] if on_path else [])]
-    if found:
-        return found[0].resolve().parent
+    if initdb := shutil.which("initdb") or max(
+        Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
+    ):
+        return Path(initdb).resolve().parent
     reason = "PostgreSQL is not installed (no initdb in /usr/lib/postgresql/*/bin or on PATH)"
     return pytest.fail(reason) if os.environ.get("CI") == "true" else pytest.skip(reason)
 
@@ -35,19 +35,28 @@ class Database:
     def sql(self, statement, *parameters):
         with psycopg.connect(self.url, autocommit=True) as connection:
             cursor = connection.execute(statement, parameters or None)
-            return cursor.fetchall() if cursor.description else None
+            return None if cursor.description is None else cursor.fetchall()
 
     def holds(self, text):
-        """Whether any row of any table has the text, as text or among its bytes."""
+        return bool(self.tables_with(text))
+
+    def tables_with(self, text):
+        """Those in which a row has the text, as text or among its bytes."""
         with psycopg.connect(self.url) as connection:
             connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
             tables = connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
-            everything = " UNION ALL ".join(f"SELECT to_jsonb(t)::text FROM {name} t" for (name,) in tables)
-            return _among("\n".join(row for (row,) in connection.execute(everything)), text)
+            rows = (f"SELECT '{name}', to_jsonb(t)::text FROM {name} t" for (name,) in tables)
+            return {name for name, row in connection.execute(" UNION ALL ".join(rows)) if _among(row, text)}
+
+    def statistics_hold(self, text):
+        return _among(str(self.sql("SELECT s::text FROM pg_stats s")), text)
 
     def dump_holds(self, text):
-        command = [self.server.programs / "pg_dump", self.url]
-        return _among(subprocess.run(command, check=True, capture_output=True, text=True).stdout, text)
+        return _among(self.client("pg_dump"), text)
+
+    def client(self, program, *arguments):
+        command = [self.server.programs / program, f"--dbname={self.url}", *arguments]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
 def _among(rows, text):

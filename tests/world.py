@@ -82,12 +82,13 @@ class World:
         else:
             await self.slack.until(lambda: self.slack.connections)
 
-    async def stop(self):
+    async def stop(self, others=0):
+        """`others` is the number of replicas that stay connected."""
         if self.over_http:
             self.slack.request_url = None
         await self._running.aclose()
         self.bot = None
-        await self.slack.until(lambda: not self.slack.connections)
+        await self.slack.until(lambda: len(self.slack.connections) <= others)
 
     async def restart(self, **options):
         await self.stop()
