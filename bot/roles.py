@@ -1,6 +1,5 @@
 """Who is an admin. Slack is asked at the moment of acting, and a failed look-up grants nothing."""
 
-from bot.policy import is_dm
 from bot.ports import Directory, SlackFailure
 from bot.settings import Settings
 from storage import ledger, replies
@@ -22,10 +21,6 @@ class Roles:
         if person is None:
             raise SlackFailure("role_unknown")
         return person.is_admin
-
-    async def is_admin(self, user: str, channel: str) -> bool:
-        """For someone acting in the channel. Whoever acts in a DM with the bot is its one person."""
-        return is_dm(channel) or await self.is_workspace_admin(user)
 
     async def is_admitted(self, user: str) -> bool:
         """Whether the operator lets this person use the bot. Anyone may forget and export their own."""

@@ -7,10 +7,10 @@ from handlers.slack import blocks
 from handlers.visit import tell_privately
 from handlers.wording import counted, in_words
 
-LEFT_THE_FILES = "It is out of my memory and out of my files."
+LEFT_THE_FILES = "That text is out of my memory and out of my files."
 LEFT_THE_ROWS = (
-    "It is out of my memory and deleted from the database. The database server's own files can keep "
-    "old bytes until it has vacuumed and recycled its logs."
+    "That text is out of my memory and deleted from the database. The database server's own files "
+    "can keep old bytes until it has vacuumed and recycled its logs."
 )
 OUT_OF_REACH = (
     "Out of my reach: what Slack still shows (delete it there too), what the model provider or a tool's "

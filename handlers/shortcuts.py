@@ -122,7 +122,7 @@ async def _require_right(visit: Visit, subject: Subject) -> None:
         asker = await desk.store.read(roles.asker_of, subject.channel, subject.ts)
         if visit.user not in (subject.author, asker):
             await visit.require_admin(NOT_YOUR_MESSAGE)
-    elif not await desk.roles.is_admin(visit.user, visit.channel):
+    elif not await visit.is_admin():
         thread = Thread(subject.channel, subject.root)
         try:
             listing = await desk.directory.thread(*thread)
@@ -157,7 +157,7 @@ def _dialog(subject: Subject, full: Counter[str], narrow: Counter[str]) -> Json:
         )
     else:
         effect = f"My memory holds nothing of this {subject.scope}. Forgetting it keeps me from reading it."
-    replies = f"Up to {counted(full['replies'], 'reply', 'replies')}. People's messages stay."
+    replies = f"{counted(full['replies'], 'reply', 'replies')} at most. People's messages stay."
     return blocks.dialog(
         subject.title,
         blocks.section(effect),
@@ -169,7 +169,9 @@ def _dialog(subject: Subject, full: Counter[str], narrow: Counter[str]) -> Json:
         ),
         blocks.context("The second choice can leave an answer that says the same in other words."),
         blocks.checkbox(
-            "In Slack", "withdraw", blocks.option("Also delete my affected replies", "withdraw", replies)
+            "In Slack",
+            "withdraw",
+            blocks.option("Also delete Wipeboard's affected replies", "withdraw", replies),
         ),
         blocks.context(f"The {subject.scope} itself stays in Slack until it is deleted there."),
         submit="Forget",

@@ -10,6 +10,7 @@ from typing import Any, Self
 import aiohttp
 from slack_sdk.web.async_client import AsyncWebClient
 
+from bot.policy import is_dm
 from bot.ports import SlackFailure
 from handlers.desk import Desk
 from handlers.slack import blocks
@@ -57,8 +58,14 @@ class Visit:
         """A command as the person would type it."""
         return f"`{blocks.escape(self.command)} {words}`"
 
+    async def is_admin(self) -> bool:
+        # Commands and shortcuts also work in a DM between two people, whose members Slack hides from us.
+        if is_dm(self.channel) and await self.desk.directory.is_member(self.channel, self.user):
+            return True
+        return await self.desk.roles.is_workspace_admin(self.user)
+
     async def require_admin(self, otherwise: str) -> None:
-        if not await self.desk.roles.is_admin(self.user, self.channel):
+        if not await self.is_admin():
             raise Refusal(otherwise)
 
     async def require_member(self) -> None:

@@ -45,12 +45,12 @@ async def model(visit: Visit, text: str) -> None:
     chosen = settings.model if is_reset(text) else offered.get(folded(decode(text)))
     if chosen:
         await _choose(visit, "model", None if chosen == settings.model else chosen)
-        await visit.tell(f"Done. Here I use {quoted(chosen)}.")
+        await visit.tell(f"Done. Here I use {_code(chosen)}.")
         return
     cause = f"{quoted(text)} is not on the list. " if text else ""
     await visit.tell(
-        f"{cause}Here I use {quoted((await _policy(visit)).model)}. You can choose "
-        f"{listed([quoted(name) for name in offered.values()], 'or')}, as in "
+        f"{cause}Here I use {_code((await _policy(visit)).model)}. You can choose "
+        f"{listed([_code(name) for name in offered.values()], 'or')}, as in "
         f"{visit.typed(f'set model {blocks.escape(settings.model)}')}. "
         "Whoever runs Wipeboard can add models to `WIPEBOARD_MODELS`."
     )
@@ -81,6 +81,10 @@ async def budget(visit: Visit, text: str) -> None:
         f"{cause}{_budget((await _policy(visit)).budget)} To change that: "
         f"{visit.typed('set budget 200k')} or {visit.typed('set budget off')}"
     )
+
+
+def _code(name: str) -> str:
+    return f"`{blocks.escape(name)}`"
 
 
 def _budget(tokens: int | None) -> str:

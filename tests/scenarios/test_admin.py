@@ -1,0 +1,105 @@
+"""What admins set for a channel, and the operator's limits on questions."""
+
+import asyncio
+
+import pytest
+
+from playground.model import Say
+from tests.acting import command
+from tests.world import ADA, BEN, CY, GENERAL, RANDOM, marker
+
+
+async def test_a_prompt_holds_in_its_channel_until_it_is_reset(world):
+    word = marker()
+    await command(world, f"Set  Prompt “Say {word} &amp; Be\nBrief.”")
+    assert "3,001 characters" in (await command(world, "set prompt " + "x" * 3001)).text
+    await world.ask("hi")
+    assert f"Say {word} & Be\nBrief." in world.prompt and "“" not in world.prompt
+    assert word in (await command(world, "set prompt")).text
+    await world.ask("hi", channel=RANDOM)
+    assert word not in world.prompt
+    await command(world, "set prompt reset")
+    await world.ask("hi")
+    await world.trim()
+    assert word not in world.prompt and not world.on_disk(word)
+
+
+@pytest.mark.settings(model="usual", models=("Big-Model",))
+async def test_a_model_is_chosen_from_the_operators_list(world):
+    async def model_after(text):
+        reply = await command(world, f"set model {text}")
+        await world.ask("hi")
+        return world.model.requests[-1].body["model"], reply.text
+
+    assert (await model_after("`big-model`"))[0] == "Big-Model"
+    model, reply = await model_after("gpt-99")
+    assert model == "Big-Model" and "not on the list" in reply and "`usual` or `Big-Model`" in reply
+    assert (await model_after("reset"))[0] == "usual"
+
+
+async def test_the_answer_mode_decides_what_counts_as_a_question(world):
+    async def answered(mode):
+        await command(world, f"set answer {mode}")
+        question = await world.ask("hi")
+        await world.slack.post(BEN, GENERAL, "and more", thread=question)
+        plain = await world.slack.post(CY, GENERAL, "anyone?")
+        await world.idle()
+        return len(world.answers(question)), len(world.answers(plain))
+
+    assert await answered("Mentions") == (1, 0)
+    assert await answered("loudly") == (1, 0)
+    assert await answered("all") == (2, 1)
+    assert await answered("reset") == (2, 0)
+
+
+async def test_a_used_up_budget_refuses_before_the_model_and_names_the_admin(world):
+    assert "1,500,000 tokens a day" in (await command(world, "set budget 1.5M")).text
+    await command(world, "set budget 1")
+    await world.ask("within")
+    [refusal] = world.answers(await world.ask("beyond"))
+    assert len(world.model.requests) == 1 and "00:00 UTC" in refusal
+    assert "budget is used up" in (await command(world, "usage")).text
+    assert world.answers(await world.ask("elsewhere", channel=RANDOM)) == ["OK."]
+    await command(world, "set budget off")
+    assert world.answers(await world.ask("again")) == ["OK."]
+    assert f"<@{ADA}>" in refusal
+
+
+async def test_usage_counts_answers_and_one_vote_a_person(world):
+    [reply] = world.slack.replies(await world.ask("hi"))
+    for user, side in ((BEN, "negative"), (BEN, "positive"), (ADA, "positive"), (CY, "negative")):
+        await world.slack.click(user, reply, "feedback", side)
+    text = (await command(world, "usage")).text
+    assert "Today: 1 answer, " in text and " 0 tokens" not in text and "2 good, 1 bad" in text
+    assert "Today: 0 answers, 0 tokens" in (await command(world, "usage", channel=RANDOM)).text
+
+
+@pytest.mark.settings(questions_per_minute=2)
+async def test_one_persons_rate_limit_leaves_others_alone(world):
+    secret = marker()
+    asked = [await world.ask(text) for text in ("one", "two", secret)]
+    assert "at most 2 questions a minute" in world.answers(asked[2])[0]
+    assert len(world.model.requests) == 2 and not world.on_disk(secret)
+    assert world.answers(await world.ask("mine", user=CY)) == ["OK."]
+
+
+@pytest.mark.settings(max_queued=2)
+async def test_past_the_queue_limit_the_asker_is_told(world):
+    go = asyncio.Event()
+    world.model.script = lambda request: Say("Done.", hold=go)
+    asked = [await world.mention(text) for text in ("one", "two", "three")]
+    await world.slack.until(lambda: any("2 questions waiting" in text for text in world.answers(asked[2])))
+    go.set()
+    await world.idle()
+    assert [world.answers(question) for question in asked[:2]] == [["Done."], ["Done."]]
+    assert world.answers(await world.ask("three again")) == ["Done."]
+
+
+@pytest.mark.settings(channels=(GENERAL,))
+async def test_only_the_allowed_channels_and_dms_are_served(world):
+    secret = marker()
+    assert "not enabled in this channel" in world.answers(await world.ask(secret, channel=RANDOM))[0]
+    assert world.model.requests == [] and not world.on_disk(secret)
+    assert "not enabled in this channel" in (await command(world, "status", channel=RANDOM)).text
+    for channel in (GENERAL, world.slack.dm(BEN)):
+        assert world.answers(await world.ask("hi", channel=channel)) == ["OK."]
