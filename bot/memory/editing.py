@@ -21,12 +21,13 @@ def apply_edit(tx: Tx, post: Post, previous: Post | None, at: float | None) -> N
         return
     erasure = Erasure(tx)
     question = ledger.find(tx, post.channel, post.ts, "question")
-    earlier = [text for text in (previous and previous.text, _held_text(tx, question)) if text is not None]
+    reported = [previous.text] if previous else []
+    earlier = [text for text in (*reported, _held_text(tx, question)) if text is not None]
     if not bans.outdated(tx, [source]) and (at is None or at > last):
         bans.note_edit(tx, post.channel, post.ts, post.revision, at or max(last, float(post.revision or 0)))
         _replace(tx, erasure, post, previous.revision if previous else "", question)
     else:  # overtaken by a newer edit, which cannot know the words that this one removed
-        earlier = [previous.text if previous else ""]
+        earlier = reported or [""]
 
     removed = distinctive(" ".join(earlier)) - words_in(post.text)
     if removed or not earlier:

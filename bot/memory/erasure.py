@@ -96,11 +96,11 @@ class Erasure:
         unnoticed = not self._counts and not cause.receipt_to and cause.actor == "slack"
         if unnoticed and not self._scrubs_anyway:
             return Outcome(total, None)
-        by_channel = {channel: +counts for channel, counts in self._counts.items()} or {cause.channel: {}}
+        by_channel = self._counts or {cause.channel: Counter()}
         details: dict[str, Any] = {
             "actor": cause.actor,
             "reason": cause.reason,
-            "counts": {} if unnoticed else by_channel,
+            "counts": {} if unnoticed else {channel: +counts for channel, counts in by_channel.items()},
             "receipt_to": dict(cause.receipt_to),
             "withdraw": self._replies if cause.withdraw else [],
         }

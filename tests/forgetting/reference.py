@@ -1,0 +1,131 @@
+"""What memory should hold, in plain lists and sets. It shares no code with the bot.
+
+Every text is a set of markers. What a conversation read is taken from the requests that the model received.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from tests.forgetting.leaks import disguised
+
+
+@dataclass(eq=False)
+class Thing:
+    """A question, an answer, someone's post or a file."""
+
+    kind: str
+    thread: tuple[str, str]  # channel and root
+    author: str
+    markers: list[str]  # its own; an edit adds one
+    message: object = None  # in Slack
+    turn: int | None = None  # its place among the conversation's answers
+    text: set[str] = field(default_factory=set)  # of an answer, with its tool traffic
+    enclosures: dict["Thing", set[str]] = field(default_factory=dict)
+    stored: bool = False
+    forgotten: bool = False
+    traced: bool = False
+
+    @property
+    def channel(self):
+        return self.thread[0]
+
+    @property
+    def marker(self):
+        return self.markers[-1]
+
+    def held(self):
+        own = self.text if self.kind == "answer" else {self.marker}
+        return own.union(*self.enclosures.values()) if self.stored else set()
+
+
+class Memory:
+    def __init__(self, keep):
+        self.keep = keep
+        self.things = []  # oldest first
+        self.notes = {}  # the marker kept, by the thing that it came from
+        self.first_read = defaultdict(dict)  # the turn, by thread and thing
+        self.dead = set()  # may never again be seen anywhere
+        self.trimmed = set()  # may lie in the files until the next scrub
+
+    def of(self, *kinds, **fields):
+        return [
+            thing
+            for thing in self.things
+            if thing.kind in kinds and all(getattr(thing, name) == value for name, value in fields.items())
+        ]
+
+    def held(self):
+        return set(self.notes.values()).union(*(thing.held() for thing in self.things))
+
+    def note_request(self, question, tokens):
+        for thing in self.things:
+            if not tokens.isdisjoint(thing.markers):
+                self.first_read[question.thread].setdefault(thing, question.turn)
+
+    def add_answer(self, answer):
+        self.things.append(answer)
+        self.first_read[answer.thread][answer] = answer.turn
+        self._trim(self.of("question", "answer", stored=True, thread=answer.thread))
+
+    def trim_channels(self):
+        for channel in {thing.channel for thing in self.things}:
+            self._trim(self.of("question", "answer", stored=True, channel=channel))
+        self.trimmed = set()
+
+    def forget(self, things):
+        for thing in self._reach(things):
+            self._erase(thing)
+            thing.traced = True
+            self.dead |= set(map(disguised, thing.markers))
+
+    def forget_narrowly(self, question):
+        own = self.of("answer", thread=question.thread, turn=question.turn)
+        for thing in {question, *own, *self._quoting(question.marker)}:
+            self._erase(thing)
+
+    def edit(self, thing, marker):
+        removed = thing.marker
+        for answer in self._quoting(removed):
+            self._erase(answer)
+        self._drop_what_repeats(thing)
+        self.dead.add(removed)
+        thing.markers.append(marker)
+
+    def strip_tools(self, channel, shown):
+        for answer in self.of("answer", stored=True, channel=channel):
+            answer.text &= shown(answer)
+
+    def _trim(self, stored):
+        for thing in stored[: -self.keep]:
+            self.trimmed |= thing.held()
+            thing.stored = False
+
+    def _reach(self, things):
+        found, pending = set(), [thing for thing in things if not thing.traced]
+        while pending:
+            if (thing := pending.pop()) not in found:
+                found.add(thing)
+                pending += [
+                    answer
+                    for answer in self.of("answer", traced=False)
+                    if answer.turn >= self.first_read[answer.thread].get(thing, answer.turn + 1)
+                ]
+        return found
+
+    def _quoting(self, marker):
+        copies = [
+            item for question in self.of("question", stored=True) for item in question.enclosures.items()
+        ]
+        forwarded = {thing for thing, text in copies if thing.kind == "answer" and marker in text}
+        return forwarded | {answer for answer in self.of("answer") if marker in answer.held()}
+
+    def _erase(self, thing):
+        thing.stored, thing.forgotten = False, True
+        self._drop_what_repeats(thing)
+        if thing.kind != "answer":  # another answer may quote one that a narrow rule erased
+            self.dead.add(thing.marker)
+
+    def _drop_what_repeats(self, thing):
+        self.notes.pop(thing, None)
+        for question in self.of("question"):
+            question.enclosures.pop(thing, None)
