@@ -100,7 +100,6 @@ edits = Table(
     _key("ts"),
     _required("revision"),
     _required("at", Double),
-    Index("edits_at", "at"),
 )
 
 inbox = Table(

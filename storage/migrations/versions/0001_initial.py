@@ -79,7 +79,6 @@ def upgrade() -> None:
         sa.Column("at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("channel", "ts"),
     )
-    op.create_index("edits_at", "edits", ["at"])
     op.create_table(
         "feedback",
         sa.Column("channel", sa.String(), nullable=False),
