@@ -141,6 +141,10 @@ class Messaging(Delivery):
             events += self.remove_message(parent)
         return events
 
+    def remove_file(self, file: File) -> list[Envelope]:
+        del self.files[file.id]
+        return self.event("file_deleted", file_id=file.id, channel_ids=file.channels)
+
     def add_private(self, private: Private) -> Private:
         self.private_messages.setdefault(private.user, []).append(private)
         return private

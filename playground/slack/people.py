@@ -154,8 +154,7 @@ class People(Messaging):
         return file
 
     async def delete_file(self, file: File, **sending: Unpack[Sending]) -> None:
-        del self.files[file.id]
-        await self.emit(self.event("file_deleted", file_id=file.id, channel_ids=file.channels), **sending)
+        await self.emit(self.remove_file(file), **sending)
 
     async def delete_channel(self, channel: str, **sending: Unpack[Sending]) -> None:
         kind = "channel" if self.channels.pop(channel).kind == "channel" else "group"

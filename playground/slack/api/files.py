@@ -1,4 +1,4 @@
-"""Looking up and uploading files."""
+"""Looking up, uploading and deleting files."""
 
 from playground.slack.api.chat import bot_message
 from playground.slack.api.methods import method, writable_channel
@@ -16,6 +16,15 @@ def known_file(slack: People, id: str) -> File:
 @method("files.info", "files:read", "file")
 def file_info(slack: People, args: Json) -> Json:
     return {"file": known_file(slack, args["file"]).info()}
+
+
+@method("files.delete", "files:write", "file")
+def delete_file(slack: People, args: Json) -> Json:
+    file = known_file(slack, args["file"])
+    if file.user != slack.bot_user:
+        raise Refusal("cant_delete_file")
+    slack.dispatch(slack.remove_file(file))
+    return {}
 
 
 @method("files.getUploadURLExternal", "files:write", "filename", "length")
