@@ -16,6 +16,7 @@ from playground.slack.workspace import Workspace
 Node = str | dict[str, Any]
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+_MAX_DEPTH = 20  # of emphasis, which the parser does not limit as it does blocks
 _URL = r"https?://[^\s<>|`]*[^\s<>|`.,;:!?)\]*_'\"]"
 _LINKABLE = re.compile(r"https?://|mailto:", re.I)
 _IN_MARKDOWN = re.compile(rf"<(?P<token>[@#][A-Z0-9]+(?:\|[^<>]*)?)>|(?P<url>{_URL})")
@@ -117,7 +118,10 @@ def from_markdown(slack: Workspace, markdown: str) -> list[Node]:
         more = {key: value for key, value in (("align", align), ("start", node.attrs.get("start"))) if value}
         return [_tag(node.tag, children(node, linked), **more)]
 
-    return children(SyntaxTreeNode(_MARKDOWN.parse(markdown)))
+    tokens = _MARKDOWN.parse(markdown)
+    if any(inner.level > _MAX_DEPTH for token in tokens for inner in token.children or ()):
+        return [markdown]
+    return children(SyntaxTreeNode(tokens))
 
 
 def _with_links(slack: Workspace, text: str) -> list[Node]:

@@ -9,6 +9,7 @@ from tests.browser.visitor import Visitor
 from tests.trial import trial_process
 
 PATIENCE_MILLISECONDS = 30_000
+VIEWPORT = {"width": 1440, "height": 860}
 
 
 # Not for the session: Playwright's event loop must be gone before the next async test.
@@ -20,7 +21,9 @@ def browser():
             missing = "needs Chromium on PATH, or `playwright install chromium`"
             (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(missing)
         expect.set_options(timeout=PATIENCE_MILLISECONDS)
-        yield playwright.chromium.launch(executable_path=program)
+        context = playwright.chromium.launch(executable_path=program).new_context(viewport=VIEWPORT)
+        context.set_default_timeout(PATIENCE_MILLISECONDS)
+        yield context
 
 
 @pytest.fixture(scope="package")
@@ -36,9 +39,7 @@ def trial(browser, tmp_path_factory):
 def visitor(browser, trial):
     """Fails the test on a script error, a breach of the page's policy or a request to anywhere else."""
     problems = []
-    with browser.new_context(viewport={"width": 1440, "height": 860}) as context:
-        context.set_default_timeout(PATIENCE_MILLISECONDS)
-        page = context.new_page()
+    with browser.new_page() as page:
         page.on("pageerror", lambda error: problems.append(error.stack))
         page.on("console", lambda said: "status of 400" in said.text or problems.append(said.text))
         page.on("request", lambda sent: sent.url.startswith(f"{trial.url}/") or problems.append(sent.url))

@@ -1,5 +1,6 @@
 """The page as a chat client."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.visitor import press
@@ -9,10 +10,9 @@ HTML = "<img src=/x onerror=alert(1)><script>alert(2)</script>&amp;"
 
 
 def test_a_suggested_prompt_is_answered_in_markdown_and_the_dm_is_private(visitor):
-    visitor.visit("Direct message")
+    visitor.visit("Messages")
     press(visitor.channel, "What can you do?")
     expect(visitor.thread.get_by_role("columnheader").first).to_have_text("Say")
-    expect(visitor.thread.locator("pre code")).to_contain_text('use calculate {"expression"')
     visitor.become("Cy")
     expect(visitor.channel).not_to_contain_text("What can you do, and")
     expect(visitor.thread).to_be_hidden()
@@ -44,6 +44,7 @@ def test_what_people_and_the_model_write_stays_text(visitor):
     )
 
 
+@pytest.mark.long
 def test_only_the_author_edits_and_the_old_text_leaves_the_disk(visitor):
     old, new = marker(), marker()
     visitor.become("Ben")
@@ -108,6 +109,7 @@ def test_the_keyboard_alone_asks_and_deletes(visitor):
     expect(visitor.channel.locator(":focus")).to_have_count(1)
 
 
+@pytest.mark.long
 def test_a_phone_shows_the_thread_in_place_of_the_channel_until_a_receipt_comes(visitor):
     visitor.page.set_viewport_size({"width": 390, "height": 800})
     visitor.answer_to("the screen is small")

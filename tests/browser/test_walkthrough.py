@@ -1,16 +1,21 @@
 """The three steps that a newcomer is led through."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.visitor import press
-from tests.world import marker, on_disk
+from tests.world import marker
+
+
+def holds(folder, text):
+    return any(text.encode() in path.read_bytes() for path in folder.iterdir())
 
 
 def test_a_secret_is_told_found_forgotten_and_gone(visitor, trial):
     page, hint = visitor.page, visitor.page.locator("#hint")
     expect(page.get_by_role("navigation")).to_contain_text("Not a language model")
     visitor.become("Ben")
-    visitor.visit("Direct message")  # no other test's secret is here
+    visitor.visit("Messages")  # no other test's secret is here
     secret = hint.locator("code").inner_text().split()[-1]
     press(hint, "Send it for me")
     expect(visitor.thread).to_contain_text(f"your secret is {secret}")
@@ -18,13 +23,13 @@ def test_a_secret_is_told_found_forgotten_and_gone(visitor, trial):
     press(hint, "Search for it")
     expect(page.locator("#files mark").first).to_have_text(secret)
     expect(page.locator("#request .turn mark")).to_have_text(secret)
-    assert on_disk(trial.data_dir, secret)
+    assert holds(trial.data_dir, secret)
 
     press(hint, "Open the menu")
     page.get_by_role("menuitem", name="Forget this message").click()
     visitor.dialog.locator("[type=submit]").click()
     expect(page.locator(".private").last).to_contain_text("Erased")
-    assert not any(secret.encode() in path.read_bytes() for path in trial.data_dir.iterdir())
+    assert not holds(trial.data_dir, secret)
     expect(page.locator("#disk-verdict")).to_have_text("Not found")
     expect(page.locator("#request-verdict")).to_have_text("1 match")  # what was sent stays sent
 
@@ -34,6 +39,7 @@ def test_a_secret_is_told_found_forgotten_and_gone(visitor, trial):
     expect(hint).to_contain_text("Gone from the disk and from the model's request.")
 
 
+@pytest.mark.long
 def test_the_hint_starts_over_when_the_secret_went_before_it_was_found(visitor):
     hint, secret = visitor.page.locator("#hint"), marker()
     visitor.answer_to(f"my secret is {secret}")

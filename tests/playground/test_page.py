@@ -107,3 +107,10 @@ async def test_refusals_name_their_cause_and_change_nothing(http, slack):
     too_big = io.BytesIO(bytes(2**20 + 1))
     assert "up to 1 MB" in await (await http.post("/api/upload", data=too_big)).text()
     assert "at most 500" in await (await http.post("/api/search", json={"text": "x" * 501})).text()
+
+
+async def test_markdown_nested_without_end_is_shown_as_it_is(http, slack):
+    message = await slack.post(ADA, GENERAL, "*" * 2000 + "deep" + "*" * 2000, deliver=False)
+    message.markdown = True
+    async with http.ws_connect(f"/api/watch?user={BEN}") as watch:
+        assert message.raw_text in await watch.receive_str(timeout=10)

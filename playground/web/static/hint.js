@@ -22,9 +22,10 @@ function noticeSecret() {
     suggested = invent();
   }
   if (!secret || findings.text.toLowerCase() !== secret.text.toLowerCase() || findings.onDisk === null) return;
-  if (findings.onDisk > 0) Object.assign(secret, { found: true, gone: false });
+  if (findings.onDisk > 0) Object.assign(secret, { found: true, gone: false, request: findings.request });
   else secret.gone = true;
-  secret.proven = secret.found && secret.gone && (secret.proven || findings.inRequest === 0);
+  const leftOut = findings.request > secret.request && findings.inRequest === 0; // an earlier request proves nothing
+  secret.proven = secret.found && secret.gone && (secret.proven || leftOut);
 }
 
 const isAnswered = (channel, { ts, thread }) =>

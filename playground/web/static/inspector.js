@@ -4,8 +4,8 @@ import { call } from "./store.js";
 
 const RESCAN_MILLISECONDS = 1000;
 
-/** `onDisk` and `inRequest` count the matches of `text`. Null is not known. */
-export const findings = { text: "", onDisk: null, inRequest: null };
+/** `onDisk` and `inRequest` count the matches of `text`. Null is not known. `request` is its number. */
+export const findings = { text: "", onDisk: null, inRequest: null, request: 0 };
 
 let request = null;
 let requestsSeen = 0;
@@ -35,6 +35,7 @@ export async function drawInspector({ requests, dataDir }) {
   const last = await call("/api/request");
   if (requests !== requestsSeen) return;
   request = last;
+  findings.request = requests;
   drawRequest();
 }
 
