@@ -11,7 +11,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot import metrics
 from bot.ports import SlackFailure
-from handlers import buttons, commands, events, greetings, home, shortcuts
+from handlers import buttons, commands, events, exports, greetings, home, shortcuts
 from handlers.desk import Desk
 from handlers.slack.client import call
 from storage.errors import SetupError, StorageFailure
@@ -68,7 +68,7 @@ def build_app(desk: Desk) -> AsyncApp:
         raise_error_for_unhandled_request=True,
     )
     app.error(_on_failure)
-    for module in (events, shortcuts, buttons, commands, home, greetings):
+    for module in (events, shortcuts, buttons, commands, exports, home, greetings):
         module.register(app, desk)
     return app
 

@@ -82,7 +82,7 @@ class Visit:
             )
 
     async def tell(self, markup: str, *more: Block, replace: bool = False) -> None:
-        """`replace` takes the place of the private message whose button was pressed."""
+        """`replace` takes the place of the message whose button was pressed."""
         message: Json = {"text": blocks.mrkdwn(markup)["text"], "blocks": [blocks.section(markup), *more]}
         if self.thread:
             message["thread_ts"] = self.thread
@@ -113,7 +113,9 @@ class Visit:
         """Unlike an ephemeral message, this works where the bot is not a member."""
         client = self.desk.client
         assert client.session
-        private = message | {"response_type": "ephemeral", "unfurl_links": False, "unfurl_media": False}
+        private = message | {"unfurl_links": False, "unfurl_media": False}
+        if not message["replace_original"]:  # a replacement is as visible as what it replaces
+            private["response_type"] = "ephemeral"
         try:
             async with client.session.post(self.response_url, json=private, proxy=client.proxy) as response:
                 return response.ok

@@ -41,9 +41,13 @@ def when(at: float) -> str:
     return f"<!date^{int(at)}^{{date_short_pretty}} at {{time}}|{fallback}>"
 
 
+def newest(keep: int) -> str:
+    return "the newest message" if keep == 1 else f"the newest {keep:,} messages"
+
+
 def limits(policy: Policy) -> str:
     age = f"for up to {counted(policy.age_days, 'day')}" if policy.age_days else "with no age limit"
-    return f"the newest {counted(policy.keep, 'message')}, {age}"
+    return f"{newest(policy.keep)}, {age}"
 
 
 def spending(channel: Overview) -> str:

@@ -12,7 +12,7 @@ from bot.removals import ForgetAll, ForgetMe, ForgetNamed, Removal, RemoveNote, 
 from handlers.desk import Desk
 from handlers.slack import blocks
 from handlers.visit import Json, Refusal, Visit, before_the_ack
-from handlers.wording import counted, in_words, listed
+from handlers.wording import counted, in_words, listed, newest
 
 FRESH_SECONDS = 600  # older counts are shown anew before anything is erased
 
@@ -112,7 +112,7 @@ def _new_limit(trim: Trim) -> str:
         if value is None:
             return "Go back to the default limit"
         if name == "keep":
-            return f"Keep only the newest {counted(value, 'message')} in this channel"
+            return f"Keep only {newest(value)} in this channel"
         return f"Keep nothing older than {counted(value, 'day')} here" if value else "Drop the age limit"
     return ""
 

@@ -115,10 +115,23 @@ async def test_export_me_sends_ones_own_part_by_dm(world):
     assert data["messages"][1]["tool_uses"] == [use]
     assert [n["text"] for n in data["notes"]] == ["tea at four"] and data["left_out"] == 2
     assert "left out 2 more" in world.slack.privates(BEN)[-1].text
-    assert world.slack.messages(world.slack.dm(BEN))[-1].files == world.slack.uploads
+    assert world.slack.messages(world.slack.dm(BEN))[-2].files == world.slack.uploads
 
     world.slack.fail("files.getUploadURLExternal", "file_uploads_disabled")
     assert "`file_uploads_disabled`" in (await command(world, "export me", BEN)).text
+
+
+async def test_an_export_can_be_deleted_from_slack_again(world):
+    slack = world.slack
+    await export_me(world)
+    [file], offer = slack.uploads, slack.messages(slack.dm(BEN))[-1]
+    slack.fail("files.delete", "internal_error")
+    await slack.click(BEN, offer, "delete_export")
+    await slack.until(lambda: "did not delete the file" in slack.privates(BEN)[-1].text)
+    assert file.id in slack.files
+    await slack.click(BEN, offer, "delete_export")
+    await slack.until(lambda: offer.text == "I deleted the export file.")
+    assert file.id not in slack.files
 
 
 @pytest.mark.settings(keep=2)

@@ -19,7 +19,7 @@ async def test_a_person_sees_exports_and_erases_their_own_part(world):
     assert "admins" not in view.text and secret not in view.text
 
     await slack.click(BEN, view, "export_me")
-    await slack.until(lambda: "I sent you a DM with 4 messages" in slack.home(BEN).text)
+    await slack.until(lambda: "file that holds 2 questions and 2 answers" in slack.home(BEN).text)
     assert len(json.loads(slack.uploads[0].data)["messages"]) == 4
 
     await slack.click(BEN, view, "forget_me")
