@@ -1,4 +1,4 @@
-"""Checks a set-up for real, one line for each part. It creates no data and posts nothing."""
+"""Checks a set-up for real, one line for each part. It creates no data folder and posts nothing."""
 
 import os
 from collections.abc import AsyncIterator, Awaitable

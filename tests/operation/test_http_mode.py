@@ -18,7 +18,7 @@ CHALLENGE = json.dumps({"type": "url_verification", "challenge": "abc"})
 @pytest.fixture
 async def world(tmp_path, database):
     async with open_world(tmp_path / "data", database, "http") as world:
-        await world.start()
+        await world.start(drain_seconds=20)
         yield world
 
 
