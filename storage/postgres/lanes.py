@@ -109,6 +109,11 @@ class SharedLanes:
                     await self._serve(job)
         except Replaced:
             log.warning("another replica has taken over a lane", extra={"lane": hold.lane})
+        except StorageFailure as failure:
+            log.error(
+                "the store failed a job, which will run again",
+                extra={"lane": hold.lane, "code": str(failure)},
+            )
         except Exception:
             log.exception("a job failed and will run again", extra={"lane": hold.lane})
         await self._queue.release(hold.job)
