@@ -1,0 +1,1 @@
+"""Measurements, not tests. `python -m benchmarks` compares Wipeboard with the textbook build."""

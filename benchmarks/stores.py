@@ -1,0 +1,95 @@
+"""Memory that would take too long to build by real turns, written by each build's own storage code."""
+
+import time
+from pathlib import Path
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+from langgraph.checkpoint.base import CheckpointTuple
+from langgraph.checkpoint.sqlite import SqliteSaver
+
+from benchmarks import baseline
+from benchmarks.rig import QUESTION, Rig, words
+from bot.agent import messages
+from bot.memory import contents, gate
+from bot.ports import Post
+from bot.turns.background import RECENT_QUESTIONS
+from playground.slack import LocalSlack
+from playground.slack.records import Message
+from storage import channels, checkpoints, conversations, ledger, reads, replies
+from storage.conversations import Conversation
+from storage.opening import open_store
+from storage.transaction import Tx
+from tests.world import BEN
+
+THREADS, TURNS = 10, 10  # in each channel, which makes 200 messages
+_BEGAN = int(time.time()) - 24 * 3600
+
+
+def channel_id(number: int) -> str:
+    return f"CFULL{number}"
+
+
+def _ts(thread: int, turn: int, *, reply: bool = False) -> str:
+    return f"{_BEGAN + thread * 3600 + turn * 60 + reply}.000100"
+
+
+async def fill(folder: Path, count: int) -> None:
+    """A Wipeboard store of that many full channels. They all hold the same words at the same times."""
+    held = [_checkpoint(thread) for thread in range(THREADS)]
+    async with open_store(folder, None, owner=True) as store:
+        for number in range(count):
+            await store.write(_add_channel, channel_id(number), held)
+
+
+def _checkpoint(thread: int) -> CheckpointTuple | None:
+    said: list[BaseMessage] = []
+    for ts in (_ts(thread, turn) for turn in range(TURNS)):
+        said.append(messages.question(Post("", ts, _ts(thread, 0), BEN, QUESTION)))
+        said.append(messages.in_answer(AIMessage(words(57)), ts))
+    return contents.updated(None, "any", said)
+
+
+def _add_channel(tx: Tx, channel: str, held: list[CheckpointTuple | None]) -> None:
+    roots: list[ledger.Entry] = []
+    for thread, checkpoint in enumerate(held):
+        root = _ts(thread, 0)
+        conversation = Conversation(
+            channel,
+            root,
+            LocalSlack.team_id,
+            turn=TURNS,
+            running=None,
+            speaker=BEN,
+            crowded=False,
+            has_chatter=False,
+            engaged=True,
+            dirty=False,
+            checked_at=tx.now + 24 * 3600,  # as long after a start: the local Slack need not hold it all
+        )
+        conversations.add(tx, conversation)
+        checkpoints.replace(tx, conversation.thread_id, checkpoint)
+        reads.record(tx, conversation.thread, 1, [*map(gate.source_of_entry, roots[-RECENT_QUESTIONS:])])
+        for turn in range(TURNS):
+            ts = _ts(thread, turn)
+            question = ledger.Entry(channel, ts, "question", root, BEN, float(ts), turn + 1, "stored")
+            ledger.add(tx, question)
+            ledger.add(tx, question._replace(kind="answer"))
+            replies.add(tx, replies.PostedReply(channel, _ts(thread, turn, reply=True), root, ts, job=0))
+            if ts == root:
+                roots.append(question)
+    channels.set_trim_due(tx, channel, None)
+
+
+async def show_root(rig: Rig, number: int, thread: int) -> Message:
+    """Puts the first question of one of `fill`'s threads into Slack, without an event."""
+    channel = rig.slack.add_channel(channel_id(number), f"full-{number}", [BEN])
+    return await rig.slack.post(BEN, channel, QUESTION, ts=_ts(thread, 0), deliver=False)
+
+
+def lengthen_baseline(rig: Rig, root: Message, turns: int) -> None:
+    """Adds turns to a thread in one snapshot. A thousand real ones would write gigabytes."""
+    said = [message for _ in range(turns) for message in (HumanMessage(QUESTION), AIMessage(words(57)))]
+    with SqliteSaver.from_conn_string(str(rig.world.folder / baseline.FILE_NAME)) as saver:
+        graph = baseline.builder.compile(checkpointer=saver)
+        config = checkpoints.config_for(f"{root.channel}:{root.ts}")
+        graph.update_state(config, {"messages": said}, "delete_messages")

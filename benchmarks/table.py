@@ -1,0 +1,64 @@
+"""The lines of the result, and whether each meets its targets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+HEADINGS = ("Work", "Baseline", "Wipeboard", "Ratio", "Must reach", "Aim for", "Meets")
+
+
+@dataclass(frozen=True)
+class Score:
+    """A figure and the targets for it. `form` shows one, as in "{}x less"."""
+
+    value: float
+    form: str
+    better: Literal["higher", "lower"]
+    must: float | None = None
+    aim: float | None = None
+
+    def show(self, value: float | None) -> str:
+        return "" if value is None else self.form.format(number(value))
+
+    @property
+    def verdict(self) -> str:
+        if self.must is None:
+            return ""
+        sign = 1 if self.better == "higher" else -1
+        for name, target in (("aim", self.aim), ("must", self.must)):
+            if target is not None and sign * self.value >= sign * target:
+                return name
+        return "**missed**"
+
+
+@dataclass(frozen=True)
+class Line:
+    work: str
+    baseline: str = ""
+    wipeboard: str = ""
+    score: Score | None = None
+    is_ratio: bool = True  # else the score is the figure in Wipeboard's column
+
+    def cells(self) -> list[str]:
+        figures, score = [self.work, self.baseline, self.wipeboard], self.score
+        if score is None:
+            return [*figures, "", "", "", ""]
+        ratio = score.show(score.value) if self.is_ratio else ""
+        return [*figures, ratio, score.show(score.must), score.show(score.aim), score.verdict]
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def ms(seconds: float) -> str:
+    return f"{number(seconds * 1000)} ms"
+
+
+def mb(size: float) -> str:
+    return f"{number(size / 1e6)} MB"
+
+
+def markdown(lines: Sequence[Line]) -> str:
+    rows = [HEADINGS, ["---"] * len(HEADINGS), *(line.cells() for line in lines)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
