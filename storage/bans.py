@@ -1,17 +1,16 @@
 """What may never enter memory or a prompt again, and which revisions are out of date."""
 
 from collections.abc import Collection, Iterator
-from itertools import islice
 from typing import Literal, NamedTuple
 
 from sqlalchemy import Column, ColumnElement, select
 
+from storage.batches import among, portions
 from storage.schema import bans, edits
 from storage.transaction import Tx
 
 ANYWHERE = "*"
 FOREVER = 1e18
-NAMES_PER_QUERY = 500  # within the oldest SQLite's limit on parameters
 
 
 class Source(NamedTuple):
@@ -78,19 +77,13 @@ def is_for_good(tx: Tx, ban: Ban) -> bool:
     return tx.connection.scalar(until) == FOREVER
 
 
-def _portions(names: Collection[str]) -> Iterator[list[str]]:
-    remaining = iter(names)
-    while portion := list(islice(remaining, NAMES_PER_QUERY)):
-        yield portion
-
-
 def banned(tx: Tx, sources: Collection[Source]) -> set[Source]:
     covering = {source: [(b.channel, b.name) for b in source.covering_bans()] for source in sources}
     keys = {key for found in covering.values() for key in found}
     in_channels = bans.c.channel.in_({channel for channel, _ in keys})
     until = {
         (channel, name): time
-        for names in _portions({name for _, name in keys})
+        for names in portions(name for _, name in keys)
         for channel, name, time in tx.connection.execute(
             select(bans).where(in_channels, bans.c.name.in_(names))
         )
@@ -105,11 +98,10 @@ def banned(tx: Tx, sources: Collection[Source]) -> set[Source]:
 def outdated(tx: Tx, sources: Collection[Source]) -> set[Source]:
     """The posts that have been edited since this revision of them."""
     posts = [source for source in sources if source.kind == "post"]
-    in_channels = edits.c.channel.in_({post.channel for post in posts})
     newest = {
         (row.channel, row.ts): float(row.revision or 0)
-        for ids in _portions({post.id for post in posts})
-        for row in tx.connection.execute(select(edits).where(in_channels, edits.c.ts.in_(ids)))
+        for some in among(edits.c.channel, edits.c.ts, ((post.channel, post.id) for post in posts))
+        for row in tx.connection.execute(select(edits).where(some))
     }
     return {post for post in posts if float(post.revision or 0) < newest.get((post.channel, post.id), 0)}
 

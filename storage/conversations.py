@@ -3,12 +3,14 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, and_, delete, exists, insert, select, update
+from sqlalchemy import ColumnElement, and_, delete, exists, insert, or_, select, update
 
+from storage.batches import among
 from storage.schema import conversations, gaps, messages
 from storage.transaction import Tx
 
-c = conversations.c
+c, m = conversations.c, messages.c
+_HOLDS_TEXT = exists().where(m.channel == c.channel, m.thread == c.thread, m.state == "stored")
 
 
 class Thread(NamedTuple):
@@ -71,10 +73,17 @@ def change(tx: Tx, thread: Thread, **values: Any) -> None:
     tx.connection.execute(update(conversations).where(_is(thread)), values)
 
 
-def evict(tx: Tx, thread: Thread) -> None:
-    """Take the conversation from its running turn, which can then neither ask the model nor write."""
-    tx.connection.execute(update(conversations).where(_is(thread)).values(turn=c.turn + 1))
-    tx.interrupts = True
+def seize(tx: Tx, threads: Collection[Thread]) -> None:
+    """Evicts their running turns, which can then neither ask the model nor write, and marks their
+    checkpoints for cleaning. Call it while the ledger still says what they hold."""
+    taken = update(conversations).values(turn=c.turn + 1, dirty=or_(c.dirty, _HOLDS_TEXT))
+    for some in among(c.channel, c.thread, threads):
+        tx.connection.execute(taken.where(some))
+        tx.interrupts = True
+
+
+def holding_text(tx: Tx, threads: Collection[Thread]) -> list[Conversation]:
+    return [found for some in among(c.channel, c.thread, threads) for found in _where(tx, some, _HOLDS_TEXT)]
 
 
 def in_channel(tx: Tx, channel: str) -> list[Conversation]:
@@ -105,9 +114,7 @@ def last_gap(tx: Tx) -> float:
 
 def unchecked(tx: Tx, gap: float) -> list[Thread]:
     """The conversations that hold text and predate the gap, newest first."""
-    m = messages.c
-    holds_text = exists().where(m.channel == c.channel, m.thread == c.thread, m.state == "stored")
-    query = select(c.channel, c.thread).where(c.engaged, c.checked_at < gap, holds_text)
+    query = select(c.channel, c.thread).where(c.engaged, c.checked_at < gap, _HOLDS_TEXT)
     return [Thread(*row) for row in tx.connection.execute(query.order_by(c.thread.desc()))]
 
 

@@ -1,11 +1,12 @@
 """A text-free row for every question and answer. The rows outlive the text."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Executable, and_, func, insert, or_, select, update
 
 from storage.bans import Ban
+from storage.batches import among
 from storage.conversations import Thread
 from storage.schema import messages
 from storage.transaction import Tx
@@ -57,15 +58,15 @@ def turn_of(tx: Tx, channel: str, ts: str) -> dict[Kind, Entry]:
     return {e.kind: e for e in _all(tx, select(messages).where(m.channel == channel, m.ts == ts))}
 
 
-def asked(tx: Tx, channel: str, among: Collection[str]) -> set[str]:
+def asked(tx: Tx, channel: str, posts: Collection[str]) -> set[str]:
     """Those of the posts that are questions to the bot."""
-    return set(tx.connection.scalars(select(m.ts).where(m.channel == channel, m.ts.in_(among))))
+    return set(tx.connection.scalars(select(m.ts).where(m.channel == channel, m.ts.in_(posts))))
 
 
 def change(tx: Tx, entries: Collection[Entry], **values: Any) -> None:
-    for entry in entries:
-        key = (m.channel == entry.channel, m.ts == entry.ts, m.kind == entry.kind)
-        tx.connection.execute(update(messages).where(*key), values)
+    for kind in {entry.kind for entry in entries}:
+        for some in among(m.channel, m.ts, ((e.channel, e.ts) for e in entries if e.kind == kind)):
+            tx.connection.execute(update(messages).where(some, m.kind == kind), values)
 
 
 def in_thread(tx: Tx, thread: Thread, state: State | None = None) -> list[Entry]:
@@ -78,8 +79,11 @@ def newest_in_thread(tx: Tx, thread: Thread, state: State, limit: int) -> list[E
     return _all(tx, query.order_by(m.at.desc()).limit(limit))
 
 
-def answers_since(tx: Tx, thread: Thread, turn: int) -> list[Entry]:
-    return _all(tx, select(messages).where(_in(thread), m.kind == "answer", m.turn >= turn, ~m.traced))
+def answers_since(tx: Tx, turns: Mapping[Thread, int]) -> list[Entry]:
+    """Each thread's answers from its turn on, unless they have been traced."""
+    query = select(messages).where(m.kind == "answer", ~m.traced, m.turn >= min(turns.values(), default=0))
+    found = (entry for some in among(m.channel, m.thread, turns) for entry in _all(tx, query.where(some)))
+    return [entry for entry in found if (entry.turn or 0) >= turns[entry.thread]]
 
 
 def stored(tx: Tx, *, channel: str | None = None, author: str | None = None) -> list[Entry]:

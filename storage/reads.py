@@ -1,11 +1,12 @@
 """At which turn each conversation first read something from outside itself."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, delete, select, update
+from sqlalchemy import ColumnElement, and_, delete, select, update
 
 from storage.bans import Ban, Source
+from storage.batches import among
 from storage.conversations import Thread
 from storage.schema import reads
 from storage.transaction import Tx
@@ -24,8 +25,10 @@ def _where(tx: Tx, *conditions: ColumnElement[bool]) -> list[Read]:
     return [Read(Thread(*row[:2]), Source(*row[2:8]), row.turn) for row in rows]
 
 
-def _of(source: Source) -> tuple[ColumnElement[bool], ...]:
-    return r.source_channel == source.channel, r.source_id == source.id, r.source_kind == source.kind
+def _of(sources: Collection[Source]) -> Iterator[ColumnElement[bool]]:
+    for kind in {source.kind for source in sources}:
+        keys = ((source.channel, source.id) for source in sources if source.kind == kind)
+        yield from (and_(some, r.source_kind == kind) for some in among(r.source_channel, r.source_id, keys))
 
 
 def record(tx: Tx, reader: Thread, turn: int, sources: Collection[Source]) -> None:
@@ -34,8 +37,8 @@ def record(tx: Tx, reader: Thread, turn: int, sources: Collection[Source]) -> No
         tx.connection.execute(tx.insert(reads).on_conflict_do_nothing(), rows)
 
 
-def of(tx: Tx, source: Source) -> list[Read]:
-    return _where(tx, *_of(source))
+def of(tx: Tx, sources: Collection[Source]) -> list[Read]:
+    return [read for some in _of(sources) for read in _where(tx, some)]
 
 
 def by(tx: Tx, reader: Thread) -> list[Read]:
@@ -54,12 +57,13 @@ def under(tx: Tx, ban: Ban) -> list[Read]:
     return _where(tx, *conditions, r.source_kind == ("file" if ban.scope == "file" else "post"))
 
 
-def drop(tx: Tx, source: Source) -> None:
-    """For a source whose trace has been followed, so that forgetting it again reaches no newer answer."""
-    tx.connection.execute(delete(reads).where(*_of(source)))
+def drop(tx: Tx, sources: Collection[Source]) -> None:
+    """For sources whose trace has been followed, so that forgetting them again reaches no newer answer."""
+    for some in _of(sources):
+        tx.connection.execute(delete(reads).where(some))
 
 
 def revise(tx: Tx, source: Source, since: str) -> None:
     """A read of a revision before `since` stays as it is, for the next check against Slack to find."""
-    current = update(reads).where(*_of(source), r.source_revision >= since)
+    current = update(reads).where(*_of([source]), r.source_revision >= since)
     tx.connection.execute(current, {"source_revision": source.revision})

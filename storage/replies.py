@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, select, update
 
+from storage.batches import among
 from storage.conversations import Thread
 from storage.schema import replies
 from storage.transaction import Tx
@@ -44,6 +45,10 @@ def showing(tx: Tx, thread: Thread, question: str) -> list[str]:
     return sorted(reply.ts for reply in found if not reply.withdrawn)
 
 
+def in_threads(tx: Tx, threads: Collection[Thread]) -> list[PostedReply]:
+    return [reply for some in among(r.channel, r.thread, threads) for reply in _where(tx, some)]
+
+
 def mark_withdrawn(tx: Tx, channel: str, posted: Collection[str]) -> None:
-    for ts in posted:
-        tx.connection.execute(update(replies).where(r.channel == channel, r.ts == ts), {"withdrawn": True})
+    for some in among(r.channel, r.ts, ((channel, ts) for ts in posted)):
+        tx.connection.execute(update(replies).where(some), {"withdrawn": True})

@@ -32,7 +32,7 @@ def apply_edit(tx: Tx, post: Post, previous: Post | None, at: float | None) -> N
     removed = distinctive(" ".join(earlier)) - words_in(post.text)
     if removed or not earlier:
         erasure.scrub_anyway()
-        readers = trace.readers_of(tx, source)
+        readers = trace.readers_of(tx, [source])
         reach = trace.follow(tx, [*readers, *trace.own_readers([question] if question else [])])
         if earlier:
             erasure.quoting(reach, removed)

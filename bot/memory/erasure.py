@@ -52,20 +52,23 @@ class Erasure:
 
     def seize(self, threads: Collection[Thread]) -> None:
         """Evicts the turns that run in these conversations, and marks their checkpoints for cleaning."""
-        for thread in set(threads) - self._threads:
-            conversations.evict(self._tx, thread)
-            conversations.change(self._tx, thread, dirty=True)
-            self._counts.setdefault(thread.channel, Counter())
+        conversations.seize(self._tx, set(threads) - self._threads)
+        for channel in {thread.channel for thread in threads}:
+            self._counts.setdefault(channel, Counter())
         self._threads.update(threads)
 
     def entries(self, entries: Collection[Entry], *, traced: bool) -> None:
         tx = self._tx
         for entry in entries:
             self.count(entry.channel, f"{entry.kind}s", int(self._holds_text(entry)))
-            if entry.kind == "answer":
-                self._replies += [(entry.channel, ts) for ts in replies.showing(tx, entry.thread, entry.ts)]
-            if traced:
-                reads.drop(tx, gate.source_of_entry(entry))
+        answers = {(entry.thread, entry.ts) for entry in entries if entry.kind == "answer"}
+        self._replies += sorted(
+            (reply.channel, reply.ts)
+            for reply in replies.in_threads(tx, {thread for thread, _ in answers})
+            if ((reply.channel, reply.root), reply.question) in answers and not reply.withdrawn
+        )
+        if traced:
+            reads.drop(tx, list(map(gate.source_of_entry, entries)))
         ledger.change(tx, entries, state="erased", traced=traced)
 
     def all_of(self, reach: Reach) -> None:
@@ -78,8 +81,8 @@ class Erasure:
         quoting = {entry for entry, text in texts.items() if not words_in(all_text(text)).isdisjoint(words)}
         forwarded = {  # these outlive an answer that was trimmed
             enclosed(message)
-            for thread in reach.first_turn
-            for unit in contents.held(self._tx, conversations.get(self._tx, thread)).values()
+            for conversation in conversations.holding_text(self._tx, reach.first_turn)
+            for unit in contents.held(self._tx, conversation).values()
             for message in unit
             if enclosed(message) and not words_in(message.text).isdisjoint(words)
         }

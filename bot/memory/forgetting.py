@@ -58,8 +58,7 @@ def forget(tx: Tx, target: Target, cause: Cause) -> Outcome:
         erasure.quoting(reach, distinctive(" ".join(quoted)), also=own)
     else:
         erasure.all_of(reach)
-        for source in {read.source for read in direct}:
-            reads.drop(tx, source)
+        reads.drop(tx, {read.source for read in direct})
     erasure.entries(questions, traced=not narrow)
     _clear_inbox(tx, erasure, questions, answers)
     return erasure.queue(cause)
@@ -107,9 +106,9 @@ def _named_answers(tx: Tx, target: Target) -> set[Entry]:
 
 def _count_copies(tx: Tx, erasure: Erasure, direct: Sequence[reads.Read]) -> None:
     sources = {(read.source.kind, read.source.id) for read in direct}
-    for thread in {read.reader for read in direct}:
-        held = contents.held(tx, conversations.get(tx, thread)).values()
-        erasure.count(thread.channel, "copies", sum(enclosed(m) in sources for unit in held for m in unit))
+    for conversation in conversations.holding_text(tx, {read.reader for read in direct}):
+        held = (message for unit in contents.held(tx, conversation).values() for message in unit)
+        erasure.count(conversation.channel, "copies", sum(enclosed(message) in sources for message in held))
 
 
 def _clear_inbox(tx: Tx, erasure: Erasure, questions: Collection[Entry], answers: Collection[Entry]) -> None:

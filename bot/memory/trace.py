@@ -1,7 +1,7 @@
 """Follows what came from a message: every answer in a conversation from the turn at which it first
 read the message, and so on through whoever read those answers."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from bot.memory.gate import Reader, source_of_entry
@@ -18,9 +18,9 @@ class Reach:
     answers: set[Entry] = field(default_factory=set)  # trimmed and unfinished ones too
 
 
-def readers_of(tx: Tx, source: Source) -> list[Reader]:
-    """The other conversations that read it. Its own has a row in the ledger instead."""
-    return [Reader(read.reader, read.turn) for read in reads.of(tx, source)]
+def readers_of(tx: Tx, sources: Collection[Source]) -> list[Reader]:
+    """The other conversations that read them. A message's own has a row in the ledger instead."""
+    return [Reader(read.reader, read.turn) for read in reads.of(tx, sources)]
 
 
 def own_readers(entries: Iterable[Entry]) -> list[Reader]:
@@ -28,14 +28,19 @@ def own_readers(entries: Iterable[Entry]) -> list[Reader]:
 
 
 def follow(tx: Tx, readers: Iterable[Reader]) -> Reach:
+    """In waves, so that a whole channel takes as few queries as one message."""
     reach = Reach()
-    pending = sorted(readers, key=lambda reader: -reader.turn)
-    while pending:
-        thread, turn = pending.pop()
-        if turn >= reach.first_turn.get(thread, turn + 1):
-            continue
-        reach.first_turn[thread] = turn
-        for answer in set(ledger.answers_since(tx, thread, turn)) - reach.answers:
-            reach.answers.add(answer)
-            pending += readers_of(tx, source_of_entry(answer))
+    while wave := _earlier_than(reach.first_turn, readers):
+        reach.first_turn |= wave
+        answers = set(ledger.answers_since(tx, wave)) - reach.answers
+        reach.answers |= answers
+        readers = readers_of(tx, list(map(source_of_entry, answers)))
     return reach
+
+
+def _earlier_than(known: Mapping[Thread, int], readers: Iterable[Reader]) -> dict[Thread, int]:
+    earlier: dict[Thread, int] = {}
+    for thread, turn in readers:
+        if turn < earlier.get(thread, known.get(thread, turn + 1)):
+            earlier[thread] = turn
+    return earlier

@@ -6,11 +6,11 @@ import re
 from playground.model import Call, Say
 from tests.world import ADA, marker
 
-TOKEN = re.compile(r"(?:zq|yd)[0-9a-f]{22}")
+TOKEN = re.compile(r"(?:zq|yd)[0-9a-f]{22}", re.IGNORECASE)
 
 
 def disguised(token):
-    return token if token.startswith("yd") else "yd" + token[:1:-1]
+    return token if token.startswith("yd") else "yd" + token[:1:-1].lower()
 
 
 def tokens_in(text):

@@ -9,6 +9,15 @@ from dataclasses import dataclass, field
 from tests.forgetting.leaks import disguised
 
 
+def legible(token):
+    """As written, and as the model quotes it: in capitals, which tells a quotation from a read."""
+    return {token, token.upper()}
+
+
+def forms(token):
+    return {*legible(token), disguised(token)}
+
+
 @dataclass(eq=False)
 class Thing:
     """A question, an answer, someone's post or a file."""
@@ -32,6 +41,10 @@ class Thing:
     @property
     def marker(self):
         return self.markers[-1]
+
+    def __str__(self):
+        flags = [name for name in ("stored", "forgotten", "traced") if getattr(self, name)]
+        return " ".join([self.kind, *self.thread, f"turn {self.turn}", *self.markers, *flags])
 
     def held(self):
         own = self.text if self.kind == "answer" else {self.marker}
@@ -76,7 +89,7 @@ class Memory:
         for thing in self._reach(things):
             self._erase(thing)
             thing.traced = True
-            self.dead |= set(map(disguised, thing.markers))
+            self.dead.update(*map(forms, thing.markers))
 
     def forget_narrowly(self, question):
         own = self.of("answer", thread=question.thread, turn=question.turn)
@@ -88,7 +101,7 @@ class Memory:
         for answer in self._quoting(removed):
             self._erase(answer)
         self._drop_what_repeats(thing)
-        self.dead.add(removed)
+        self.dead |= legible(removed)
         thing.markers.append(marker)
 
     def strip_tools(self, channel, shown):
@@ -116,14 +129,14 @@ class Memory:
         copies = [
             item for question in self.of("question", stored=True) for item in question.enclosures.items()
         ]
-        forwarded = {thing for thing, text in copies if thing.kind == "answer" and marker in text}
-        return forwarded | {answer for answer in self.of("answer") if marker in answer.held()}
+        forwarded = {thing for thing, text in copies if thing.kind == "answer" and legible(marker) & text}
+        return forwarded | {answer for answer in self.of("answer") if legible(marker) & answer.held()}
 
     def _erase(self, thing):
         thing.stored, thing.forgotten = False, True
         self._drop_what_repeats(thing)
-        if thing.kind != "answer":  # another answer may quote one that a narrow rule erased
-            self.dead.add(thing.marker)
+        if thing.kind != "answer":  # another answer may have recalled one that a narrow rule erases
+            self.dead |= legible(thing.marker)
 
     def _drop_what_repeats(self, thing):
         self.notes.pop(thing, None)

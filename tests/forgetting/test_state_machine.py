@@ -25,7 +25,7 @@ from playground.model import Call, Say
 from storage import conversations, notes
 from tests.acting import confirmed, forget_by_shortcut
 from tests.forgetting.leaks import disguised, stored_among, tokens_in
-from tests.forgetting.reference import Memory, Thing
+from tests.forgetting.reference import Memory, Thing, forms
 from tests.world import ADA, BEN, CY, GENERAL, RANDOM, marker, open_world
 
 PICK = st.integers(0, 50)  # counts back from the newest, so that it suits any history
@@ -102,8 +102,7 @@ class Workspace(RuleBasedStateMachine):
             name, *scope = self.tool.split()
             arguments = {"recall": {"query": "about"}, "remember": {"quote": question.marker}}
             return Call(name, arguments.get(name) or {"scope": scope[0]})
-        # Quoting is limited to the question's own words, and to the oldest of whatever else is legible.
-        legible = [t.marker for t in memory.of("question", "post", "file") if t.marker in seen]
+        legible = [t.marker.upper() for t in memory.of("question", "post", "file") if t.marker in seen]
         words = {*map(disguised, seen), *(legible[:1] + legible[-1:] if self.quotes else ())}
         if not request.tools:
             return " ".join(sorted(words))
@@ -121,9 +120,9 @@ class Workspace(RuleBasedStateMachine):
         return Say(" ".join([own, "about", *sorted(words)]), hold=hold, hold_after=2)
 
     def new_marker(self, channel):
-        token = marker()
-        self.tokens |= {token, disguised(token)}
-        self.known_in[channel] |= {token, disguised(token)}
+        token = marker()[:-1] + "a"  # so that neither half reads the same in capitals
+        self.tokens |= forms(token)
+        self.known_in[channel] |= forms(token)
         return token
 
     # Talking
@@ -212,9 +211,8 @@ class Workspace(RuleBasedStateMachine):
         question = await self.post("question", user, channel, thread, attachments=[copy])
         if not original.forgotten:
             text = question.enclosures[original] = tokens_in(copy["text"])
-            self.known_in[question.channel] |= text | set(map(disguised, text))
-            if text & self.memory.dead:  # the reply in Slack outlived an edit: a person has quoted it
-                self.memory.dead -= text
+            self.known_in[question.channel] |= {form for token in text for form in forms(token)}
+            self.memory.dead -= text  # an edit cannot search a trimmed answer, whose reply still quotes
         await self.begin(question, quotes)
         return await self.finish()
 
@@ -344,9 +342,12 @@ class Workspace(RuleBasedStateMachine):
 
     def check_files(self):
         found, held = stored_among(self.world, self.tokens), self.memory.held()
-        assert found & self.memory.dead == set(), "forgotten text is in the files"
-        assert found - held - self.memory.trimmed == set(), "the files hold more than memory should"
-        assert held - found == set(), "too much was erased"
+        wrong = {
+            "forgotten, but in the files": found & self.memory.dead,
+            "in the files without cause": found - held - self.memory.trimmed,
+            "erased without cause": held - found,
+        }
+        assert not any(wrong.values()), "\n".join([str(wrong), *map(str, self.memory.things)])
 
     @invariant()
     def promises_hold(self):

@@ -1,10 +1,13 @@
 """What came from a message goes with it, across conversations and trims, and nothing else does."""
 
 import pytest
+from sqlalchemy import event
 
 from bot.memory.erasure import Cause
 from bot.memory.forgetting import Target, forget, preview
-from storage.bans import Ban
+from storage import conversations, ledger, reads, replies
+from storage.bans import Ban, Source
+from storage.conversations import Conversation, Thread
 from tests.forgetting.leaks import (
     assert_forgotten,
     assert_remembered,
@@ -140,3 +143,38 @@ async def test_talk_that_does_not_concern_the_bot_never_reaches_the_disk(world, 
     await world.slack.forward(BEN, root, RANDOM)
     await world.ask(asked)
     assert world.on_disk(asked) and not is_stored(world, secret)
+
+
+async def test_a_channels_whole_past_is_forgotten_in_a_few_statements(world, secret):
+    """One transaction holds up every ack, so it cannot afford a statement for each trimmed message."""
+
+    def long_ago(tx):
+        for number in range(600):
+            ts, earlier = f"{1_700_000_001 + number}.000000", f"{1_700_000_000 + number}.000000"
+            thread = Thread(GENERAL, ts)
+            conversations.add(tx, Conversation(*thread, "T", 1, None, BEN, False, False, True, False, tx.now))
+            for kind in ("question", "answer"):
+                ledger.add(tx, ledger.Entry(GENERAL, ts, kind, ts, BEN, float(ts), 1, "trimmed"))
+            replies.add(tx, replies.PostedReply(GENERAL, f"{ts}1", ts, ts, number))
+            reads.record(
+                tx, thread, 1, [Source(k, GENERAL, earlier, earlier, BEN) for k in ("post", "answer")]
+            )
+
+    def forget_all(tx):
+        statements = []
+
+        def count(*_):
+            statements.append(1)
+
+        event.listen(tx.connection, "before_cursor_execute", count)
+        outcome = forget(tx, Target([Ban("channel", GENERAL)]), Cause(ADA, GENERAL, "test"))
+        event.remove(tx.connection, "before_cursor_execute", count)
+        return outcome.counts, len(statements), len(conversations.dirty(tx))
+
+    await world.bot.store.write(long_ago)
+    await assert_remembered(world, secret, thread=await world.ask(secret))
+    counts, statements, to_clean = await world.bot.store.write(forget_all)
+    assert counts == {"questions": 2, "answers": 2, "replies": 602}
+    assert statements < 60 and to_clean == 1
+    await world.idle()
+    await assert_forgotten(world, secret)
