@@ -130,6 +130,9 @@ class Voice(Protocol):
     async def withdraw(self, channel: str, replies: Sequence[str]) -> int:
         """Delete the bot's own messages, open streams too. Returns how many Slack refused to delete."""
 
+    async def clear_status(self, to: Address) -> None:
+        """End the thread's "working" status, which a run that died has left on. Never raises."""
+
     async def ask_approval(self, to: Address, approval_id: str, calls: Sequence[ToolRequest]) -> str:
         """Post a card with the exact arguments, Approve and Deny. Returns its ts."""
 

@@ -20,8 +20,8 @@ async def send(slack, payload):
     if "envelope_id" in payload:
         await slack.send_envelope(kind, payload["payload"])
     elif kind == "hello":
-        for socket in slack.connections:
-            await socket.send_json(payload)
+        for connection in slack.connections:
+            await connection.socket.send_json(payload)
     elif kind in ("message_action", "block_actions", "view_submission"):
         await slack.send_envelope("interactive", payload)
     else:
@@ -38,7 +38,8 @@ async def test_every_real_payload_is_acknowledged_without_an_error(world, caplog
             world.slack.add_channel(channel, channel.lower(), [])
         await send(world.slack, payload)
         await world.idle()
-    assert [record.getMessage() for record in caplog.records if record.levelno >= logging.ERROR] == []
+    [error] = [record.getMessage() for record in caplog.records if record.levelno >= logging.ERROR]
+    assert error.startswith("Slack revoked the bot token"), "only `tokens_revoked` is worth an error line"
     assert world.model.requests, "some of them are questions"
 
 

@@ -72,8 +72,10 @@ async def approval(state: State) -> dict[str, bool]:
     return {"approved": interrupt("approval") == "approved"}
 
 
-def _explain_arguments(error: ToolInvocationError) -> str:
-    """ToolNode handles only this type, by the annotation. `Run.use_tool` turns the others into results."""
+def _explain_arguments(error: Exception) -> str:
+    """`Run.use_tool` turns a tool's other failures into results. What it lets through ends the turn."""
+    if not isinstance(error, ToolInvocationError):
+        raise error
     return error.message
 
 

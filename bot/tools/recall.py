@@ -39,7 +39,7 @@ def spec(downtime: Downtime) -> ToolSpec:
         await background.check_all(downtime, await run.store.read(background.unchecked_among, hits))
         found = await run.store.write(_admit, run, hits)
         if not found:
-            return "Nothing that I remember of this channel matches."
+            return "Nothing in this channel's other threads matches."
         lines = [
             f"{_speaker(entry)}: {background.clip(text, HIT_CHARACTERS)}" for entry, text in found.items()
         ]

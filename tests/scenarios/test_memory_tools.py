@@ -39,7 +39,7 @@ async def test_recall_finds_older_threads_of_this_channel_only(world):
     await world.delete(source)
     assert not world.on_disk(here)
     _, result = await use(world, "recall", arguments={"query": "staging password"})
-    assert result == "Nothing that I remember of this channel matches."
+    assert result == "Nothing in this channel's other threads matches."
 
 
 @pytest.mark.settings(keep=2)
