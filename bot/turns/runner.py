@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from contextlib import AsyncExitStack
-from functools import partial
 from typing import Literal
 
 from bot import metrics
@@ -104,7 +103,10 @@ class Turns:
 
     async def _end(self, turn: Turn, ending: Ending) -> None:
         finished = ending == "finished"
-        end = partial(self._store.write, records.end, turn, finished=finished, failed=ending == "failed")
+
+        async def end() -> None:
+            await self._store.write(records.end, turn, finished=finished, failed=ending == "failed")
+
         await (retries.once_stored(end) if finished else end())
 
 
