@@ -6,13 +6,22 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from storage import audit, conversations, inbox, notes
+from storage import audit, conversations, notes
 from storage.bans import Source
 from storage.opening import open_store
 from storage.padding import PAGE_SIZE
 from storage.sqlite import FILE_NAME
-from tests.forgetting.leaks import assert_forgotten, is_among, is_stored, leak_after, tokens_in, use
-from tests.world import CY, GENERAL, marker
+from tests.acting import forget_by_shortcut, next_receipt, receipts
+from tests.forgetting.leaks import (
+    assert_forgotten,
+    hold_next,
+    is_among,
+    is_stored,
+    leak_after,
+    tokens_in,
+    use,
+)
+from tests.world import BEN, CY, GENERAL, marker
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -24,20 +33,20 @@ def another_program(world):
 
 
 async def test_small_rows_leave_no_residue_when_pages_are_rebalanced(tmp_path):
-    """With `secure_delete` alone, a few of these stay in the unused part of a page."""
-    chance, gone = random.Random(1), set()
+    """Without the padding, SQLite 3.40 leaves two of these in the unused part of a page."""
+    chance, gone = random.Random(3), set()
 
     def churn(tx):
-        for _ in range(400):
+        for _ in range(200):
             token = f"zq{chance.getrandbits(88):022x}"
-            notes.add(tx, Source("post", GENERAL, "1.0", "1.0", "U"), token + "." * chance.randrange(150))
+            notes.add(tx, Source("post", GENERAL, "1.0", "1.0", "U"), token + "." * chance.randrange(200))
         kept = notes.in_channel(tx, GENERAL)
-        removed = chance.sample(kept, len(kept) // 2)
+        removed = chance.sample(kept, len(kept) // 5)
         notes.remove(tx, removed)
         return {note.text[:24] for note in removed}
 
     async with open_store(tmp_path, None, owner=True) as store:
-        for _ in range(8):
+        for _ in range(15):
             gone |= await store.write(churn)
         await store.scrub()
         found = tokens_in(b"".join(path.read_bytes() for path in tmp_path.iterdir()).decode("latin-1"))
@@ -46,29 +55,32 @@ async def test_small_rows_leave_no_residue_when_pages_are_rebalanced(tmp_path):
 
 async def test_text_lies_in_overflow_pages_alone(world, secret):
     """Only those are never rebalanced. A page of a table begins with its type, and these with a pointer."""
-    world.model.queue(secret)
-    await world.ask(secret)
+    await use(world, leak_after("remember", quote=secret), secret)
+    for repeats in (1, 10, 20, 30):  # how much of a row stays in its page depends on its length
+        await world.ask(f"{secret} " * repeats)
+    hold_next(world)
+    await world.mention(secret)  # stays in the inbox
     await world.trim()
     data = (world.folder / FILE_NAME).read_bytes()
     pages = [data[start : start + PAGE_SIZE] for start in range(0, len(data), PAGE_SIZE)]
     assert {page[0] for page in pages if secret.encode() in page} == {0}
 
 
-async def test_a_reader_delays_the_audit_but_no_ack_and_no_answer(world, secret):
+async def test_a_reader_delays_the_receipt_but_no_ack_and_no_answer(world, secret):
     question = await world.ask(secret)
     with another_program(world) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT count(*) FROM checkpoints").fetchall()
-        await world.slack.delete(question)
+        await forget_by_shortcut(world, question, wait=False)
         await world.mention("meanwhile", thread=question)
         await world.slack.until(lambda: [r for r in world.slack.replies(question)[1:] if not r.streaming])
         assert not is_among(world.prompt, secret)
         assert all(envelope.attempts <= 1 for envelope in world.slack.envelopes)
         assert world.on_disk(secret)
         assert await world.bot.store.read(audit.newest, GENERAL, 1) == []
-        assert await world.bot.store.read(inbox.oldest, "erasure")
+        assert receipts(world, BEN) == []
         reader.execute("ROLLBACK")
-        await world.idle()
+        await next_receipt(world, BEN, 0)
         assert await world.bot.store.read(audit.newest, GENERAL, 1)
         await assert_forgotten(world, secret, thread=question)
 
