@@ -11,10 +11,12 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 from playground.model import Call, Request, Say
 from playground.slack import Message
+from storage.sqlite import FILE_NAME
 from tests.forgetting.leaks import disguised, tokens_in
 from tests.process import BotProcess, bot_process
 from tests.world import BEN, CY, World, marker, open_world
@@ -23,8 +25,9 @@ CHANNELS = 5
 TALKERS = 20
 KEEP = 100
 PROMISED_SECONDS = 5
-SCAN_SECONDS = 5
+SCAN_SECONDS = 3
 
+SLOWEST = "ms that the oldest unfinished erasure had waited, at the worst scan"
 FAULTS = (
     "markers in a file, 5 s after their deletion",
     "markers in a request, 5 s after their deletion",
@@ -32,6 +35,7 @@ FAULTS = (
     "markers in the log",
     "invalid prompts",
     "kept questions without an answer, or with several",
+    "markers in a file after their erasure had finished",
 )
 
 
@@ -41,6 +45,15 @@ def halves_in(folder: Path) -> set[str]:
     heads = re.findall(rb"(?:zq|yd)[0-9a-f]{10}", data)
     runs = (run[at : at + 12] for run in re.findall(rb"[0-9a-f]{12,}", data) for at in range(len(run) - 11))
     return {half.decode() for half in (*heads, *runs)}
+
+
+def unfinished_since(folder: Path) -> float:
+    """Every deletion that was acknowledged before this time counts as erased by now."""
+    now = time.time()
+    with closing(sqlite3.connect(folder / FILE_NAME)) as database:
+        return (
+            database.execute("SELECT min(received_at) FROM inbox WHERE kind = 'erasure'").fetchone()[0] or now
+        )
 
 
 def found(tokens: list[str], halves: set[str]) -> set[str]:
@@ -58,6 +71,8 @@ class Soak:
         self.kept: list[tuple[Message, str]] = []
         self.seen_in_files: set[str] = set()
         self.late_in_files: set[str] = set()
+        self.acked_at: dict[str, float] = {}  # by the wall clock, as the bot's inbox has it
+        self.left_in_files: set[str] = set()
 
     def respond(self, request: Request) -> Say | Call:
         seen, overdue = tokens_in(request.text), time.monotonic() - PROMISED_SECONDS
@@ -105,6 +120,7 @@ class Soak:
             reported = time.monotonic()
             await self.slack.delete(self.standing.pop(token))
             self.deleted_at[token] = self.deleted_at[disguised(token)] = reported
+            self.acked_at[token] = time.time()
             self.counts["erasures"] += 1
 
     def deleted(self, before: float) -> list[str]:
@@ -114,7 +130,11 @@ class Soak:
         while True:
             await asyncio.sleep(SCAN_SECONDS)
             overdue, standing = self.deleted(time.monotonic() - PROMISED_SECONDS), list(self.standing)
+            since = unfinished_since(self.world.folder)
+            self.counts[SLOWEST] = max(self.counts[SLOWEST], round((time.time() - since) * 1000))
+            finished = [token for token, at in self.acked_at.items() if at < since]
             halves = await asyncio.to_thread(halves_in, self.world.folder)
+            self.left_in_files |= found(finished, halves)
             self.late_in_files |= found(overdue, halves)
             self.seen_in_files |= found(standing, halves)
             self.counts["scans of the files"] += 1
@@ -132,6 +152,7 @@ class Soak:
         self.counts[FAULTS[3]] = len(tokens_in(bot.output))
         self.counts[FAULTS[4]] = len(self.world.model.rejected)
         self.counts[FAULTS[5]] = sum(self.answers(*each) != 1 for each in self.kept)
+        self.counts[FAULTS[6]] = len(self.left_in_files)
         self.counts["kept questions"] = len(self.kept)
         self.counts["control: erased markers that a scan had found before"] = len(
             self.seen_in_files & {*deleted}

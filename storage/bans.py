@@ -74,7 +74,7 @@ def add(tx: Tx, ban: Ban, until: float) -> None:
 
 def is_for_good(tx: Tx, ban: Ban) -> bool:
     until = select(bans.c.until).where(bans.c.channel == ban.channel, bans.c.name == ban.name)
-    return tx.connection.scalar(until) == FOREVER
+    return bool(tx.connection.scalar(until) == FOREVER)
 
 
 def banned(tx: Tx, sources: Collection[Source]) -> set[Source]:

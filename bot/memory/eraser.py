@@ -1,4 +1,4 @@
-"""Finishes queued erasures: remove, await the stopped turns, scrub, and only then audit and confirm."""
+"""Finishes queued erasures: remove, scrub, await the stopped turns, and only then audit and confirm."""
 
 import asyncio
 import logging
@@ -43,13 +43,13 @@ async def finish_erasures(store: Store) -> None:
     """All that are queued share one scrub. Two processes may do this at once."""
     jobs = await store.read(inbox.in_lane, LANE)
     await clean_all(store)
-    with suppress(TimeoutError):
+    await store.scrub()
+    with suppress(TimeoutError):  # an evicted turn writes nothing, but its request may be on its way out
         async with asyncio.timeout(STOP_SECONDS):
             stopping = await store.read(_stopping)
             while stopping:
                 await asyncio.sleep(0.005)
                 stopping &= await store.read(_stopping)
-    await store.scrub()
     for job in await store.write(_record, jobs):
         metrics.ERASURES.labels(job.details["reason"]).inc()
         metrics.ERASURE_SECONDS.observe(time.time() - job.received_at)

@@ -9,6 +9,7 @@ from bot.memory.erasure import Cause, Erasure, Outcome
 from bot.policy import policy_of
 from bot.settings import Settings
 from storage import channels, conversations, inbox, ledger, notes
+from storage.errors import Replaced
 from storage.store import Store
 from storage.transaction import Tx
 from storage.usage import DAY_SECONDS
@@ -56,6 +57,8 @@ async def trim_due_channels(store: Store, settings: Settings) -> None:
     for channel in await store.read(channels.due):
         try:
             await store.write(trim, channel, settings)
+        except Replaced:
+            raise
         except Exception:
             metrics.ERRORS.labels("trim").inc()
             log.exception("could not trim a channel", extra={"channel": channel})

@@ -145,7 +145,7 @@ async def test_a_file_that_is_deleted_during_its_download_is_not_read(world, sec
 
 @pytest.mark.parametrize("next_step", ["the answer", "a tool call"])
 async def test_a_turn_that_is_not_stopped_in_time_can_neither_ask_nor_write(
-    world, secret, monkeypatch, next_step
+    world, secret, monkeypatch, caplog, next_step
 ):
     """As on a replica that has not yet heard of the erasure."""
     monkeypatch.setattr("bot.turns.watch._expire", lambda scope: None)
@@ -159,4 +159,5 @@ async def test_a_turn_that_is_not_stopped_in_time_can_neither_ask_nor_write(
     release.set()
     await world.idle()
     assert [is_among(request.text, secret) for request in world.model.requests] == [True, True, False]
+    assert "a turn failed" not in caplog.messages
     assert not is_stored(world, secret)
