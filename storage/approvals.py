@@ -2,15 +2,12 @@
 
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, insert, select, update
-
+from storage import rows
 from storage.conversations import Thread
 from storage.schema import approvals
 from storage.transaction import Tx
 
 State = Literal["pending", "approved", "denied", "started", "done", "cancelled"]
-
-a = approvals.c
 
 
 class Approval(NamedTuple):
@@ -29,27 +26,26 @@ class Approval(NamedTuple):
         return Thread(self.channel, self.root)
 
 
-def _where(tx: Tx, *conditions: ColumnElement[bool]) -> list[Approval]:
-    return [Approval(*row) for row in tx.connection.execute(select(approvals).where(*conditions))]
+def _with(tx: Tx, **key: str) -> list[Approval]:
+    return [Approval(*row) for row in rows.find(tx, approvals, **key)]
 
 
 def add(tx: Tx, approval: Approval) -> None:
-    tx.connection.execute(insert(approvals), dict(zip(a.keys(), approval, strict=True)))
+    rows.add(tx, approvals, approval)
 
 
 def change(tx: Tx, approval_id: str, **values: Any) -> None:
-    tx.connection.execute(update(approvals).where(a.id == approval_id), values)
+    rows.change(tx, approvals, values, id=approval_id)
 
 
 def find(tx: Tx, approval_id: str) -> Approval | None:
-    return next(iter(_where(tx, a.id == approval_id)), None)
+    return next(iter(_with(tx, id=approval_id)), None)
 
 
 def unfinished(tx: Tx, thread: Thread) -> Approval | None:
     """The one whose call has not been started, if any."""
-    in_thread = (a.channel == thread.channel, a.thread == thread.root)
-    return next(iter(_where(tx, *in_thread, a.state.in_(("pending", "approved", "denied")))), None)
+    return next((a for a in _with(tx, **thread.key) if a.state in ("pending", "approved", "denied")), None)
 
 
 def expired(tx: Tx) -> list[Approval]:
-    return _where(tx, a.state == "pending", a.expires_at <= tx.now)
+    return [approval for approval in _with(tx, state="pending") if approval.expires_at <= tx.now]

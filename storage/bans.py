@@ -5,12 +5,15 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import Column, ColumnElement, select
 
-from storage.batches import among, portions
+from storage import batches
 from storage.schema import bans, edits
 from storage.transaction import Tx
 
 ANYWHERE = "*"
 FOREVER = 1e18
+
+_BANS = select(bans).where(batches.among(bans.c.channel, bans.c.name))
+_EDITS = select(edits).where(batches.among(edits.c.channel, edits.c.ts))
 
 
 class Source(NamedTuple):
@@ -80,14 +83,7 @@ def is_for_good(tx: Tx, ban: Ban) -> bool:
 def banned(tx: Tx, sources: Collection[Source]) -> set[Source]:
     covering = {source: [(b.channel, b.name) for b in source.covering_bans()] for source in sources}
     keys = {key for found in covering.values() for key in found}
-    in_channels = bans.c.channel.in_({channel for channel, _ in keys})
-    until = {
-        (channel, name): time
-        for names in portions(name for _, name in keys)
-        for channel, name, time in tx.connection.execute(
-            select(bans).where(in_channels, bans.c.name.in_(names))
-        )
-    }
+    until = {(channel, name): time for channel, name, time in batches.fetch(tx, _BANS, keys)}
     return {
         source
         for source, found in covering.items()
@@ -100,8 +96,7 @@ def outdated(tx: Tx, sources: Collection[Source]) -> set[Source]:
     posts = [source for source in sources if source.kind == "post"]
     newest = {
         (row.channel, row.ts): float(row.revision or 0)
-        for some in among(edits.c.channel, edits.c.ts, ((post.channel, post.id) for post in posts))
-        for row in tx.connection.execute(select(edits).where(some))
+        for row in batches.fetch(tx, _EDITS, ((post.channel, post.id) for post in posts))
     }
     return {post for post in posts if float(post.revision or 0) < newest.get((post.channel, post.id), 0)}
 

@@ -2,13 +2,20 @@
 
 from typing import Any, NamedTuple
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import bindparam, delete, insert, select, update
 
+from storage import rows
 from storage.bans import ANYWHERE
 from storage.schema import channels, prompts
 from storage.transaction import Tx
 
 c = channels.c
+
+_CHOICES = (
+    select(c.keep, c.age_days, c.model, c.answer, c.budget, prompts.c.text)
+    .select_from(channels.outerjoin(prompts, prompts.c.channel == c.channel))
+    .where(c.channel == bindparam("channel"))
+)
 
 
 class Choices(NamedTuple):
@@ -23,25 +30,20 @@ class Choices(NamedTuple):
 
 
 def choices(tx: Tx, channel: str) -> Choices:
-    query = (
-        select(c.keep, c.age_days, c.model, c.answer, c.budget, prompts.c.text)
-        .select_from(channels.outerjoin(prompts, prompts.c.channel == c.channel))
-        .where(c.channel == channel)
-    )
-    return Choices(*tx.connection.execute(query).first() or ())
+    return Choices(*tx.connection.execute(_CHOICES, {"channel": channel}).first() or ())
 
 
 def _set(tx: Tx, channel: str, values: dict[str, Any]) -> None:
-    if not tx.connection.execute(update(channels).where(c.channel == channel), values).rowcount:
+    if not rows.change(tx, channels, values, channel=channel):
         tx.connection.execute(insert(channels), {"channel": channel, **values})
 
 
 def choose(tx: Tx, channel: str, **chosen: Any) -> None:
     """Sets fields of `Choices`."""
     if "prompt" in chosen:
-        tx.connection.execute(delete(prompts).where(prompts.c.channel == channel))
+        rows.remove(tx, prompts, channel=channel)
         if text := chosen.pop("prompt"):
-            tx.connection.execute(insert(prompts), {"channel": channel, "text": text})
+            rows.add(tx, prompts, (channel, text))
     _set(tx, channel, {**chosen, "trim_due": 0})
 
 

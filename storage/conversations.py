@@ -3,14 +3,16 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, and_, delete, exists, insert, or_, select, update
+from sqlalchemy import ColumnElement, delete, exists, insert, or_, select, update
 
-from storage.batches import among
+from storage import batches, rows
 from storage.schema import conversations, gaps, messages
 from storage.transaction import Tx
 
 c, m = conversations.c, messages.c
 _HOLDS_TEXT = exists().where(m.channel == c.channel, m.thread == c.thread, m.state == "stored")
+_AMONG = batches.among(c.channel, c.thread)
+_LAST_GAP = select(gaps.c.at)
 
 
 class Thread(NamedTuple):
@@ -20,6 +22,11 @@ class Thread(NamedTuple):
     @property
     def lane(self) -> str:
         return f"{self.channel}:{self.root}"
+
+    @property
+    def key(self) -> dict[str, str]:
+        """By the names that every table gives these columns."""
+        return {"channel": self.channel, "thread": self.root}
 
 
 class Conversation(NamedTuple):
@@ -48,42 +55,38 @@ class Conversation(NamedTuple):
         return self.running == self.turn
 
 
-def _is(thread: Thread) -> ColumnElement[bool]:
-    return and_(c.channel == thread.channel, c.thread == thread.root)
-
-
 def _where(tx: Tx, *conditions: ColumnElement[bool]) -> list[Conversation]:
     return [Conversation(*row) for row in tx.connection.execute(select(conversations).where(*conditions))]
 
 
 def find(tx: Tx, thread: Thread) -> Conversation | None:
-    return next(iter(_where(tx, _is(thread))), None)
+    return next((Conversation(*row) for row in rows.find(tx, conversations, **thread.key)), None)
 
 
 def get(tx: Tx, thread: Thread) -> Conversation:
-    [conversation] = _where(tx, _is(thread))
-    return conversation
+    [row] = rows.find(tx, conversations, **thread.key)
+    return Conversation(*row)
 
 
 def add(tx: Tx, conversation: Conversation) -> None:
-    tx.connection.execute(insert(conversations), dict(zip(c.keys(), conversation, strict=True)))
+    rows.add(tx, conversations, conversation)
 
 
 def change(tx: Tx, thread: Thread, **values: Any) -> None:
-    tx.connection.execute(update(conversations).where(_is(thread)), values)
+    rows.change(tx, conversations, values, **thread.key)
 
 
 def seize(tx: Tx, threads: Collection[Thread]) -> None:
     """Evicts their running turns, which can then neither ask the model nor write, and marks their
     checkpoints for cleaning. Call it while the ledger still says what they hold."""
     taken = update(conversations).values(turn=c.turn + 1, dirty=or_(c.dirty, _HOLDS_TEXT))
-    for some in among(c.channel, c.thread, threads):
-        tx.connection.execute(taken.where(some))
-        tx.interrupts = True
+    batches.run(tx, taken.where(_AMONG), threads)
+    tx.interrupts |= bool(threads)
 
 
 def holding_text(tx: Tx, threads: Collection[Thread]) -> list[Conversation]:
-    return [found for some in among(c.channel, c.thread, threads) for found in _where(tx, some, _HOLDS_TEXT)]
+    query = select(conversations).where(_AMONG, _HOLDS_TEXT)
+    return [Conversation(*row) for row in batches.fetch(tx, query, threads)]
 
 
 def in_channel(tx: Tx, channel: str) -> list[Conversation]:
@@ -109,7 +112,7 @@ def note_gap(tx: Tx) -> None:
 
 
 def last_gap(tx: Tx) -> float:
-    return tx.connection.scalar(select(gaps.c.at)) or 0.0
+    return tx.connection.scalar(_LAST_GAP) or 0.0
 
 
 def unchecked(tx: Tx, gap: float) -> list[Thread]:

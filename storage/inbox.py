@@ -1,17 +1,22 @@
 """Work that has been acknowledged and is not finished. A row is deleted when its job is done."""
 
 import json
+from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, delete, func, insert, select, update
+from sqlalchemy import func, insert, select
 
+from storage import rows
 from storage.conversations import Thread
 from storage.schema import inbox
-from storage.transaction import Tx
+from storage.transaction import Row, Tx
 
 Kind = Literal["question", "decision", "card", "erasure", "receipt"]
 
 i = inbox.c
+
+_ADD = insert(inbox)
+_COUNT_WAITING = select(func.count()).where(i.kind == "question", i.closing.is_(None))
 
 
 class Job(NamedTuple):
@@ -36,9 +41,9 @@ class Job(NamedTuple):
         return Thread(self.channel, self.root)
 
 
-def _where(tx: Tx, *conditions: ColumnElement[bool]) -> list[Job]:
-    rows = tx.connection.execute(select(inbox).where(*conditions).order_by(i.at, i.id))
-    return [Job(*row)._replace(details=json.loads(row.details)) for row in rows]
+def _jobs(found: Iterable[Row]) -> list[Job]:
+    jobs = (Job(*row)._replace(details=json.loads(row.details)) for row in found)
+    return sorted(jobs, key=lambda job: (job.at, job.id))
 
 
 def add(
@@ -59,12 +64,12 @@ def add(
         "details": json.dumps(details),
     }
     tx.woken.add(lane)
-    job_id: int = tx.connection.execute(insert(inbox), row | values).inserted_primary_key[0]  # type: ignore[index]
+    job_id: int = tx.connection.execute(_ADD, row | values).inserted_primary_key[0]  # type: ignore[index]
     return job_id
 
 
 def change(tx: Tx, job_id: int, **values: Any) -> None:
-    tx.connection.execute(update(inbox).where(i.id == job_id), values)
+    rows.change(tx, inbox, values, id=job_id)
 
 
 def set_details(tx: Tx, job: Job, **details: Any) -> None:
@@ -72,11 +77,11 @@ def set_details(tx: Tx, job: Job, **details: Any) -> None:
 
 
 def remove(tx: Tx, job_id: int) -> bool:
-    return bool(tx.connection.execute(delete(inbox).where(i.id == job_id)).rowcount)
+    return rows.remove(tx, inbox, id=job_id)
 
 
 def find(tx: Tx, job_id: int) -> Job | None:
-    return next(iter(_where(tx, i.id == job_id)), None)
+    return next(iter(_jobs(rows.find(tx, inbox, id=job_id))), None)
 
 
 def first(tx: Tx, lane: str) -> Job | None:
@@ -86,7 +91,7 @@ def first(tx: Tx, lane: str) -> Job | None:
 
 
 def in_lane(tx: Tx, lane: str) -> list[Job]:
-    return _where(tx, i.lane == lane)
+    return _jobs(rows.find(tx, inbox, lane=lane))
 
 
 def unanswered(tx: Tx, channel: str) -> set[str]:
@@ -96,7 +101,7 @@ def unanswered(tx: Tx, channel: str) -> set[str]:
 
 
 def with_enclosures(tx: Tx) -> list[Job]:
-    return _where(tx, i.has_enclosures, i.text.is_not(None))
+    return _jobs(tx.connection.execute(select(inbox).where(i.has_enclosures, i.text.is_not(None))))
 
 
 def lanes(tx: Tx) -> list[str]:
@@ -108,7 +113,7 @@ def stopped(tx: Tx) -> set[int]:
 
 
 def count_waiting(tx: Tx) -> int:
-    return tx.connection.scalar(select(func.count()).where(i.kind == "question", i.closing.is_(None))) or 0
+    return tx.connection.scalar(_COUNT_WAITING) or 0
 
 
 def oldest(tx: Tx, *kinds: Kind) -> float | None:

@@ -3,8 +3,9 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, delete, insert, select, update
+from sqlalchemy import ColumnElement, insert, select
 
+from storage import rows
 from storage.bans import Ban, Source
 from storage.conversations import Thread
 from storage.schema import notes
@@ -44,7 +45,8 @@ def add(tx: Tx, source: Source, text: str) -> None:
 
 
 def in_channel(tx: Tx, channel: str) -> list[Note]:
-    return _where(tx, n.channel == channel)
+    found = (Note(*row) for row in rows.find(tx, notes, channel=channel))
+    return sorted(found, key=lambda note: (note.at, note.id))
 
 
 def under(tx: Tx, ban: Ban) -> list[Note]:
@@ -57,14 +59,12 @@ def unchecked(tx: Tx, gap: float) -> list[Note]:
 
 def remove(tx: Tx, removed: Collection[Note]) -> None:
     for note in removed:
-        tx.connection.execute(delete(notes).where(n.id == note.id))
+        rows.remove(tx, notes, id=note.id)
 
 
 def revise(tx: Tx, source: Source) -> None:
-    where = (n.channel == source.channel, n.ts == source.id)
-    tx.connection.execute(update(notes).where(*where), {"revision": source.revision})
+    rows.change(tx, notes, {"revision": source.revision}, channel=source.channel, ts=source.id)
 
 
 def mark_checked(tx: Tx, thread: Thread, gap: float) -> None:
-    where = (n.channel == thread.channel, n.thread == thread.root)
-    tx.connection.execute(update(notes).where(*where), {"checked_at": gap})
+    rows.change(tx, notes, {"checked_at": gap}, **thread.key)

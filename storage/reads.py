@@ -1,17 +1,19 @@
 """At which turn each conversation first read something from outside itself."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, and_, delete, select, update
+from sqlalchemy import and_, bindparam, delete, select, update
 
+from storage import batches, rows
 from storage.bans import Ban, Source
-from storage.batches import among
 from storage.conversations import Thread
 from storage.schema import reads
-from storage.transaction import Tx
+from storage.transaction import Row, Tx
 
 r = reads.c
+
+_OF_SOURCES = and_(batches.among(r.source_channel, r.source_id), r.source_kind == bindparam("of_kind"))
 
 
 class Read(NamedTuple):
@@ -20,33 +22,32 @@ class Read(NamedTuple):
     turn: int
 
 
-def _where(tx: Tx, *conditions: ColumnElement[bool]) -> list[Read]:
-    rows = tx.connection.execute(select(reads).where(*conditions))
-    return [Read(Thread(*row[:2]), Source(*row[2:8]), row.turn) for row in rows]
+def _reads(found: Iterable[Row]) -> list[Read]:
+    return [Read(Thread(*row[:2]), Source(*row[2:8]), row.turn) for row in found]
 
 
-def _of(sources: Collection[Source]) -> Iterator[ColumnElement[bool]]:
+def _by_kind(sources: Collection[Source]) -> Iterator[tuple[str, batches.Keys]]:
     for kind in {source.kind for source in sources}:
-        keys = ((source.channel, source.id) for source in sources if source.kind == kind)
-        yield from (and_(some, r.source_kind == kind) for some in among(r.source_channel, r.source_id, keys))
+        yield kind, [(source.channel, source.id) for source in sources if source.kind == kind]
 
 
 def record(tx: Tx, reader: Thread, turn: int, sources: Collection[Source]) -> None:
-    rows = [dict(zip(r.keys(), (*reader, *source, turn), strict=True)) for source in sources]
-    if rows:
-        tx.connection.execute(tx.insert(reads).on_conflict_do_nothing(), rows)
+    rows.add_missing(tx, reads, ((*reader, *source, turn) for source in sources))
 
 
 def of(tx: Tx, sources: Collection[Source]) -> list[Read]:
-    return [read for some in _of(sources) for read in _where(tx, some)]
+    query = select(reads).where(_OF_SOURCES)
+    return _reads(
+        row for kind, keys in _by_kind(sources) for row in batches.fetch(tx, query, keys, of_kind=kind)
+    )
 
 
 def by(tx: Tx, reader: Thread) -> list[Read]:
-    return _where(tx, r.channel == reader.channel, r.thread == reader.root)
+    return _reads(rows.find(tx, reads, **reader.key))
 
 
 def from_thread(tx: Tx, thread: Thread) -> list[Read]:
-    return _where(tx, r.source_channel == thread.channel, r.source_thread == thread.root)
+    return _reads(rows.find(tx, reads, source_channel=thread.channel, source_thread=thread.root))
 
 
 def under(tx: Tx, ban: Ban) -> list[Read]:
@@ -54,16 +55,19 @@ def under(tx: Tx, ban: Ban) -> list[Read]:
     conditions = ban.conditions(
         channel=r.source_channel, ts=r.source_id, thread=r.source_thread, author=r.source_author
     )
-    return _where(tx, *conditions, r.source_kind == ("file" if ban.scope == "file" else "post"))
+    kind = "file" if ban.scope == "file" else "post"
+    return _reads(tx.connection.execute(select(reads).where(*conditions, r.source_kind == kind)))
 
 
 def drop(tx: Tx, sources: Collection[Source]) -> None:
     """For sources whose trace has been followed, so that forgetting them again reaches no newer answer."""
-    for some in _of(sources):
-        tx.connection.execute(delete(reads).where(some))
+    for kind, keys in _by_kind(sources):
+        batches.run(tx, delete(reads).where(_OF_SOURCES), keys, of_kind=kind)
 
 
 def revise(tx: Tx, source: Source, since: str) -> None:
     """A read of a revision before `since` stays as it is, for the next check against Slack to find."""
-    current = update(reads).where(*_of([source]), r.source_revision >= since)
-    tx.connection.execute(current, {"source_revision": source.revision})
+    current = update(reads).where(_OF_SOURCES, r.source_revision >= since)
+    batches.run(
+        tx, current, [(source.channel, source.id)], of_kind=source.kind, source_revision=source.revision
+    )

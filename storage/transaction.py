@@ -1,14 +1,17 @@
 """What a function that runs inside a transaction is handed."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+import sqlalchemy
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from sqlalchemy import Connection, Table
 from sqlalchemy.dialects import postgresql, sqlite
+
+Row = sqlalchemy.Row[*tuple[Any, ...]]
 
 
 @dataclass
@@ -19,9 +22,10 @@ class Tx:
     woken: set[str] = field(default_factory=set)  # lanes that have new work once this commits
     interrupts: bool = False  # a running turn must look up once this commits
 
-    def insert(self, table: Table) -> Any:
-        """An INSERT with the ON CONFLICT clauses that both databases share."""
-        return (sqlite if self.connection.dialect.name == "sqlite" else postgresql).insert(table)
+    @property
+    def insert(self) -> Callable[[Table], Any]:
+        """Makes an INSERT with the ON CONFLICT clauses that both databases share."""
+        return sqlite.insert if self.connection.dialect.name == "sqlite" else postgresql.insert
 
     @contextmanager
     def rehearsal(self) -> Iterator["Tx"]:

@@ -3,8 +3,9 @@
 import time
 from typing import NamedTuple
 
-from sqlalchemy import func, insert, select, update
+from sqlalchemy import func, select
 
+from storage import rows
 from storage.schema import feedback, usage
 from storage.transaction import Tx
 
@@ -27,12 +28,13 @@ def _day(at: float) -> str:
 
 
 def add(tx: Tx, channel: str, spent: Usage) -> None:
-    day, amounts = _day(tx.now), spent._asdict()
-    more = {name: u[name] + amount for name, amount in amounts.items()}
-    if not tx.connection.execute(
-        update(usage).where(u.channel == channel, u.day == day).values(more)
-    ).rowcount:
-        tx.connection.execute(insert(usage), {"channel": channel, "day": day, **amounts})
+    key = {"channel": channel, "day": _day(tx.now)}
+    if found := rows.find(tx, usage, **key):
+        rows.change(
+            tx, usage, {name: getattr(found[0], name) + n for name, n in spent._asdict().items()}, **key
+        )
+    else:
+        rows.add(tx, usage, (*key.values(), *spent))
 
 
 def recent(tx: Tx, channel: str, days: int = 1) -> Usage:
