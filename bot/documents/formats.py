@@ -16,8 +16,8 @@ from bot.documents.content import (
 from bot.ports import FileRefused
 
 _OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # old Office files, and new ones with a password
-# Given every code page to choose from, the detector takes symbol-heavy UTF-8 for one of them.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
+# Given more to choose from, the detector takes symbol-heavy UTF-8 for a code page or for unmarked UTF-16.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 _UNKNOWN_ENCODING = "its format or text encoding is not supported; if it is text, save it as UTF-8"
 _NEVER_TEXT = {".pdf", ".docx", ".xlsx", ".png", ".jpg", ".jpeg", ".gif", ".webp"}
 
@@ -77,7 +77,7 @@ def _read_text(data: bytes, extract: Extract) -> None:
     # A charset that the text names is often stale, or only mentioned in code.
     match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
     if match is None or (text := str(match)).count("\x00") > len(text) / 20:  # more than a stray one
-        raise FileRefused(UNSUPPORTED if b"\x00" in data else _UNKNOWN_ENCODING)
+        raise FileRefused(f"{UNSUPPORTED}, and save text as UTF-8" if b"\x00" in data else _UNKNOWN_ENCODING)
     extract.add(text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff").strip("\n"))
     if extract.sections and not match.bom and match.encoding not in ("ascii", "utf_8"):
         extract.notices.append(

@@ -57,6 +57,13 @@ def test_utf8_full_of_symbols_is_not_taken_for_a_code_page(line):
     assert read("a.txt", text.encode()) == Document(text)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("text", ["\x1b[32mok\x1b[0m\n\x1b[31mfail\x1b[0m", "José a été là", "ÉTÉ À!"])
+def test_utf8_is_not_taken_for_utf16(text, encoding):
+    for ending in ("", "\n"):  # only an even number of bytes can pass for UTF-16
+        assert read("a.log", (text + ending).encode(encoding)) == Document(text)
+
+
 def test_a_stray_nul_is_marked_and_does_not_make_text_binary():
     assert read("a.log", b"started\nsto\x00pped at noon\n").text == "started\nsto\ufffdpped at noon"
 
@@ -78,6 +85,8 @@ REFUSALS = {
     "program": (lambda: b"\x7fELF" + bytes(range(256)) * 8, "not supported"),
     "slides.pptx": (lambda: zipped({"[Content_Types].xml": "", "ppt/a.xml": ""}), "not supported"),
     "legacy.csv": (lambda: "経費精算は月末までに提出してください。".encode("cp932"), "save it as UTF-8"),
+    "towns.csv": (lambda: "名前,住所\n山田,東京都港区\n".encode("cp932"), "save it as UTF-8"),
+    "unmarked.txt": (lambda: "UTF-16 without a byte-order mark".encode("utf-16-le"), "as UTF-8"),
     "old.doc": (lambda: OLE, "old Office format"),
     "rich.doc": (lambda: b"{\\rtf1 hello}", "Rich Text"),
     "locked.xlsx": (lambda: OLE + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
