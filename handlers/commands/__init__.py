@@ -18,6 +18,13 @@ from handlers.visit import Json, Refusal, Visit
 
 Right = Literal["member", "admin"]
 
+_SET_TO = re.compile(r"\A(to\s+|=\s*)", re.IGNORECASE)
+# What other bots call these.
+_MEANT = {
+    **dict.fromkeys(("clear", "reset", "delete", "erase", "wipe"), ("forget me", "forget all")),
+    **dict.fromkeys(("mute", "unmute", "quiet"), ("set answer",)),
+}
+
 
 @dataclass(frozen=True)
 class Command:
@@ -97,13 +104,17 @@ async def _run(visit: Visit, text: str) -> None:
             f"`{command.name}` takes nothing after it, so I did nothing. Try {visit.typed(command.name)}."
         )
     if "admin" in command.rights:
-        await visit.require_admin(
-            f"Only a workspace admin can use `{command.name}` here. You can always use *Forget this "
-            f"message* in the ⋮ menu of your own messages, or {visit.typed('forget me')}."
+        instead = (
+            "You can always use *Forget this message* in the ⋮ menu of your own messages, or "
+            f"{visit.typed('forget me')}."
+            if command.name.startswith("forget")
+            else f"{visit.typed('status')} shows this channel's settings and today's usage."
         )
+        await visit.require_admin(f"Only a workspace admin can use `{command.name}` here. {instead}")
     if "member" in command.rights:
         await visit.require_member()
-    await command.run(visit, arguments)
+    is_free_text = command.run is choices.prompt
+    await command.run(visit, arguments if is_free_text else _SET_TO.sub("", arguments))
 
 
 def _find(visit: Visit, text: str) -> tuple[Command, str]:
@@ -115,8 +126,11 @@ def _find(visit: Visit, text: str) -> tuple[Command, str]:
         if command.name in (first, f"{first} {second}"):
             return command, rest if command.name == first else after
     names = [command.name for command in COMMANDS]
+    undoing = [f"{name} reset" for name in names if name in (second, f"set {second}") and _is_setting(name)]
     near = (
-        get_close_matches(f"{first} {second}"[:40], names, 1, 0.8)
+        (undoing if first == "reset" else [])
+        or _MEANT.get(first)
+        or get_close_matches(f"{first} {second}"[:40], names, 1, 0.8)
         or [name for name in names if first in name.split()]
         or get_close_matches(first[:40], names, 1)
     )
@@ -125,3 +139,7 @@ def _find(visit: Visit, text: str) -> tuple[Command, str]:
         f"I have no command {quoted(text)}. {guess}{visit.typed('help')} lists them all. "
         f"To ask me something, mention <@{visit.desk.directory.bot_user}>."
     )
+
+
+def _is_setting(name: str) -> bool:
+    return name.startswith("set ") or name in ("keep", "age")

@@ -1,5 +1,7 @@
 """`set prompt`, `set model`, `set answer` and `set budget`. Without a value, each shows the one in force."""
 
+import re
+
 from bot.policy import ANSWER_MODES, Policy, policy_of
 from bot.removals import choose
 from handlers.commands.reading import folded, is_off, is_reset, number, quoted, unwrapped
@@ -11,7 +13,8 @@ from handlers.wording import ANSWERING, listed
 MAX_PROMPT = 3000
 MAX_BUDGET = 10**12
 
-_TOKENS = {"token": 1, "tokens": 1, "k": 1000, "m": 10**6, "million": 10**6}
+_MULTIPLES = {"k": 1000, "m": 10**6, "million": 10**6}
+_TOKENS_A_DAY = re.compile(r" ?(tokens?)? ?((/ ?|per |a )day|daily)?\Z")
 
 
 async def prompt(visit: Visit, text: str) -> None:
@@ -71,7 +74,7 @@ async def answer(visit: Visit, text: str) -> None:
 async def budget(visit: Visit, text: str) -> None:
     if not await visit.desk.roles.is_workspace_admin(visit.user):
         raise Refusal("Only a workspace admin can set a budget, even in a DM.")
-    tokens = number(text, _TOKENS, MAX_BUDGET)
+    tokens = number(_TOKENS_A_DAY.sub("", folded(text)), _MULTIPLES, MAX_BUDGET)
     if tokens or is_reset(text) or is_off(text):
         await _choose(visit, "budget", tokens)
         await visit.tell(f"Done. {_budget(tokens)}")

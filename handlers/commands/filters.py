@@ -15,11 +15,13 @@ MAX_LAST = 1_000_000
 
 _VALUE = r"""<[^<>]*>|"[^"]*"|“[^”]*”|‘[^’]*’|'[^']*'|[^\s,|]+"""
 _TERM = re.compile(
-    rf"(?P<minus>[-–—−]?)(?P<key>from|type|id|last)\s*[:=：]\s*"
+    rf"(?P<minus>[-–—−]?)(?P<key>from|type|id|last)(?:\s*[:=：]\s*|\s+)"
     rf"(?P<values>(?:{_VALUE})(?:(?:,\s*|\|)(?![-–—−]?(?:from|type|id|last)\s*[:=：])(?:{_VALUE}))*)[\s,]*",
     re.IGNORECASE,
 )
 _PASTED_LINK = re.compile(r"(?P<minus>[-–—−]?)(?P<values><https?:[^<>]*>|https?:\S+)(?P<key>)[\s,]*")
+_MENTION = re.compile(r"(?P<minus>[-–—−]?)(?P<values><@[^<>]*>)(?P<key>)[\s,]*")
+_AND = re.compile(r"\Aand\s+", re.IGNORECASE)
 _PERMALINK = re.compile(r"/archives/(\w+)/p(\d{10})(\d{6})\b")
 _TYPE_WORDS: dict[str, Type] = {
     **dict.fromkeys(("human", "user", "question"), "human"),
@@ -58,13 +60,15 @@ class _Reader:
         if len(rest) > MAX_CHARACTERS:
             raise self.refusal(f"Filters can be {MAX_CHARACTERS:,} characters long at most.", "last:5")
         while rest:
-            term = _TERM.match(rest) or _PASTED_LINK.match(rest)
+            term = _TERM.match(rest) or _PASTED_LINK.match(rest) or _MENTION.match(rest)
             if term is None:
                 rule = "A filter is `from:`, `type:`, `id:` or `last:` and a value."
                 raise self.refusal(f"I cannot read {quoted(rest)}. {rule}", "from:@name last:5")
-            key = "-" * bool(term["minus"]) + (term["key"].lower() or "id")
+            key = "-" * bool(term["minus"]) + (
+                term["key"].lower() or ("from" if term.re is _MENTION else "id")
+            )
             terms[key] += map(unwrapped, re.findall(_VALUE, term["values"]))
-            rest = rest[term.end() :]
+            rest = _AND.sub("", rest[term.end() :])
         if sum(map(len, terms.values())) > MAX_VALUES:
             raise self.refusal(f"One command takes {MAX_VALUES} filters at most.", "last:25")
         return terms

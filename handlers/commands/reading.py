@@ -54,5 +54,6 @@ def number(text: str, units: dict[str, int], most: int) -> int | None:
 
 def quoted(text: str) -> str:
     """What the person typed, for an error message."""
-    shown = " ".join(decode(text).replace("`", "'").split())
+    named = re.sub(r"<@(?:\w+\|)?([^<>]*)>", r"@\1", text)
+    shown = " ".join(decode(named).replace("`", "'").split())
     return f"`{blocks.escape(blocks.clip(shown, 60))}`"

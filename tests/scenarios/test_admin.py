@@ -48,12 +48,14 @@ async def test_the_answer_mode_decides_what_counts_as_a_question(world):
 
     assert await answered("Mentions") == (1, 0)
     assert await answered("loudly") == (1, 0)
-    assert await answered("all") == (2, 1)
+    assert await answered("to all") == (2, 1)
     assert await answered("reset") == (2, 0)
 
 
 async def test_a_used_up_budget_refuses_before_the_model_and_names_the_admin(world):
-    assert "1,500,000 tokens a day" in (await command(world, "set budget 1.5M")).text
+    for typed in ("1.5M", "1500K tokens", "to 1,500,000/day", "= 1.5 million tokens per day"):
+        reply = await command(world, f"set budget {typed}")
+        assert reply.text.startswith("Done. This channel may use 1,500,000 tokens a day."), typed
     await command(world, "set budget 1")
     await world.ask("within")
     [refusal] = world.answers(await world.ask("beyond"))

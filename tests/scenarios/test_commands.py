@@ -24,8 +24,11 @@ async def test_help_names_every_command_however_it_is_asked_for(world):
 
 
 async def test_an_unknown_command_gets_the_nearest_one(world):
-    for text, near in {"histroy": "history", "export": "export me", "set promt hi": "set prompt"}.items():
+    guesses = {"histroy": "history", "export": "export me", "set promt hi": "set prompt"}
+    for text, near in (guesses | {"mute": "set answer", "reset prompt": "set prompt reset"}).items():
         assert f"Did you mean `/wipeboard {near}`?" in (await command(world, text)).text
+    assert "`/wipeboard forget all`" in (await command(world, "clear")).text
+    assert "`/wipeboard status` shows" in (await command(world, "keep", BEN)).text
     assert "To ask me something, mention" in (await command(world, "what is the capital of Peru?")).text
 
 
