@@ -102,7 +102,7 @@ def manifest(plain: bool, url: str | None) -> None:
 
 @main.command()
 def doctor() -> None:
-    """Check the tokens, scopes, socket, model and storage."""
+    """Check the tokens, scopes, socket, model, storage and tools."""
     settings = _settings()
     from handlers.doctor import examine
 
@@ -149,7 +149,10 @@ def export(
             file.write(data)
     except OSError as error:
         raise SetupError(f"Cannot write {output} ({error.strerror}). Choose another name.") from None
-    click.echo(f"Wrote {output}. It keeps what is forgotten later, so delete it once it is handed over.")
+    click.echo(
+        f"Wrote {output}, which holds {maintenance.contents_of(document)}. "
+        "It keeps what is forgotten later, so delete it once it is handed over."
+    )
 
 
 @main.command()

@@ -1,11 +1,12 @@
 """Opens the store that the settings name."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from functools import partial
 from pathlib import Path
 
+from storage import schema
 from storage.errors import SetupError
 from storage.lanes import LocalLanes
 from storage.sqlite import FILE_NAME, SqliteDatabase
@@ -33,21 +34,44 @@ def store_exists(folder: Path, database_url: str | None) -> bool:
 
 
 def require_store(folder: Path, database_url: str | None) -> None:
-    """Opening a mistyped folder would create an empty store, and report that nothing is in it."""
+    """Opening the wrong folder or database would create an empty store, and report that nothing is in it."""
+    if database_url is not None and not _has_our_tables(database_url):
+        raise SetupError(
+            "There is no Wipeboard data in that PostgreSQL database. "
+            "Set WIPEBOARD_DATABASE_URL as it is for the bot."
+        )
     if not store_exists(folder, database_url):
         raise SetupError(
             f"There is no Wipeboard data in {folder}. Set WIPEBOARD_DATA_DIR as it is for the bot."
         )
 
 
-async def _shared_store(url: str) -> Store:
+def _has_our_tables(url: str) -> bool:
+    with _postgres_extra():
+        import psycopg
+
+        from storage.postgres import connecting
     try:
+        with psycopg.connect(**connecting.parameters(url)) as connection:
+            return connection.execute("SELECT to_regclass(%s)", [schema.bans.name]).fetchone() != (None,)
+    except (psycopg.Error, UnicodeError) as error:
+        raise connecting.refusal(error) from None
+
+
+async def _shared_store(url: str) -> Store:
+    with _postgres_extra():
         from storage.postgres.database import PostgresDatabase
         from storage.postgres.lanes import SharedLanes
+    database = await asyncio.to_thread(PostgresDatabase, url)
+    return Store(database, partial(SharedLanes, database.parameters))
+
+
+@contextmanager
+def _postgres_extra() -> Iterator[None]:
+    try:
+        yield
     except ImportError:
         raise SetupError(
             "WIPEBOARD_DATABASE_URL needs the postgres extra. In the checkout, run: "
             "uv tool install '.[postgres]'"
         ) from None
-    database = await asyncio.to_thread(PostgresDatabase, url)
-    return Store(database, partial(SharedLanes, database.parameters))

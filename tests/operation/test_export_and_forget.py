@@ -63,6 +63,14 @@ async def test_export_and_forget_take_what_is_named_and_no_more(world, cli, said
         assert (secret in world.prompt) is (name not in chosen)
 
 
+async def test_a_database_that_no_bot_has_used_is_refused_and_left_empty(cli, postgres_server):
+    with postgres_server.database(template="template0") as empty:
+        for command in (["export"], ["forget", "--yes"]):
+            result = await cli(*command, "--user", BEN, WIPEBOARD_DATABASE_URL=empty.url)
+            assert "no Wipeboard data in that PostgreSQL database" in refusal(result)
+        assert empty.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'") == []
+
+
 async def test_forget_asks_first_and_leaves_an_audit_row(world, cli):
     secret = marker()
     await world.ask(secret)
@@ -115,7 +123,7 @@ async def test_export_writes_a_new_private_file_with_tool_traffic(world, cli):
     await world.ask("Wie groß ist 6 * 7?")
     assert (await cli("export", "--user", BEN, "--dry-run", "-o", "ben.json")).exit_code == 0
     assert not Path("ben.json").exists()
-    await cli("export", "--user", BEN, "-o", "ben.json")
+    assert "1 question and 1 answer" in (await cli("export", "--user", BEN, "-o", "ben.json")).stdout
     written = Path("ben.json").read_bytes()
     question, answer = json.loads(written)["messages"]
     assert "Wie groß" in question["text"]
