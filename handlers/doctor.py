@@ -1,6 +1,8 @@
 """Checks a set-up for real, one line for each part. It creates no data folder and posts nothing."""
 
+import logging
 import os
+from collections import Counter
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import aclosing
 from typing import Literal, NamedTuple
@@ -12,7 +14,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.model import ModelFailure, Models
 from bot.settings import Settings
-from bot.tools import calculate
+from bot.tools import calculate, plugins, toolbox
 from bot.tools.knowledge import KnowledgeBase
 from bot.tools.mcp import McpServers
 from handlers import configuration
@@ -25,6 +27,10 @@ from storage.errors import SetupError, StorageFailure
 from storage.opening import open_store, store_exists
 
 _OTHER_MODEL = "Set WIPEBOARD_MODEL to one that can, or WIPEBOARD_TOOLS to none."
+_MCP_REMEDY = (
+    'Check its "url" and "headers", or run its command yourself to see the error. '
+    '"command" is the program alone, and the rest goes in "args".'
+)
 _MODEL_REMEDIES = {
     "auth": "The server refused the key. Check OPENAI_API_KEY.",
     "forbidden": "The key may not use this model. Check its access, or WIPEBOARD_MODEL.",
@@ -63,8 +69,8 @@ async def examine(settings: Settings) -> AsyncIterator[Finding]:
         else:
             yield await _check("tool calls", _tool_calls(settings, models))
     yield await _check("storage", _storage(settings))
-    if settings.mcp_config or settings.knowledge_dir:
-        yield await _check("tool files", _tool_files(settings))
+    if settings.mcp_config or settings.knowledge_dir or settings.tools:
+        yield await _check("tools", _tools(settings))
 
 
 async def _check(part: str, trial: Awaitable[str]) -> Finding:
@@ -141,8 +147,23 @@ async def _storage(settings: Settings) -> str:
     return f"{'PostgreSQL' if url else f'SQLite in {folder}'} is usable. Questions waiting: {waiting}."
 
 
-async def _tool_files(settings: Settings) -> str:
-    McpServers(settings.mcp_config)
+async def _tools(settings: Settings) -> str:
+    kinds = dict.fromkeys(plugins.BUILT_IN, "built in")
     if settings.knowledge_dir:
         KnowledgeBase(settings.knowledge_dir)
-    return "Readable and valid. No MCP server was started."
+    else:
+        del kinds["search_knowledge_base"]
+    kinds |= {spec.tool.name: "from plugins" for spec in plugins.specs()}
+    logging.getLogger("bot.tools.mcp").addHandler(logging.NullHandler())  # the finding says it
+    async with McpServers(settings.mcp_config) as servers:
+        kinds |= {spec.tool.name: f"of {spec.sends_to}" for spec in servers.specs()}
+        down = [f"MCP server {name} did not start ({why})." for name, why in servers.failures().items()]
+    if down:
+        raise SetupError(f"{' '.join(down)} {_MCP_REMEDY}")
+    if unknown := toolbox.unmatched(settings.tools, kinds):
+        raise SetupError(
+            f"WIPEBOARD_TOOLS names {', '.join(unknown)}, which is unknown or not set up. "
+            f"Choose from {', '.join(sorted(kinds))}."
+        )
+    offered = Counter(kind for name, kind in kinds.items() if toolbox.is_chosen(name, settings.tools))
+    return f"Offered: {', '.join(f'{count} {kind}' for kind, count in offered.items()) or 'none'}."

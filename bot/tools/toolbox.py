@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from fnmatch import fnmatchcase
 
@@ -16,6 +16,15 @@ from bot.tools.spec import ToolSpec
 log = logging.getLogger(__name__)
 
 
+def is_chosen(name: str, chosen: Sequence[str] | None) -> bool:
+    return chosen is None or any(fnmatchcase(name.lower(), pattern.lower()) for pattern in chosen)
+
+
+def unmatched(chosen: Sequence[str] | None, names: Collection[str]) -> list[str]:
+    """The entries of WIPEBOARD_TOOLS that choose none of these tools."""
+    return [p for p in chosen or () if p.lower() != "none" and not any(is_chosen(n, [p]) for n in names)]
+
+
 class Toolbox:
     def __init__(
         self,
@@ -26,22 +35,15 @@ class Toolbox:
     ) -> None:
         self._local = local
         self._servers = servers
-        self._chosen = None if chosen is None else [pattern.lower() for pattern in chosen]
+        self._chosen = chosen
         self.knowledge = knowledge
 
     def for_channel(self, channel: str) -> dict[str, ToolSpec]:
         return {
             spec.tool.name: spec
             for spec in (*self._local, *self._servers.specs())
-            if (not spec.channels or channel in spec.channels) and self._is_chosen(spec.tool.name)
+            if (not spec.channels or channel in spec.channels) and is_chosen(spec.tool.name, self._chosen)
         }
-
-    def unmatched(self) -> list[str]:
-        names = [spec.tool.name.lower() for spec in (*self._local, *self._servers.specs())]
-        return [p for p in self._chosen or () if p != "none" and not any(fnmatchcase(n, p) for n in names)]
-
-    def _is_chosen(self, name: str) -> bool:
-        return self._chosen is None or any(fnmatchcase(name.lower(), pattern) for pattern in self._chosen)
 
 
 @asynccontextmanager
@@ -55,7 +57,6 @@ async def open_toolbox(settings: Settings, downtime: Downtime) -> AsyncIterator[
             local.append(knowledge.spec())
         local += await asyncio.to_thread(plugins.specs)
         servers = await resources.enter_async_context(McpServers(settings.mcp_config))
-        toolbox = Toolbox(local, servers, knowledge, settings.tools)
-        for name in toolbox.unmatched():
+        for name in unmatched(settings.tools, [spec.tool.name for spec in (*local, *servers.specs())]):
             log.warning("WIPEBOARD_TOOLS names a tool that is unknown or not set up", extra={"tool": name})
-        yield toolbox
+        yield Toolbox(local, servers, knowledge, settings.tools)

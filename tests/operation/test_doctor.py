@@ -1,3 +1,7 @@
+import json
+import sys
+from pathlib import Path
+
 import pytest
 
 from playground.model import Call, Fail, Say
@@ -52,14 +56,28 @@ async def test_beside_a_running_bot(world, doctor):
         ({"OPENAI_BASE_URL": CLOSED_PORT}, "model", "Cannot reach the model"),
         ({"WIPEBOARD_DATA_DIR": "/dev/null/data"}, "storage", "Set WIPEBOARD_DATA_DIR"),
         ({"WIPEBOARD_DATABASE_URL": "postgresql://a:hunter2@127.0.0.1:9/b"}, "storage", "Cannot reach"),
-        ({"WIPEBOARD_MCP_CONFIG": "absent.json"}, "tool files", "WIPEBOARD_MCP_CONFIG"),
-        ({"WIPEBOARD_KNOWLEDGE_DIR": "absent"}, "tool files", "WIPEBOARD_KNOWLEDGE_DIR"),
+        ({"WIPEBOARD_MCP_CONFIG": "absent.json"}, "tools", "WIPEBOARD_MCP_CONFIG"),
+        ({"WIPEBOARD_KNOWLEDGE_DIR": "absent"}, "tools", "WIPEBOARD_KNOWLEDGE_DIR"),
+        ({"WIPEBOARD_TOOLS": "Calculate,get_*,wether"}, "tools", "names wether, which"),
     ],
 )
 async def test_one_wrong_setting_fails_one_check(doctor, variables, part, words):
     failed = failures(await doctor(**variables))
     assert list(failed) == [part]
     assert words in failed[part]
+
+
+async def test_mcp_servers_are_started(doctor):
+    script = Path(__file__).parents[1] / "tools" / "fragile_server.py"
+    servers = {"good": {"command": sys.executable, "args": ["-S", str(script), "calls"]}}
+
+    async def verdict(**more):
+        Path("mcp.json").write_text(json.dumps({"mcpServers": servers | more}))
+        return (await doctor(WIPEBOARD_MCP_CONFIG="mcp.json", WIPEBOARD_TOOLS="good__*"))["tools"]
+
+    assert await verdict() == ("ok", "Offered: 3 of MCP server good.")
+    failed, detail = await verdict(bad={"command": "absent-server --flag"})
+    assert failed == "FAIL" and "bad did not start" in detail and '"args"' in detail
 
 
 async def test_missing_scopes_are_listed(stopped_world, doctor):
@@ -98,4 +116,4 @@ async def test_a_modest_set_up_passes_with_notes(stopped_world, doctor, tmp_path
     assert "--plain" in lines["scopes"][1]
     assert "HTTP mode" in lines["events"][1]
     assert "in one piece" in lines["model"][1]
-    assert [lines[part][0] for part in ("tool calls", "tool files")] == ["skip", "ok"]
+    assert [lines[part][0] for part in ("tool calls", "tools")] == ["skip", "ok"]

@@ -10,14 +10,16 @@ from pathlib import Path
 
 import psutil
 import pytest
-from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from bot.tools.mcp import McpServers
 from bot.tools.mcp import servers as mcp
+from bot.tools.mcp.config import read_config
 from bot.tools.mcp.remote_tool import tool_name
 from bot.tools.plugins import BUILT_IN
+from playground.model import Call
 from storage.errors import SetupError
 from tests.tools.harness import call, failure
+from tests.world import BEN, GENERAL, RANDOM
 
 
 @pytest.fixture
@@ -55,27 +57,33 @@ async def inspect(spec, **arguments):
     return json.loads(text)
 
 
-async def test_the_real_time_and_git_servers(configure, tmp_path):
-    repository = str(tmp_path / "repository")
+async def test_the_real_time_and_git_servers_from_slack(stopped_world, configure, tmp_path):
+    world, repository, scripts = stopped_world, str(tmp_path / "repository"), Path(sys.executable).parent
     subprocess.run(["git", "init", "-q", repository], check=True)
     Path(repository, "plan.txt").write_text("plan")
-    scripts = Path(sys.executable).parent
-    async with configure(
+    configure(
         time={"command": str(scripts / "mcp-server-time"), "args": ["--local-timezone", "UTC"]},
-        git={"command": str(scripts / "mcp-server-git"), "args": ["-r", repository], "channels": ["C1"]},
-    ) as servers:
-        tools = named(servers)
-        clock, add, status = tools["time__get_current_time"], tools["git__git_add"], tools["git__git_status"]
-        assert "+09:00" in (await call(clock, {"timezone": "Asia/Tokyo"})).content
-        assert "timezone" in failure(await call(clock, {"timezone": "Nowhere/Land"}))
-        await call(add, {"repo_path": repository, "files": ["plan.txt"]})
-        assert re.search(r"new file: +plan.txt", (await call(status, {"repo_path": repository})).content)
-        assert [spec.needs_approval for spec in (clock, status, add)] == [False, False, True]
-        assert (clock.channels, add.channels) == (frozenset(), {"C1"})
-        assert all(
-            convert_to_openai_tool(spec.tool)["function"]["name"] == name for name, spec in tools.items()
-        )
-    assert servers.specs() == []
+        git={"command": str(scripts / "mcp-server-git"), "args": ["-r", repository], "channels": [GENERAL]},
+    )
+    await world.start(mcp_config=tmp_path / "mcp.json")
+
+    async def result(name, channel=GENERAL, **arguments):
+        world.model.queue(Call(name, arguments))
+        await world.ask("go", channel=channel)
+        return world.model.requests[-1].tool_results[0]
+
+    async def is_staged():
+        return bool(re.search(r"new file: +plan.txt", await result("git__git_status", repo_path=repository)))
+
+    assert "+09:00" in await result("time__get_current_time", RANDOM, timezone="Asia/Tokyo")
+    assert "git__git_status" not in world.model.requests[-1].tools
+    assert "timezone" in await result("time__get_current_time", timezone="Nowhere/Land")
+    world.model.queue(Call("git__git_add", {"repo_path": repository, "files": ["plan.txt"]}))
+    [card] = world.slack.replies(await world.ask("stage the plan"))
+    assert "git__git_add" in card.text and '"plan.txt"' in card.text and not await is_staged()
+    await world.slack.click(BEN, card, "approve")
+    await world.idle()
+    assert await is_staged()
 
 
 async def test_a_server_gets_no_tokens_and_cannot_write_to_our_logs(
@@ -94,7 +102,7 @@ async def test_a_server_gets_no_tokens_and_cannot_write_to_our_logs(
     assert seen["arguments"] == arguments
     assert spec.needs_approval
     assert "argument-marker" not in caplog.text + "".join(capfd.readouterr())
-    assert not psutil.pid_exists(seen["pid"])
+    assert not psutil.pid_exists(seen["pid"]) and servers.specs() == []
     assert "was not made" in failure(await call(spec, {}))
 
 
@@ -224,6 +232,9 @@ def test_names_are_valid_unique_and_never_built_in():
     [
         (None, "cannot be read"),
         ('{"mcpServers": {},\n}', "not valid JSON at line"),
+        ('// ours\n{"mcpServers": {}}', "no comments"),
+        ({"command": "x", "args": ["${NOT_SET_ANYWHERE}"]}, "NOT_SET_ANYWHERE is not set"),
+        ({"command": "x", "disabled": "perhaps"}, "a.disabled"),
         ("[]", '"mcpServers" object'),
         ({}, '"command" or "url"'),
         ({"url": "token-marker"}, "http://"),
@@ -243,6 +254,23 @@ def test_a_bad_file_is_one_line_with_cause_and_remedy(tmp_path, content, cause):
         McpServers(path)
     [line] = str(raised.value).splitlines()
     assert cause in line and "WIPEBOARD_MCP_CONFIG" in line and "token-marker" not in line
+
+
+def test_a_file_that_was_written_for_another_client(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", "/home/bot")
+    monkeypatch.setenv("HOST", "tickets.test")
+    own = {"command": "~/bin/x", "cwd": "${HOME}", "env": {"KEY": "${UNSET:-spare}"}}
+    servers = {
+        "local": own | {"args": ["${env:HOST}", "Authorization:${KEY}"]},
+        "remote": {"url": "https://${HOST}/mcp"},
+        "off": {"command": "${UNSET}", "disabled": "true"},
+        "also off": {"command": "x", "enabled": False},
+    }
+    (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": servers}))
+    local, remote = read_config(tmp_path / "mcp.json").values()
+    assert (local.command, local.cwd, local.env) == ("/home/bot/bin/x", "/home/bot", {"KEY": "spare"})
+    assert local.args == ["tickets.test", "Authorization:${KEY}"]  # the server fills in its own
+    assert remote.url == "https://tickets.test/mcp"
 
 
 async def test_no_file_means_no_tools():

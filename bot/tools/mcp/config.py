@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Container
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -11,12 +12,19 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_va
 
 from storage.errors import SetupError
 
+_VARIABLE = re.compile(r"\$\{(?:env:)?(?P<name>\w+)(?::-(?P<default>[^}]*))?\}")
 
-def _expand(value: str) -> str:
-    try:
-        return re.sub(r"\$\{(\w+)\}", lambda match: os.environ[match[1]], value)
-    except KeyError as error:
-        raise ValueError(f"the environment variable {error.args[0]} is not set") from None
+
+def _expand(value: str, untouched: Container[str] = ()) -> str:
+    def fill(match: re.Match[str]) -> str:
+        name, default = match["name"], match["default"]
+        if name in untouched:
+            return match[0]
+        if name not in os.environ and default is None:
+            raise ValueError(f"the environment variable {name} is not set")
+        return os.environ.get(name) or default or ""
+
+    return _VARIABLE.sub(fill, value)
 
 
 def _channel_id(value: str) -> str:
@@ -25,14 +33,25 @@ def _channel_id(value: str) -> str:
     return value
 
 
+_Filled = Annotated[str, AfterValidator(lambda value: _expand(value))]
+_Place = Annotated[_Filled, AfterValidator(lambda value: os.path.expanduser(value))]  # noqa: PTH111
+
+
+class _Switch(BaseModel):
+    """Clients differ in how they turn a server off."""
+
+    disabled: bool = False
+    enabled: bool = True
+
+
 class ServerConfig(BaseModel, coerce_numbers_to_str=True):
     type: Literal["stdio", "http", "streamable-http", "streamableHttp", "sse"] | None = None
-    command: str = ""
+    command: _Place = ""
     args: list[str] = []
-    env: dict[str, Annotated[str, AfterValidator(_expand)]] = {}
-    cwd: str | None = None
-    url: str = ""
-    headers: dict[str, Annotated[str, AfterValidator(_expand)]] = {}
+    env: dict[str, _Filled] = {}
+    cwd: _Place | None = None
+    url: _Filled = ""
+    headers: dict[str, _Filled] = {}
     channels: list[Annotated[str, AfterValidator(_channel_id)]] = Field([], min_length=1)
 
     @model_validator(mode="before")
@@ -52,6 +71,12 @@ class ServerConfig(BaseModel, coerce_numbers_to_str=True):
         self.host  # noqa: B018  (raises on a malformed URL)
         return self
 
+    @model_validator(mode="after")
+    def _fill_arguments(self) -> Self:
+        # A proxy such as mcp-remote fills these from its own `env`, which keeps them off its command line.
+        self.args = [_expand(argument, untouched=self.env) for argument in self.args]
+        return self
+
     @property
     def host(self) -> str | None:
         return urlsplit(self.url).hostname
@@ -66,7 +91,10 @@ def read_config(path: Path) -> dict[str, ServerConfig]:
     except OSError as error:
         raise refusal(f"it cannot be read ({error.strerror})") from None
     except json.JSONDecodeError as error:
-        raise refusal(f"not valid JSON at line {error.lineno}, column {error.colno} ({error.msg})") from None
+        raise refusal(
+            f"not valid JSON at line {error.lineno}, column {error.colno} ({error.msg}); "
+            "JSON has no comments or trailing commas, and doubles each backslash"
+        ) from None
     except UnicodeError:
         raise refusal("it is not saved as UTF-8") from None
     entries = document.get("mcpServers") if isinstance(document, dict) else None
@@ -74,10 +102,10 @@ def read_config(path: Path) -> dict[str, ServerConfig]:
         raise refusal('it needs an "mcpServers" object at the top')
     configs = {}
     for name, entry in entries.items():
-        if isinstance(entry, dict) and entry.get("disabled") is True:
-            continue
         try:
-            configs[name] = ServerConfig.model_validate(entry)
+            switch = _Switch.model_validate(entry)
+            if switch.enabled and not switch.disabled:
+                configs[name] = ServerConfig.model_validate(entry)
         except ValidationError as error:
             first = error.errors()[0]
             message = "it must be an object" if first["type"] == "model_type" else first["msg"]

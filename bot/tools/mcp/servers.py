@@ -77,11 +77,16 @@ class _Server:
         self._listed: list[types.Tool] = []
         self._specs: list[ToolSpec] = []
         self.tried = asyncio.Event()
+        self.failure = "no answer in time"  # why it is down, when it is
         # Unlike Task.cancel, a scope lets the SDK finish stopping the process.
         self.lifetime = anyio.CancelScope()
 
+    @property
+    def is_up(self) -> bool:
+        return self._client is not None and not self._ended.is_set()
+
     def specs(self) -> list[ToolSpec]:
-        return self._specs if self._client and not self._ended.is_set() else []
+        return self._specs if self.is_up else []
 
     async def keep_connected(self) -> None:
         delay = FIRST_RETRY_SECONDS
@@ -90,12 +95,12 @@ class _Server:
                 started = time.monotonic()
                 try:
                     await self._hold_session()
-                    reason = "connection closed"
+                    self.failure = "connection closed"
                 except Exception as error:
-                    reason = _kind(error)
+                    self.failure = _kind(error)
                 if time.monotonic() - started > CONNECT_SECONDS + LAST_RETRY_SECONDS:
                     delay = FIRST_RETRY_SECONDS
-                log.warning("MCP server %s is down (%s); next try in %g s", self._name, reason, delay)
+                log.warning("MCP server %s is down (%s); next try in %g s", self._name, self.failure, delay)
                 self.tried.set()
                 await asyncio.sleep(delay)
                 delay = min(delay * 2, LAST_RETRY_SECONDS)
@@ -221,3 +226,8 @@ class McpServers:
     def specs(self) -> list[ToolSpec]:
         """The tools of the servers that are connected now. They stay the same objects until they change."""
         return [spec for server in self._servers for spec in server.specs()]
+
+    def failures(self) -> dict[str, str]:
+        """Why each server that is down is down."""
+        servers = zip(self._configs, self._servers, strict=True)
+        return {name: server.failure for name, server in servers if not server.is_up}
