@@ -179,6 +179,7 @@ async def test_keep_asks_only_when_something_would_go(world):
     assert "newest 200 messages" in (await command(world, "keep reset")).text
 
 
+@pytest.mark.settings(stale_seconds=100 * 86_400)
 async def test_age_and_trim(world):
     old, new = marker(), marker()
     await world.ask(old, ts=f"{time.time() - 40 * 86_400:.6f}")
