@@ -6,7 +6,7 @@ from typing import Any
 
 from slack_bolt.async_app import AsyncApp
 
-from bot.memory.editing import apply_edit
+from bot.memory.editing import apply_edit, lost_copies
 from bot.memory.erasure import Cause
 from bot.memory.forgetting import Target, forget, forget_channel
 from bot.ports import Post
@@ -104,8 +104,7 @@ class _Events:
         )
         if post is None or post.ours:
             return
-        # Link previews and reply counts raise this event too.
-        if (post.text, post.revision) != (before.text, before.revision) if before else post.revision:
+        if _is_edit(before, post):
             at = float(event.get("event_ts") or event["ts"])
             await self._store.write(apply_edit, post, before, at)
 
@@ -113,6 +112,13 @@ class _Events:
         await self._store.write(
             forget, Target([Ban("message", channel, ts)]), Cause("slack", channel, "deleted")
         )
+
+
+def _is_edit(before: Post | None, post: Post) -> bool:
+    """Link previews and reply counts change a message too."""
+    if before is None:
+        return bool(post.revision)
+    return (post.text, post.revision) != (before.text, before.revision) or bool(lost_copies(before, post))
 
 
 def _time_of(body: Json) -> float:

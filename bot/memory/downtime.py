@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from bot.agent.messages import shown_text
-from bot.memory import contents, gate
-from bot.memory.editing import apply_edit
+from bot.memory import contents, gate, waiting
+from bot.memory.editing import apply_edit, detached_copies
 from bot.memory.erasure import Cause
 from bot.memory.forgetting import Target, forget
 from bot.ports import Directory, Listing, Post, SlackFailure
@@ -98,6 +98,7 @@ class Downtime:
         try:
             async with self._calls:
                 listing = await self._directory.thread(*thread)
+                await self._store.write(_note_chatter, thread, listing.posts)
                 return "agreed" if await self._reconcile(expected, listing) else "failed"
         except SlackFailure as failure:
             log.warning("could not check a thread", extra={"lane": thread.lane, "code": failure.code})
@@ -136,7 +137,7 @@ class Downtime:
 
 def _needs(tx: Tx, thread: Thread) -> _Needs:
     needs = _Needs(conversations.last_gap(tx), listings={thread})
-    pending = [thread]
+    pending, unread = [thread], waiting.enclosed(tx)
     while pending:
         conversation = conversations.find(tx, pending.pop())
         if (
@@ -147,7 +148,8 @@ def _needs(tx: Tx, thread: Thread) -> _Needs:
             continue
         needs.conversations.add(conversation.thread)
         needs.listings.add(conversation.thread)
-        for _, source, _ in reads.by(tx, conversation.thread):
+        sources = [read.source for read in reads.by(tx, conversation.thread)]
+        for source in sources + [source for carrier, source in unread if carrier == conversation.thread]:
             origin = Thread(source.channel, source.root)
             if source.kind == "answer":
                 pending.append(origin)
@@ -169,8 +171,19 @@ def _expected(tx: Tx, thread: Thread) -> set[Source]:
         *(Source("post", thread.channel, ts, thread.root, "") for ts in posted),
         *(read.source for read in reads.from_thread(tx, thread) if read.source.kind == "post"),
         *(read.source for read in reads.by(tx, thread) if read.source.kind == "file"),
+        *(s for _, s in waiting.enclosed(tx) if s.kind == "post" and (s.channel, s.root) == thread),
         *(note.source for note in notes.under(tx, Ban("thread", *thread))),
     }
+
+
+def _note_chatter(tx: Tx, thread: Thread, posts: Sequence[Post]) -> None:
+    """No event told of what was posted meanwhile."""
+    conversation = conversations.find(tx, thread)
+    asked = ledger.asked(tx, thread.channel, [post.ts for post in posts])
+    chatter = [post for post in posts if not post.ours and post.ts not in asked]
+    if conversation and chatter:
+        crowded = any(not post.from_bot and post.author != conversation.speaker for post in chatter)
+        conversations.change(tx, thread, has_chatter=True, crowded=conversation.crowded or crowded)
 
 
 def _catch_up(tx: Tx, gone: Sequence[Ban], present: Sequence[tuple[Source, Post]]) -> None:
@@ -178,12 +191,13 @@ def _catch_up(tx: Tx, gone: Sequence[Ban], present: Sequence[tuple[Source, Post]
         forget(tx, Target(gone), Cause("slack", gone[0].channel, "deleted while offline"))
     theirs = [(source, post) for source, post in present if not post.ours]
     found = (ledger.find(tx, post.channel, post.ts, "question") for _, post in theirs)
-    stored = {e.ts: shown_text(m) for e, m in contents.load(tx, filter(None, found)).items()}
+    stored = {entry.ts: unit for entry, unit in contents.load(tx, filter(None, found)).items()}
     edited = {
         post
         for source, post in theirs
         if float(post.revision or 0) > float(source.revision or 0)
-        or stored.get(post.ts, post.text) != post.text
+        or (post.ts in stored and shown_text(stored[post.ts]) != post.text)
+        or detached_copies(tx, stored.get(post.ts, ()), post)
     }
     for post in edited:
         apply_edit(tx, post, previous=None, at=None)

@@ -1,6 +1,8 @@
 """An edit replaces the stored text, and erases only what repeats the distinctive words that it removed."""
 
-from langchain_core.messages import RemoveMessage
+from collections.abc import Sequence
+
+from langchain_core.messages import BaseMessage, RemoveMessage
 
 from bot.agent import messages
 from bot.memory import contents, gate, trace, waiting
@@ -21,11 +23,12 @@ def apply_edit(tx: Tx, post: Post, previous: Post | None, at: float | None) -> N
         return
     erasure = Erasure(tx)
     question = ledger.find(tx, post.channel, post.ts, "question")
-    reported = [previous.text] if previous else []
-    earlier = [text for text in (*reported, _held_text(tx, question)) if text is not None]
+    stored = contents.load(tx, [question]).get(question, []) if question else []
+    reported = [previous.text, *(copy.text for copy in lost_copies(previous, post))] if previous else []
+    earlier = reported + _held_texts(tx, question, stored, post)
     if not bans.outdated(tx, [source]) and (at is None or at > last):
         bans.note_edit(tx, post.channel, post.ts, post.revision, at or max(last, float(post.revision or 0)))
-        _replace(tx, erasure, post, previous.revision if previous else "", question)
+        _replace(tx, erasure, post, previous.revision if previous else "", question, stored)
     else:  # overtaken by a newer edit, which cannot know the words that this one removed
         earlier = reported or [""]
 
@@ -44,16 +47,29 @@ def apply_edit(tx: Tx, post: Post, previous: Post | None, at: float | None) -> N
     erasure.queue(Cause("slack", post.channel, "edit"))
 
 
-def _held_text(tx: Tx, question: Entry | None) -> str | None:
-    if question is None:
-        return None
-    if question.state == "waiting":
-        posts = map(waiting.post_of, waiting.jobs_for(tx, question.thread, question.ts))
-        return next((post.text for post in posts if post), None)
-    return next(map(messages.shown_text, contents.load(tx, [question]).values()), None)
+def lost_copies(before: Post, after: Post) -> list[Post]:
+    """The forwarded or linked messages that were taken off a post."""
+    kept = {(copy.channel, copy.ts) for copy in after.copies}
+    return [copy for copy in before.copies if (copy.channel, copy.ts) not in kept]
 
 
-def _replace(tx: Tx, erasure: Erasure, post: Post, since: str, question: Entry | None) -> None:
+def detached_copies(tx: Tx, stored: Sequence[BaseMessage], post: Post) -> list[BaseMessage]:
+    """The same among a stored question's messages. A file leaves a post only by being deleted."""
+    kept = {(source.kind, source.id) for source in gate.parts_of(tx, post)}
+    named = ((message, messages.enclosed(message)) for message in stored)
+    return [message for message, source in named if source and source[0] != "file" and source not in kept]
+
+
+def _held_texts(tx: Tx, question: Entry | None, stored: Sequence[BaseMessage], post: Post) -> list[str]:
+    if stored:
+        return [messages.shown_text(stored), *(copy.text for copy in detached_copies(tx, stored, post))]
+    jobs = waiting.jobs_for(tx, question.thread, question.ts) if question else []
+    return [held.text for held in map(waiting.post_of, jobs) if held]
+
+
+def _replace(
+    tx: Tx, erasure: Erasure, post: Post, since: str, question: Entry | None, stored: Sequence[BaseMessage]
+) -> None:
     """What knows a revision before `since` has missed an edit, and must go on looking out of date."""
     source = gate.source_of(post)
     reads.revise(tx, source, since)
@@ -64,13 +80,14 @@ def _replace(tx: Tx, erasure: Erasure, post: Post, since: str, question: Entry |
         return
     if question.state != "trimmed" or question.revision >= since:
         ledger.change(tx, [question], revision=post.revision)
-    if _held_text(tx, question) == post.text:
+    detached = [RemoveMessage(str(copy.id)) for copy in detached_copies(tx, stored, post)]
+    if stored and not detached and messages.shown_text(stored) == post.text:
         return
     erasure.count(post.channel, "edited", int(question.state != "trimmed"))
     if question.turn is not None:
         erasure.seize([question.thread])
     if question.state == "stored":
-        contents.revise(tx, conversations.get(tx, question.thread), [messages.question(post)])
+        contents.revise(tx, conversations.get(tx, question.thread), [messages.question(post), *detached])
     elif question.state == "waiting":
         for job in waiting.jobs_for(tx, question.thread, post.ts):
             inbox.change(tx, job.id, **waiting.columns(tx, post))

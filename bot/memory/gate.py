@@ -53,7 +53,7 @@ def refused(tx: Tx, sources: Collection[Source]) -> set[Source]:
 
 def admit_posts(tx: Tx, reader: Reader, posts: Iterable[Post]) -> list[Post]:
     """The posts that may be read, each without the copies and files that may not."""
-    parts = {post: _parts(tx, post) for post in posts if not post.ours}
+    parts = {post: parts_of(tx, post) for post in posts if not post.ours}
     readable = admit(tx, reader, [source_of(post) for post in parts])
     parts = {post: found for post, found in parts.items() if source_of(post) in readable}
     readable = admit(tx, reader, [source for found in parts.values() for source in found])
@@ -62,7 +62,7 @@ def admit_posts(tx: Tx, reader: Reader, posts: Iterable[Post]) -> list[Post]:
 
 def screened(tx: Tx, post: Post) -> Post:
     """The same filter for a question that waits in the inbox, where nothing has read it yet."""
-    found = _parts(tx, post)
+    found = parts_of(tx, post)
     dropped = refused(tx, found)
     return _keeping(post, [source not in dropped for source in found])
 
@@ -86,7 +86,8 @@ def source_of_copy(tx: Tx, copy: Post) -> Source:
     return source_of_entry(answer) if answer else Source("answer", copy.channel, copy.ts, reply.root, "")
 
 
-def _parts(tx: Tx, post: Post) -> list[Source]:
+def parts_of(tx: Tx, post: Post) -> list[Source]:
+    """Its copies, then its files."""
     copies = [_as_sent(tx, source_of_copy(tx, copy), post.ts) for copy in post.copies]
     return copies + [Source.file(file.id, post.ts) for file in post.files]
 

@@ -49,6 +49,8 @@ def trim_now(tx: Tx, settings: Settings, cause: Cause) -> Outcome:
     erasure = Erasure(tx)
     for what, amount in trim(tx, cause.channel, settings).items():
         erasure.count(cause.channel, what, amount)
+    # A running turn would keep the trimmed text until its end, which may be long after the receipt.
+    erasure.seize([c.thread for c in conversations.running(tx) if c.dirty and c.channel == cause.channel])
     return erasure.queue(cause)
 
 

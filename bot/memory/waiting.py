@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from bot.memory import gate
 from bot.ports import Post
 from storage import inbox
+from storage.bans import Source
 from storage.conversations import Thread
 from storage.transaction import Tx
 
@@ -32,6 +33,12 @@ def post_of(job: inbox.Job) -> Post | None:
 
 def jobs_for(tx: Tx, thread: Thread, ts: str) -> list[inbox.Job]:
     return [job for job in inbox.in_lane(tx, thread.lane) if job.ts == ts]
+
+
+def enclosed(tx: Tx) -> list[tuple[Thread, Source]]:
+    """The copies and files in waiting questions, each with its thread. No read records them yet."""
+    posts = ((job.thread, post_of(job)) for job in inbox.with_enclosures(tx))
+    return [(thread, source) for thread, post in posts if post for source in gate.parts_of(tx, post)]
 
 
 def drop_copies(tx: Tx, unwanted: Callable[[Post], bool] = lambda copy: False) -> list[inbox.Job]:

@@ -86,7 +86,8 @@ def line_of(post: Post) -> str:
 
 async def _read_thread(directory: Directory, turn: Turn) -> _Chatter:
     job, conversation = turn.job, turn.conversation
-    if job.ts == job.root or not conversation.has_chatter:
+    # Erased answers may mean that the bot was out of the channel, and heard nothing for a while.
+    if job.ts == job.root or not (conversation.has_chatter or turn.erased_answers):
         return _Chatter()
     # In a full conversation, what precedes its oldest message is as far out of mind as what was trimmed.
     is_full = len(turn.units_before) >= max(turn.policy.keep, THREAD_POSTS)
@@ -120,6 +121,8 @@ def _admit(tx: Tx, turn: Turn, chatter: _Chatter) -> tuple[Background, set[Threa
     unchecked = unchecked_among(tx, nearby)
     recent = admit_entries(tx, reader, [entry for entry in nearby if entry.thread not in unchecked])
 
+    unchecked |= unchecked_among(tx, _forwarded_answers(tx, [*posts, *filter(None, [turn.post])]))
+
     kept = notes.in_channel(tx, job.channel)
     gap = conversations.last_gap(tx) if kept else 0
     unchecked |= {note.thread for note in kept if note.checked_at < gap}
@@ -145,6 +148,12 @@ def _admit(tx: Tx, turn: Turn, chatter: _Chatter) -> tuple[Background, set[Threa
         *(text for entry, text in recent.items() if entry.kind == "question"),
     ]
     return Background(sections, posts, "\n".join(written)), unchecked
+
+
+def _forwarded_answers(tx: Tx, posts: Sequence[Post]) -> list[Entry]:
+    """They have been admitted, so a check that finds a deletion behind one evicts this turn."""
+    sources = [source for post in posts for source in gate.parts_of(tx, post) if source.kind == "answer"]
+    return [entry for s in sources if (entry := ledger.find(tx, s.channel, s.id, "answer"))]
 
 
 def _admit_chatter(tx: Tx, turn: Turn, chatter: _Chatter) -> tuple[list[Post], bool]:

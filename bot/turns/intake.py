@@ -103,6 +103,8 @@ def _refusal(tx: Tx, post: Post, settings: Settings) -> str | None:
     at = float(post.ts)
     if not is_allowed(post.channel, settings):
         return sentences.CHANNEL_NOT_ALLOWED
+    if tx.now - at > settings.stale_seconds:  # Slack can deliver an event up to a day late
+        return sentences.STALE
     if ledger.count_questions(tx, post.author, at - 60, at) >= settings.questions_per_minute:
         return sentences.too_fast(settings.questions_per_minute)
     if inbox.count_waiting(tx) >= settings.max_queued:

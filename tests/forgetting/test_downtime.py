@@ -6,16 +6,18 @@ from contextlib import asynccontextmanager
 import pytest
 
 from bot.ports import SlackFailure
+from bot.turns import sentences
 from tests.forgetting.leaks import (
     assert_forgotten,
     assert_remembered,
+    hold_next,
     is_among,
     is_stored,
     leak_after,
     own_marker,
     use,
 )
-from tests.world import ADA, CY, GENERAL, RANDOM, marker
+from tests.world import ADA, BEN, CY, GENERAL, RANDOM, marker
 
 
 @asynccontextmanager
@@ -167,3 +169,56 @@ async def test_a_forward_does_not_vouch_for_a_channel_that_could_not_be_read(wor
     directory.thread = read_thread
     await world.ask("and here?", thread=source)
     assert not is_among(world.prompt, secret) and not is_stored(world, secret)
+
+
+async def test_a_question_that_slack_delivers_hours_late_is_not_answered_as_new(world, secret):
+    late = await world.ask(secret, ts=f"{time.time() - 5 * 3600:.6f}")
+    assert world.answers(late) == [sentences.STALE]
+    assert not world.model.requests and not world.on_disk(secret)
+
+
+async def test_what_others_posted_meanwhile_is_read_and_ends_a_private_talk(world, down, secret):
+    root = await world.ask("hello")
+    async with down():
+        await world.slack.post(CY, GENERAL, secret, root, deliver=False)
+    await sweep(world)
+    await world.slack.post(BEN, GENERAL, "thanks, Cy", root)
+    await world.ask("what did Cy say?", thread=root)
+    assert secret in world.prompt and len(world.answers(root)) == 2
+
+
+async def test_what_others_posted_while_the_bot_was_out_of_the_channel_is_read(world, secret):
+    root = await world.ask("hello")
+    await world.slack.remove_bot(GENERAL)
+    await world.slack.post(CY, GENERAL, secret, root)
+    await world.slack.invite_bot(GENERAL)
+    await world.ask("what did Cy say?", thread=root)
+    assert secret in world.prompt
+
+
+async def test_a_copy_in_a_waiting_question_is_checked_too(world, down, secret):
+    kept = marker()
+    originals = [await world.slack.post(CY, RANDOM, text) for text in (secret, kept)]
+    hold_next(world)
+    root = await world.mention("slow")
+    await world.model.until(lambda: world.model.requests)
+    await world.mention("see these", thread=root, attachments=list(map(world.slack.copy_of, originals)))
+    async with down():
+        await world.slack.delete(originals[0], deliver=False)
+    await world.idle()
+    assert kept in world.prompt and not any(is_among(r.text, secret) for r in world.model.requests)
+    assert not is_stored(world, secret)
+
+
+@pytest.mark.settings(keep=2)
+async def test_a_forwarded_answer_is_checked_though_its_thread_holds_no_text(world, down, secret):
+    root = await world.slack.post(CY, GENERAL, "hello")
+    question = await world.ask(secret, thread=root)
+    await world.ask("filler", user=ADA)
+    await world.trim()
+    async with down():
+        await world.slack.delete(question, deliver=False)
+    world.model.requests.clear()
+    copy = world.slack.copy_of(world.slack.replies(root)[0])
+    await world.ask("see this", channel=RANDOM, attachments=[copy])
+    assert "see this" in world.prompt and not any(is_among(r.text, secret) for r in world.model.requests)

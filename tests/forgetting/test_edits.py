@@ -4,7 +4,7 @@ import pytest
 
 from bot.memory.words import distinctive, words_in
 from playground.model import Call
-from tests.forgetting.leaks import assert_forgotten, crowd_out
+from tests.forgetting.leaks import assert_forgotten, crowd_out, hold_next
 from tests.world import ADA, BEN, CY, GENERAL, RANDOM, marker
 
 
@@ -124,6 +124,40 @@ async def test_a_forwarded_answer_that_quotes_goes_even_if_the_answer_was_trimme
     assert world.on_disk(secret)
     await edit(world, question, "never mind")
     await assert_forgotten(world, secret, thread=elsewhere)
+
+
+@pytest.mark.parametrize("kind", ["question", "post", "question, while offline"])
+async def test_taking_a_copy_off_a_message_is_an_edit(world, secret, kind):
+    slack, kept = world.slack, marker()
+    copies = [slack.copy_of(await slack.post(CY, RANDOM, text)) for text in (kept, secret)]
+    world.model.queue(f"Cy said {secret}")
+    if kind == "post":
+        carrier = await slack.post(ADA, GENERAL, "see these", attachments=copies)
+        await world.ask("what is this?", thread=carrier)
+    else:
+        carrier = await world.ask("see these", attachments=copies)
+    assert world.on_disk(secret)
+    before, carrier.attachments = slack.payload_of(carrier), copies[:1]
+    if "offline" in kind:
+        await world.restart()
+        await slack.until(lambda: not world.on_disk(secret))
+    else:
+        await slack.emit(slack.change_event(carrier, before))
+    await world.idle()
+    await assert_forgotten(world, secret, thread=carrier)
+    assert kept in world.prompt
+
+
+async def test_an_edit_that_leaves_a_waiting_questions_text_keeps_its_file(world, secret):
+    release = hold_next(world)
+    root = await world.mention("slow")
+    question = await world.mention(
+        "read it", thread=root, files=[await world.slack.upload("a.txt", secret.encode())]
+    )
+    await world.slack.edit(question, question.raw_text)
+    release.set()
+    await world.idle()
+    assert secret in world.prompt
 
 
 @pytest.mark.parametrize(

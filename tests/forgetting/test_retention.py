@@ -9,6 +9,7 @@ from bot.memory import retention
 from playground.model import Call
 from storage import checkpoints, ledger
 from storage.schema import messages
+from tests.acting import confirmed
 from tests.forgetting.leaks import assert_forgotten, assert_remembered, hold_next, leak_after, use
 from tests.world import BEN, CY, GENERAL, RANDOM, marker
 
@@ -64,7 +65,7 @@ async def test_a_trim_is_no_ban(world, secret):
     assert secret in world.model.requests[-2].text
 
 
-@pytest.mark.settings(max_age_days=30)
+@pytest.mark.settings(max_age_days=30, stale_seconds=30 * DAY)
 async def test_age_takes_messages_and_notes_even_in_a_silent_channel(world, secret):
     await use(world, leak_after("remember", quote=secret), secret, ts=f"{time.time() - 29 * DAY:.6f}")
     world.model.script = None
@@ -155,6 +156,17 @@ async def test_a_trim_under_a_running_turn_is_not_undone(world):
     await world.idle()
     await world.trim()
     assert not any(map(world.on_disk, old)) and len(world.answers(root)) == 2
+
+
+async def test_a_trims_receipt_is_true_under_a_running_turn(world):
+    root, old = await exchange(world)
+    hold_next(world)
+    await world.mention("slow", thread=root)
+    await world.model.until(lambda: len(world.model.requests) == 2)
+    assert "out of my memory" in "".join(map(str, (await confirmed(world, "keep 1")).blocks))
+    assert not world.on_disk(old[0])
+    await world.idle()
+    assert len(world.answers(root)) == 2
 
 
 @pytest.mark.parametrize("keep", [1, 2, 3])
