@@ -2,7 +2,7 @@
 
 import re
 
-from bot.policy import ANSWER_MODES, Policy, policy_of
+from bot.policy import ANSWER_MODES, Policy, is_dm, policy_of
 from bot.removals import choose
 from handlers.commands.reading import folded, is_off, is_reset, number, quoted, unwrapped
 from handlers.slack import blocks
@@ -60,11 +60,13 @@ async def model(visit: Visit, text: str) -> None:
 
 
 async def answer(visit: Visit, text: str) -> None:
+    if is_dm(visit.channel):
+        raise Refusal("In a DM I answer every message. Use this command in a channel.")
     mode = {"mention": "mentions"}.get(folded(text), folded(text))
     if mode in ANSWER_MODES or is_reset(text):
         await _choose(visit, "answer", mode if mode in ANSWER_MODES else None)
         policy = await _policy(visit)
-        await visit.tell(f"Done. Here I answer {ANSWERING[policy.answer]}. In a DM I answer every message.")
+        await visit.tell(f"Done. Here I answer {ANSWERING[policy.answer]}.")
         return
     cause = f"{quoted(text)} is not one of the choices. " if text else ""
     options = "\n".join(f"{visit.typed(f'set answer {name}')}  {what}" for name, what in ANSWERING.items())

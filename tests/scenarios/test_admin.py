@@ -50,6 +50,8 @@ async def test_the_answer_mode_decides_what_counts_as_a_question(world):
     assert await answered("loudly") == (1, 0)
     assert await answered("to all") == (2, 1)
     assert await answered("reset") == (2, 0)
+    in_dm = await command(world, "set answer mentions", BEN, world.slack.dm(BEN))
+    assert in_dm.text.startswith("In a DM I answer every message")
 
 
 async def test_a_used_up_budget_refuses_before_the_model_and_names_the_admin(world):
