@@ -13,7 +13,7 @@ from bot.memory import contents, trace, waiting
 from bot.memory.erasure import Cause, Erasure, Outcome
 from bot.memory.gate import Reader
 from bot.memory.words import distinctive
-from storage import bans, channels, conversations, inbox, ledger, notes, reads, replies
+from storage import bans, channels, conversations, dormant, inbox, ledger, notes, reads, replies
 from storage.bans import Ban
 from storage.ledger import Entry
 from storage.transaction import Tx
@@ -31,6 +31,9 @@ class Target:
 def forget(tx: Tx, target: Target, cause: Cause) -> Outcome:
     erasure = Erasure(tx)
     erasure.scrub_anyway()
+    for ban in target.bans:
+        if ban.scope == "channel":
+            dormant.retire(tx, ban.channel)
     questions = {entry for ban in target.bans for entry in ledger.under(tx, ban)}
     answers = _named_answers(tx, target)
     direct = [read for ban in target.bans for read in reads.under(tx, ban)]

@@ -174,7 +174,21 @@ async def test_a_channels_whole_past_is_forgotten_in_a_few_statements(world, sec
     await world.bot.store.write(long_ago)
     await assert_remembered(world, secret, thread=await world.ask(secret))
     counts, statements, to_clean = await world.bot.store.write(forget_all)
-    assert counts == {"questions": 2, "answers": 2, "replies": 602}
+    assert counts == {"questions": 2, "answers": 2, "replies": 2}  # the 600 were never loaded
     assert statements < 60 and to_clean == 1
     await world.idle()
+    assert not await world.bot.store.read(ledger.under, Ban("channel", GENERAL))
     await assert_forgotten(world, secret)
+
+
+@pytest.mark.settings(keep=2)
+async def test_forgetting_a_channel_follows_its_trimmed_threads_abroad(world, secret):
+    source = await world.ask(secret)
+    abroad = await forward(world, world.slack.replies(source)[0], RANDOM)
+    for _ in range(2):  # the second reads only the first, so no live thread here leads to the source
+        await use(world, None, "filler", user=ADA)
+        await world.trim()
+    assert is_stored(world, secret)
+    await world.slack.delete_channel(GENERAL)
+    await world.idle()
+    await assert_forgotten(world, secret, thread=abroad)
