@@ -46,9 +46,16 @@ def replace(tx: Tx, thread_id: str, newest: CheckpointTuple | None) -> None:
         tx.saver.put_writes(config, writes, task)
 
 
+def _is_nested(config: RunnableConfig) -> bool:
+    return bool(config["configurable"].get("checkpoint_ns"))
+
+
 class Draft(BaseCheckpointSaver[int]):
     """The saver for one run of the graph. It holds the result in memory until a transaction accepts it,
-    so a run that is cancelled, fails or has read something forgotten leaves nothing on disk."""
+    so a run that is cancelled, fails or has read something forgotten leaves nothing on disk.
+
+    A graph that a tool runs inherits this saver, under a namespace. It starts empty and is not kept.
+    """
 
     def __init__(self, start: CheckpointTuple | None) -> None:
         super().__init__()
@@ -64,7 +71,7 @@ class Draft(BaseCheckpointSaver[int]):
         return self._newest._replace(pending_writes=list(self._writes[self._newest.checkpoint["id"]]))
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        return self.newest
+        return None if _is_nested(config) else self.newest
 
     def put(
         self,
@@ -73,6 +80,8 @@ class Draft(BaseCheckpointSaver[int]):
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
+        if _is_nested(config):
+            return config
         saved = config_for(config["configurable"]["thread_id"])
         saved["configurable"]["checkpoint_id"] = checkpoint["id"]
         self._newest = CheckpointTuple(saved, checkpoint, metadata)
@@ -85,7 +94,7 @@ class Draft(BaseCheckpointSaver[int]):
         self._writes[checkpoint_id] += [(task_id, channel, value) for channel, value in writes]
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        return self.newest
+        return self.get_tuple(config)
 
     async def aput(self, *args: Any, **kwargs: Any) -> RunnableConfig:
         return self.put(*args, **kwargs)
