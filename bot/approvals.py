@@ -1,7 +1,12 @@
 """The life of a paused tool call: decided once, or cancelled, and its card kept truthful."""
 
+from collections.abc import Container
+
+from langchain_core.messages import AIMessage
+
+from bot.memory import contents
 from bot.ports import Voice
-from storage import approvals, inbox
+from storage import approvals, inbox, ledger
 from storage.approvals import Approval
 from storage.conversations import Thread
 from storage.store import Store
@@ -15,7 +20,7 @@ UNKNOWN = "I was interrupted while running the approved call, so I do not know w
 UNKNOWN_RESULT = "The call was approved, then interrupted. It may or may not have taken effect."
 
 
-def decide(tx: Tx, approval_id: str, actor: str, *, approve: bool) -> bool:
+def decide(tx: Tx, approval_id: str, actor: str, tools: Container[str], *, approve: bool) -> bool:
     """False if it is too late. The caller has checked that the actor is the asker or an admin."""
     expire(tx)
     approval = approvals.find(tx, approval_id)
@@ -24,8 +29,17 @@ def decide(tx: Tx, approval_id: str, actor: str, *, approve: bool) -> bool:
     approvals.change(tx, approval.id, state="approved" if approve else "denied")
     details = {"approval": approval.id, "asker": approval.asker, "asker_team": approval.asker_team}
     inbox.add(tx, "decision", approval.thread.lane, approval.thread, approval.question, details, at=0)
-    show(tx, approval, f"Approved by <@{actor}>." if approve else f"Denied by <@{actor}>. Nothing was run.")
+    # The card outlives a forget, so of what the model wrote it keeps only the names of real `tools`.
+    names = ", ".join(f"`{name}`" for name in _called(tx, approval) if name in tools)
+    what = f"by <@{actor}>: {names}." if names else f"by <@{actor}>."
+    show(tx, approval, f"Approved {what}" if approve else f"Denied {what} Nothing was run.")
     return True
+
+
+def _called(tx: Tx, approval: Approval) -> list[str]:
+    answer = ledger.find(tx, approval.channel, approval.question, "answer")
+    last = [messages[-1] for messages in contents.load(tx, [answer] if answer else []).values()]
+    return [call["name"] for message in last if isinstance(message, AIMessage) for call in message.tool_calls]
 
 
 def cancel(tx: Tx, thread: Thread, outcome: str) -> None:

@@ -133,7 +133,9 @@ class Voice(Protocol):
     async def clear_status(self, to: Address) -> None:
         """End the thread's "working" status, which a run that died has left on. Never raises."""
 
-    async def ask_approval(self, to: Address, approval_id: str, calls: Sequence[ToolRequest]) -> str:
+    async def ask_approval(
+        self, to: Address, approval_id: str, calls: Sequence[ToolRequest], expires_at: float
+    ) -> str:
         """Post a card with the exact arguments, Approve and Deny. Returns its ts."""
 
     async def settle_approval(self, channel: str, card: str, outcome: str) -> None:

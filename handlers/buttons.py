@@ -38,5 +38,8 @@ async def _decide(visit: Visit, approval_id: str, *, approve: bool) -> None:
     if visit.user != approval.asker:
         async with before_the_ack():
             await visit.require_admin(f"Only <@{approval.asker}> or a workspace admin can decide this.")
-    if not await store.write(decide, approval_id, visit.user, approve=approve):
+    tools = {
+        name for name, spec in visit.desk.toolbox.for_channel(visit.channel).items() if spec.needs_approval
+    }
+    if not await store.write(decide, approval_id, visit.user, tools, approve=approve):
         raise Refusal(TOO_LATE)

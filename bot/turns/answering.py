@@ -57,7 +57,7 @@ class Answering:
         if apart:
             await self._say(turn.closing)
         if turn.pending:
-            await self._ask_approval(turn.pending.id)
+            await self._ask_approval(turn.pending.id, turn.pending.expires_at)
         return thought.outcome
 
     def _open_reply(self) -> Reply:
@@ -142,7 +142,7 @@ class Answering:
             await self._store.write(replies.mark_withdrawn, self.turn.job.channel, posted)
             await self.voice.withdraw(self.turn.job.channel, posted)
 
-    async def _ask_approval(self, approval_id: str) -> None:
+    async def _ask_approval(self, approval_id: str, expires_at: float) -> None:
         turn = self.turn
         calls, offered = turn.paused_calls, self.thinker.toolbox.for_channel(turn.job.channel)
         # A tool that is not offered just now may be back by the time of the click, so it is shown too.
@@ -150,7 +150,10 @@ class Answering:
         await self.watch.confirm(self.watched)
         try:
             card = await self.voice.ask_approval(
-                turn.address, approval_id, [ToolRequest(call["name"], call["args"]) for call in shown]
+                turn.address,
+                approval_id,
+                [ToolRequest(call["name"], call["args"]) for call in shown],
+                expires_at,
             )
         except SlackFailure as failure:
             if not failure.lasting:

@@ -191,7 +191,9 @@ def settle(tx: Tx, turn: Turn, pause_seconds: float | None) -> Approval | None:
     ledger.change(tx, [entry for entry in capped if entry], state="trimmed")
     inbox.change(tx, job.id, text=None, closing=turn.closing)
     channels.set_trim_due(tx, job.channel, 0)
-    usage.add(tx, job.channel, turn.spent._replace(turns=int(turn.spent.tokens > 0)))
+    usage.add(
+        tx, job.channel, turn.spent._replace(turns=int(turn.spent.tokens > 0 and pause_seconds is None))
+    )
     if job.kind == "decision":
         approvals.change(tx, job.details["approval"], state="done")
     if pause_seconds is None:

@@ -14,6 +14,7 @@ from bot import metrics
 from bot.agent import prompt
 from bot.agent.graph import Execute
 from bot.agent.messages import unit_of
+from bot.budget import admin_to_tell
 from bot.memory import gate
 from bot.memory.gate import Evicted
 from bot.model import ContextOverflow, ModelFailure, Models
@@ -22,7 +23,7 @@ from bot.settings import Settings
 from bot.tools.spec import ToolFailure, ToolSpec
 from bot.turns import records, sentences
 from bot.turns.records import Turn
-from storage import audit, usage
+from storage import usage
 from storage.errors import StorageFailure
 from storage.store import Store
 from storage.transaction import Tx
@@ -73,7 +74,8 @@ class AgentRun:
         try:
             answer = await self._ask_within_window(self.visible(messages), last_step=last_step)
         except OverBudget as refusal:
-            self._give_no_answer("over_budget", str(refusal))
+            admin = await self.store.write(admin_to_tell, self.turn.job.channel)
+            self._give_no_answer("over_budget", f"{refusal} {sentences.who_sets_budget(admin)}")
             return None
         except ModelFailure as failure:
             metrics.ERRORS.labels("model").inc()
@@ -207,7 +209,7 @@ def _may_ask(tx: Tx, turn: Turn) -> None:
     gate.require_current(tx, turn.reader)
     budget = turn.policy.budget
     if budget is not None and usage.recent(tx, turn.job.channel).tokens + turn.spent.tokens >= budget:
-        raise OverBudget(sentences.over_budget(budget, audit.last_actor(tx, turn.job.channel, "set budget")))
+        raise OverBudget(sentences.over_budget(budget))
 
 
 def _capped(text: str) -> str:

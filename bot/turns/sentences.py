@@ -33,12 +33,13 @@ def queue_full(limit: int) -> str:
     return f"I already have {limit:,} questions waiting and cannot take this one. Please ask again shortly."
 
 
-def over_budget(budget: int, admin: str | None) -> str:
+def over_budget(budget: int) -> str:
+    return f"This channel has used its budget of {budget:,} tokens for today. It resets at 00:00 UTC."
+
+
+def who_sets_budget(admin: str | None) -> str:
     who = f"<@{admin}> set this budget, and can" if admin else "An admin can"  # the mention tells them
-    return (
-        f"This channel has used its budget of {budget:,} tokens for today. It resets at 00:00 UTC. "
-        f"{who} change it with the `set budget` command."
-    )
+    return f"{who} change it with the `set budget` command."
 
 
 def step_limit(steps: int) -> str:

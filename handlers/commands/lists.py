@@ -8,6 +8,7 @@ from functools import partial
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from bot.agent.prompt import MENTION, with_names
+from bot.budget import USED_UP
 from bot.history import Shown, page_of_history, paged
 from bot.turns.background import check_all
 from handlers.commands.filters import read_filters
@@ -24,7 +25,7 @@ PAGE_SIZE = 10
 SHOWN_CHARACTERS = 700
 MAX_NAMES = 30  # looked up for one page
 
-_ACTORS = {"slack": "Slack", "workspace": "Slack", "operator": "The operator"}
+_ACTORS = {"slack": "Slack", "workspace": "Slack", "operator": "The operator", "wipeboard": "Wipeboard"}
 
 
 def register(app: AsyncApp, desk: Desk, run: Callable[[Visit, str], Awaitable[None]]) -> None:
@@ -125,7 +126,7 @@ async def audit(visit: Visit, _: str) -> None:
 
 def _record(record: audit_log.Record) -> str:
     line = f"{when(record.at)} · {_ACTORS.get(record.actor, f'<@{record.actor}>')}: {record.reason}"
-    if not record.reason.startswith(("set ", "reset ")):
+    if not record.reason.startswith(("set ", "reset ", USED_UP)):
         return f"{line}, erased {in_words(record.counts) or 'no stored text'}"
     value = record.counts.get("to")
     return line if value is None else f"{line} to {value:,}" if value else f"{line} off"

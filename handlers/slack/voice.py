@@ -11,6 +11,7 @@ from handlers.slack.client import call
 from handlers.slack.defusing import defuse_line, without_urls
 from handlers.slack.outlet import Workspace, check_threaded, remove
 from handlers.slack.reply import Pace, SlackReply
+from handlers.wording import when
 
 APPROVAL_LIMIT = 11_000  # characters of names and arguments on one card
 
@@ -31,7 +32,9 @@ class SlackVoice:
         if self._workspace.statuses.available:
             await self._workspace.set_status(self._workspace.client, to, "active")
 
-    async def ask_approval(self, to: Address, approval_id: str, calls: Sequence[ToolRequest]) -> str:
+    async def ask_approval(
+        self, to: Address, approval_id: str, calls: Sequence[ToolRequest], expires_at: float
+    ) -> str:
         requests = [_spell_out(request) for request in calls]
         card = [
             blocks.section(f"<@{to.asker}>, may I run this?"),
@@ -40,7 +43,9 @@ class SlackVoice:
                 blocks.button("Approve", "approve", approval_id, style="primary"),
                 blocks.button("Deny", "deny", approval_id, style="danger"),
             ),
-            blocks.context("You or an admin can decide. If nobody does, it expires and nothing is run."),
+            blocks.context(
+                f"You or an admin can decide. Otherwise it expires {when(expires_at)}, and nothing is run."
+            ),
         ]
         if sum(map(len, requests)) > APPROVAL_LIMIT or len(card) > blocks.MESSAGE_BLOCKS:
             raise SlackFailure("too_long", lasting=True)

@@ -11,7 +11,7 @@ from playground.model import Call
 from tests.crashes.staging import answer_to, ask, backdate, idle, stalling, unfinished
 from tests.world import BEN, GENERAL
 
-APPROVED = f"Approved by <@{BEN}>."
+APPROVED = f"Approved by <@{BEN}>: `ops__deploy`."
 
 
 def cards(world, question):

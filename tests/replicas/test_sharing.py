@@ -175,7 +175,7 @@ async def test_a_call_that_one_replica_asked_about_is_approved_on_both_and_runs_
         await pair.idle()
     assert (folder / "calls").read_text() == "inspect\n"
     assert [asker(request) for request in pair.model.requests] == ["a", "b"]
-    assert pair.world.answers(question) == [f"Approved by <@{BEN}>.", "OK."]
+    assert pair.world.answers(question) == [f"Approved by <@{BEN}>: `ops__inspect`.", "OK."]
 
 
 async def test_a_crash_of_the_database_loses_nothing_that_was_acknowledged(pair, channel):

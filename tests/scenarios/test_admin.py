@@ -62,6 +62,11 @@ async def test_a_used_up_budget_refuses_before_the_model_and_names_the_admin(wor
     await world.ask("within")
     [refusal] = world.answers(await world.ask("beyond"))
     assert len(world.model.requests) == 1 and "00:00 UTC" in refusal
+    [later] = world.answers(await world.ask("still beyond"))
+    assert "00:00 UTC" in later and "<@" not in later
+    await command(world, "set budget 2")
+    assert f"<@{ADA}>" in world.answers(await world.ask("beyond the new one"))[0]
+    assert "Wipeboard: budget used up\n" in (await command(world, "audit")).text
     assert "budget is used up" in (await command(world, "usage")).text
     assert world.answers(await world.ask("elsewhere", channel=RANDOM)) == ["OK."]
     await command(world, "set budget off")

@@ -1,6 +1,7 @@
 """A tool that changes something waits for a person."""
 
 import asyncio
+import re
 
 import pytest
 from langchain_core.tools import tool
@@ -8,6 +9,7 @@ from langchain_core.tools import tool
 from bot.tools import plugins
 from bot.tools.spec import ToolSpec
 from playground.model import Call, Fail, Say
+from tests.acting import command
 from tests.world import ADA, BEN, CY, GENERAL, RANDOM, marker
 
 
@@ -54,22 +56,25 @@ def has_buttons(card):
 async def test_only_the_asker_or_an_admin_may_approve(world, deploys, user, may):
     question, card = await request(world, text="ship it", also=[Call("calculate", {"expression": "1+1"})])
     assert '"target": "prod"' in card.text and deploys == []
+    expiry = float(re.search(r"expires <!date\^(\d+)", card.text)[1])
+    assert expiry - float(card.ts) == pytest.approx(3600, abs=60)
     await press(world, user, card, "approve")
     if may:
         assert deploys == ["prod"]
         assert world.model.requests[-1].tool_results == ["deployed prod", "2"]
-        assert world.answers(question) == [f"Approved by <@{user}>.", "OK."]
+        assert world.answers(question) == [f"Approved by <@{user}>: `deploy`.", "OK."]
     else:
         await world.slack.until(lambda: world.slack.privates(user))
         assert deploys == [] and has_buttons(card)
 
 
 async def test_a_denied_call_is_not_run_and_the_model_is_told(world, deploys):
-    question, card = await request(world)
+    question, card = await request(world, also=[Call("a_name_made_of_memory", {})])
     await press(world, BEN, card, "deny")
+    assert "Today: 1 answer," in (await command(world, "usage")).text
     assert deploys == []
     assert "denied" in world.model.requests[-1].tool_results[0]
-    assert world.answers(question) == [f"Denied by <@{BEN}>. Nothing was run.", "OK."]
+    assert world.answers(question) == [f"Denied by <@{BEN}>: `deploy`. Nothing was run.", "OK."]
 
 
 async def test_a_double_click_after_a_restart_runs_once(world, deploys):

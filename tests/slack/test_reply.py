@@ -329,7 +329,7 @@ async def test_withdrawing_counts_only_refusals(thread):
 
 async def test_an_approval_shows_the_exact_arguments_until_it_is_settled(slack, thread):
     body = "<!channel> *https://x.test* " + "x" * 7000
-    ts = await thread.voice.ask_approval(thread.to, "a1", [ToolRequest("send", {"body": body + "\u202e"})])
+    ts = await thread.voice.ask_approval(thread.to, "a1", [ToolRequest("send", {"body": body + "\u202e"})], 0)
     (card,) = thread.messages
     assert f'"body": "{body}\\u202e"' in card.text.replace("\n", "")
     assert [(each["action_id"], each["value"]) for each in elements_of(card.blocks)] == [
@@ -341,5 +341,5 @@ async def test_an_approval_shows_the_exact_arguments_until_it_is_settled(slack, 
     assert (card.text, elements_of(card.blocks)) == ("Denied.", [])
 
     with pytest.raises(SlackFailure, match="too_long") as caught:
-        await thread.voice.ask_approval(thread.to, "a2", [ToolRequest("send", {"body": body * 2})])
+        await thread.voice.ask_approval(thread.to, "a2", [ToolRequest("send", {"body": body * 2})], 0)
     assert caught.value.lasting
