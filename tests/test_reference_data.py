@@ -28,6 +28,7 @@ async def send(slack, payload):
         await slack.send_event(payload)
 
 
+@pytest.mark.settings(stale_seconds=10**9)  # they were recorded long ago
 async def test_every_real_payload_is_acknowledged_without_an_error(world, caplog):
     paths = sorted((REFERENCE / "slack" / "payloads").glob("*.json"), key=lambda p: "uninstalled" in p.name)
     assert len(paths) > 40
