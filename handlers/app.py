@@ -11,8 +11,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot import metrics
 from bot.ports import SlackFailure
-from handlers import buttons, commands, events, exports, greetings, home, shortcuts
-from handlers.desk import Desk
+from handlers.listeners import buttons, commands, events, exports, greetings, home, shortcuts
+from handlers.listeners.desk import Desk
 from handlers.slack.client import call
 from storage.errors import SetupError, StorageFailure
 

@@ -16,16 +16,16 @@ from bot.roles import Roles
 from bot.settings import Settings
 from handlers.app import build_app, identify
 from handlers.configuration import bot_token, database_url, require_ready
-from handlers.connection import connected
-from handlers.desk import Desk
-from handlers.health import Health
-from handlers.inflow import ACK_SECONDS, Inflow
 from handlers.jobs import next_trim, scheduled_jobs
-from handlers.receipts import send_receipt
-from handlers.server import serving
+from handlers.listeners.desk import Desk
+from handlers.listeners.receipts import send_receipt
 from handlers.slack.client import make_client
 from handlers.slack.directory import SlackDirectory
 from handlers.slack.voice import SlackVoice
+from handlers.transport.health import Health
+from handlers.transport.inflow import ACK_SECONDS, Inflow
+from handlers.transport.server import serving
+from handlers.transport.socket_mode import connected
 from storage.opening import open_store
 from storage.store import Store
 

@@ -11,7 +11,6 @@ Block = dict[str, Any]
 
 SECTION_LIMIT = 3000
 MESSAGE_BLOCKS = 50
-VIEW_BLOCKS = 100
 
 
 def escape(text: str) -> str:

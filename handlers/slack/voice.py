@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.ports import Address, Guard, OnPosted, Reply, SlackFailure, ToolRequest
+from handlers.listeners.wording import when
 from handlers.slack import blocks
 from handlers.slack.client import call
 from handlers.slack.defusing import defuse_line, without_urls
 from handlers.slack.outlet import Workspace, check_threaded, remove
 from handlers.slack.reply import Pace, SlackReply
-from handlers.wording import when
 
 APPROVAL_LIMIT = 11_000  # characters of names and arguments on one card
 

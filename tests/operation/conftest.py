@@ -5,7 +5,7 @@ from unittest.mock import patch
 import pytest
 from click.testing import CliRunner
 
-from handlers.cli import main
+from handlers.cli.main import main
 from tests.process import environment
 
 

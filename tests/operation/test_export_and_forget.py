@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from handlers.selection import Selection, select
+from handlers.cli.selection import Selection, select
 from playground.model import Call, Say
 from storage import audit
 from storage.errors import SetupError

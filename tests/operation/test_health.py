@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from handlers import connection
+from handlers.transport import socket_mode
 from playground.model import Call, Fail, Say
 from storage import inbox
 from storage.schema import inbox as inbox_table
@@ -27,8 +27,8 @@ async def age_inbox(world, seconds):
 @pytest.mark.socket_only
 async def test_a_socket_that_stops_answering_pings_fails_and_is_replaced(stopped_world, monkeypatch):
     world, slack = stopped_world, stopped_world.slack
-    monkeypatch.setattr(connection, "PING_SECONDS", 0.4)
-    monkeypatch.setattr(connection, "RETRY_SECONDS", (0.01,))
+    monkeypatch.setattr(socket_mode, "PING_SECONDS", 0.4)
+    monkeypatch.setattr(socket_mode, "RETRY_SECONDS", (0.01,))
     await world.start()
     await becomes(world, [])
     first = slack.connections[0]
@@ -43,7 +43,7 @@ async def test_a_socket_that_stops_answering_pings_fails_and_is_replaced(stopped
 
 @pytest.mark.socket_only
 async def test_it_keeps_trying_while_slack_refuses_a_new_socket(world, monkeypatch):
-    monkeypatch.setattr(connection, "RETRY_SECONDS", (0.02,))
+    monkeypatch.setattr(socket_mode, "RETRY_SECONDS", (0.02,))
     outage = world.slack.fail("apps.connections.open", "internal_error", times=None)
     await world.slack.drop_connections()
     question = await world.mention("Anyone?", wait=False)

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 import aiohttp
 import pytest
 
-from handlers.server import MAX_BODY_BYTES
+from handlers.transport.server import MAX_BODY_BYTES
 from tests.operation.outcomes import samples
 from tests.world import BEN, GENERAL, open_world
 

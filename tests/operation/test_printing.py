@@ -10,7 +10,7 @@ import yaml
 from click.testing import CliRunner
 from yarl import URL
 
-from handlers.cli import main
+from handlers.cli.main import main
 from tests.operation.outcomes import refusal
 from tests.world import MANIFEST
 
@@ -29,7 +29,14 @@ def manifest(*options, **variables):
 
 
 def test_help_loads_none_of_the_slow_libraries():
-    command = [sys.executable, "-X", "importtime", "-c", "from handlers.cli import main; main()", "--help"]
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-c",
+        "from handlers.cli.main import main; main()",
+        "--help",
+    ]
     done = subprocess.run(command, check=True, capture_output=True, text=True)
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "click" in loaded

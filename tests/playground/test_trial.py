@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from bot.settings import Settings
-from handlers.trial import open_trial
+from handlers.cli.trial import open_trial
 from playground.model import LocalModel, Say
 from playground.slack import LocalSlack
 from playground.web import Relay

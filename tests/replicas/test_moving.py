@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 from sqlalchemy import select
 
-from handlers.cli import main
+from handlers.cli.main import main
 from playground.model import Call, Say
 from storage import channels
 from storage.errors import SetupError

@@ -1,4 +1,4 @@
-"""The `wipeboard` command. Each command imports what it needs, so that `--help` is instant."""
+"""The subcommands. Each imports what it needs, so that `--help` is instant."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from handlers.selection import select
+from handlers.cli.selection import select
 from storage.errors import SetupError, StorageFailure
 
 if TYPE_CHECKING:
@@ -65,8 +65,8 @@ def run() -> None:
 
     It uses Socket Mode when SLACK_APP_TOKEN is set, and otherwise serves /slack/events.
     """
+    from handlers.cli.foreground import run_until_stopped
     from handlers.configuration import FIRST_STEPS, is_blank, require_ready
-    from handlers.foreground import run_until_stopped
 
     settings = _settings()
     if is_blank(settings):
@@ -83,7 +83,7 @@ def run() -> None:
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 def try_(port: int, no_browser: bool) -> None:
     """Try it in a local workspace, with no keys or Slack."""
-    from handlers.trial import run_trial
+    from handlers.cli.trial import run_trial
 
     run_trial(port, open_browser=not no_browser)
 
@@ -104,7 +104,7 @@ def manifest(plain: bool, url: str | None) -> None:
 def doctor() -> None:
     """Check the tokens, scopes, socket, model, storage and tools."""
     settings = _settings()
-    from handlers.doctor import examine
+    from handlers.cli.doctor import examine
 
     async def report() -> bool:
         failed = False
@@ -134,7 +134,7 @@ def export(
 ) -> None:
     """Print a person's, channel's or message's data as JSON."""
     chosen, settings = select(user, channel, message), _settings()
-    from handlers import maintenance
+    from handlers.cli import maintenance
 
     document = _complete(maintenance.exported(settings, chosen))
     if dry_run:
@@ -165,7 +165,7 @@ def forget(user: str | None, channel: str | None, message: str | None, dry_run: 
     What came from it goes too. It is safe beside a running bot.
     """
     chosen, settings = select(user, channel, message), _settings()
-    from handlers import maintenance
+    from handlers.cli import maintenance
 
     counts = _complete(maintenance.preview(settings, chosen))
     click.echo(f"Forgetting {chosen} {'would erase' if dry_run else 'erases'} {counts}.")

@@ -6,9 +6,9 @@ from bot import overview
 from bot.policy import is_dm
 from bot.turns.intake import is_allowed
 from bot.turns.sentences import CHANNEL_NOT_ALLOWED
+from handlers.listeners.visit import Visit
+from handlers.listeners.wording import ANSWERING, counted, in_words, limits, next_trim, spending
 from handlers.slack import blocks
-from handlers.visit import Visit
-from handlers.wording import ANSWERING, counted, in_words, limits, next_trim, spending
 from storage import usage as spent
 
 

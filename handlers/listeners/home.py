@@ -13,15 +13,15 @@ from bot.overview import Overview
 from bot.policy import is_dm
 from bot.ports import SlackFailure
 from bot.removals import ForgetMe
-from handlers.commands.confirming import carry_out, question, would_erase
-from handlers.desk import Desk
-from handlers.exports import send_export
-from handlers.greetings import suggest_prompts
+from handlers.listeners.commands.confirming import carry_out, question, would_erase
+from handlers.listeners.desk import Desk
+from handlers.listeners.exports import send_export
+from handlers.listeners.greetings import suggest_prompts
+from handlers.listeners.visit import Json, Visit
+from handlers.listeners.wording import counted, in_words, limits, next_trim, spending
 from handlers.slack import blocks
 from handlers.slack.blocks import Block
 from handlers.slack.client import call
-from handlers.visit import Json, Visit
-from handlers.wording import counted, in_words, limits, next_trim, spending
 from storage import holdings
 
 DIALOG = "forget_me"

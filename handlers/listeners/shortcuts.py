@@ -15,12 +15,12 @@ from bot.memory import forgetting
 from bot.memory.erasure import Cause
 from bot.memory.forgetting import Target
 from bot.ports import SlackFailure
-from handlers.desk import Desk
+from handlers.listeners.desk import Desk
+from handlers.listeners.visit import Json, Refusal, Visit, before_the_ack
+from handlers.listeners.wording import counted, in_words
 from handlers.slack import blocks
 from handlers.slack.client import call
 from handlers.slack.posts import read_post
-from handlers.visit import Json, Refusal, Visit, before_the_ack
-from handlers.wording import counted, in_words
 from storage.bans import Ban
 from storage.conversations import Thread
 

@@ -9,10 +9,10 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from bot import removals
 from bot.memory.erasure import Cause
 from bot.removals import ForgetAll, ForgetMe, ForgetNamed, Removal, RemoveNote, StripTools, Trim
-from handlers.desk import Desk
+from handlers.listeners.desk import Desk
+from handlers.listeners.visit import Json, Refusal, Visit, before_the_ack
+from handlers.listeners.wording import counted, in_words, listed, newest
 from handlers.slack import blocks
-from handlers.visit import Json, Refusal, Visit, before_the_ack
-from handlers.wording import counted, in_words, listed, newest
 
 FRESH_SECONDS = 600  # older counts are shown anew before anything is erased
 

@@ -4,11 +4,11 @@ import re
 
 from bot.policy import ANSWER_MODES, Policy, is_dm, policy_of
 from bot.removals import choose
-from handlers.commands.reading import folded, is_off, is_reset, number, quoted, unwrapped
+from handlers.listeners.commands.reading import folded, is_off, is_reset, number, quoted, unwrapped
+from handlers.listeners.visit import Refusal, Visit
+from handlers.listeners.wording import ANSWERING, listed
 from handlers.slack import blocks
 from handlers.slack.markup import decode
-from handlers.visit import Refusal, Visit
-from handlers.wording import ANSWERING, listed
 
 MAX_PROMPT = 3000
 MAX_BUDGET = 10**12

@@ -10,10 +10,10 @@ from bot.policy import policy_of
 from bot.ports import SlackFailure
 from bot.turns.intake import is_allowed
 from bot.turns.sentences import CHANNEL_NOT_ALLOWED
-from handlers.desk import Desk
+from handlers.listeners.desk import Desk
+from handlers.listeners.visit import Json
+from handlers.listeners.wording import limits
 from handlers.slack.client import call
-from handlers.visit import Json
-from handlers.wording import limits
 
 MAX_PROMPTS = 4
 RETRY_SECONDS = 600  # Slack's last quick retry comes after about six minutes

@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 
 from bot.filters import THE_BOT, TYPES, Filters, Type
-from handlers.commands.reading import folded, number, quoted, unwrapped
+from handlers.listeners.commands.reading import folded, number, quoted, unwrapped
+from handlers.listeners.visit import Refusal, Visit
 from handlers.slack.markup import decode
-from handlers.visit import Refusal, Visit
 from storage import ledger
 
 MAX_VALUES = 20

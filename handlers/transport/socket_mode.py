@@ -19,8 +19,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot import metrics
 from bot.ports import SlackFailure
-from handlers.inflow import ACK_SECONDS, Inflow
 from handlers.slack.client import call
+from handlers.transport.inflow import ACK_SECONDS, Inflow
 from storage.errors import SetupError
 
 PING_SECONDS = 10.0  # after this much silence; the pong is due in half as long again

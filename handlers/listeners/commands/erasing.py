@@ -4,11 +4,11 @@ from bot import removals
 from bot.filters import Filters
 from bot.policy import policy_of
 from bot.removals import ForgetAll, ForgetMe, Trim
-from handlers.commands.confirming import ask, would_erase
-from handlers.commands.filters import read_filters
-from handlers.commands.reading import is_off, is_reset, number, quoted
-from handlers.visit import Refusal, Visit
-from handlers.wording import limits
+from handlers.listeners.commands.confirming import ask, would_erase
+from handlers.listeners.commands.filters import read_filters
+from handlers.listeners.commands.reading import is_off, is_reset, number, quoted
+from handlers.listeners.visit import Refusal, Visit
+from handlers.listeners.wording import limits
 
 MAX_KEEP = 100_000
 MAX_DAYS = 36_500

@@ -3,9 +3,9 @@
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.memory.eraser import Receipt
+from handlers.listeners.visit import tell_privately
+from handlers.listeners.wording import counted, in_words
 from handlers.slack import blocks
-from handlers.visit import tell_privately
-from handlers.wording import counted, in_words
 
 LEFT_THE_FILES = "That text is out of my memory and out of my files."
 LEFT_THE_ROWS = (

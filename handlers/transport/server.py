@@ -14,9 +14,9 @@ from yarl import URL
 
 from bot import metrics
 from bot.settings import Settings
-from handlers.health import Health
-from handlers.inflow import ACK_SECONDS, Inflow
 from handlers.manifest import EVENTS_PATH
+from handlers.transport.health import Health
+from handlers.transport.inflow import ACK_SECONDS, Inflow
 from storage.errors import SetupError
 
 MAX_BODY_BYTES = 2 * 2**20

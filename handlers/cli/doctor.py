@@ -19,9 +19,9 @@ from bot.tools.knowledge import KnowledgeBase
 from bot.tools.mcp import McpServers
 from handlers import configuration
 from handlers.app import identify
-from handlers.connection import first_socket
 from handlers.manifest import AGENT_SCOPE, EVENTS_PATH, load_manifest
 from handlers.slack.client import make_client
+from handlers.transport.socket_mode import first_socket
 from storage import inbox
 from storage.errors import SetupError, StorageFailure
 from storage.opening import open_store, store_exists

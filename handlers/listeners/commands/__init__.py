@@ -9,12 +9,12 @@ from typing import Literal
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
-from handlers.commands import choices, confirming, erasing, lists, reports
-from handlers.commands.reading import first_word, quoted, unwrapped
-from handlers.desk import Desk
-from handlers.exports import send_export
+from handlers.listeners.commands import choices, confirming, erasing, lists, reports
+from handlers.listeners.commands.reading import first_word, quoted, unwrapped
+from handlers.listeners.desk import Desk
+from handlers.listeners.exports import send_export
+from handlers.listeners.visit import Json, Refusal, Visit
 from handlers.slack import blocks
-from handlers.visit import Json, Refusal, Visit
 
 Right = Literal["member", "admin"]
 

@@ -11,12 +11,12 @@ from bot.agent.prompt import MENTION, with_names
 from bot.budget import USED_UP
 from bot.history import Shown, page_of_history, paged
 from bot.turns.background import check_all
-from handlers.commands.filters import read_filters
-from handlers.desk import Desk
+from handlers.listeners.commands.filters import read_filters
+from handlers.listeners.desk import Desk
+from handlers.listeners.visit import Json, Visit
+from handlers.listeners.wording import counted, in_words, when
 from handlers.slack import blocks
 from handlers.slack.blocks import Block
-from handlers.visit import Json, Visit
-from handlers.wording import counted, in_words, when
 from storage import audit as audit_log
 from storage import conversations
 from storage import notes as stored_notes

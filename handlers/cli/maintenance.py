@@ -10,9 +10,9 @@ from bot.memory import forgetting
 from bot.memory.eraser import finish_erasures
 from bot.memory.erasure import Cause
 from bot.settings import Settings
+from handlers.cli.selection import Selection
 from handlers.configuration import database_url
-from handlers.selection import Selection
-from handlers.wording import in_words
+from handlers.listeners.wording import in_words
 from storage.bans import ANYWHERE, Ban
 from storage.opening import open_store, require_store
 from storage.store import Store

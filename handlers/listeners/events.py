@@ -11,7 +11,7 @@ from bot.memory.erasure import Cause
 from bot.memory.forgetting import Target, forget, forget_channel
 from bot.ports import Post
 from bot.turns import intake
-from handlers.desk import Desk
+from handlers.listeners.desk import Desk
 from handlers.slack.posts import read_post
 from storage.bans import ANYWHERE, Ban
 from storage.conversations import Thread

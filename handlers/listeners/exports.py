@@ -9,11 +9,11 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from bot.export import export
 from bot.ports import SlackFailure
-from handlers.desk import Desk
+from handlers.listeners.desk import Desk
+from handlers.listeners.visit import Json, Refusal, Visit
+from handlers.listeners.wording import in_words
 from handlers.slack import blocks
 from handlers.slack.client import call
-from handlers.visit import Json, Refusal, Visit
-from handlers.wording import in_words
 
 FILE_NAME = "wipeboard-export.json"
 COMMENT = "Here is what I hold of yours: your questions, my answers to them, and your notes."
