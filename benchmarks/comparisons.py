@@ -2,6 +2,7 @@
 
 import asyncio
 import statistics
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,7 @@ BUILDS: tuple[Build, Build] = ("baseline", "wipeboard")
 MODEL_DELAY = 0.3
 FIRST_WORDS_SAMPLES = 11
 CHANNELS, TURNS = 100, 5
+RUSHES = 5  # by turns, since one run on a shared machine can be off by a fifth
 WINDOW = 40  # turns over which CPU is averaged, since the kernel counts it in steps of 10 ms
 
 
@@ -73,12 +75,19 @@ class Rush:
 
 
 async def throughput() -> list[Line]:
-    theirs, ours = [await _rush(build) for build in BUILDS]
+    rounds = [[await _rush(build) for build in BUILDS] for _ in range(RUSHES)]
+    theirs, ours = map(_median, zip(*rounds, strict=True))
     memory = Score(ours.cost.peak_bytes / theirs.cost.peak_bytes, "{}x", "lower", must=1.5, aim=1)
     return [
         *_rush_lines(f"{CHANNELS} channels at once, {TURNS} turns each", theirs, ours, must=0.6, aim=1),
         Line("Peak memory in that run", mb(theirs.cost.peak_bytes), mb(ours.cost.peak_bytes), memory),
     ]
+
+
+def _median(rushes: Sequence[Rush]) -> Rush:
+    """The run with the median rate, but the slowest ack of them all."""
+    middle = sorted(rushes, key=lambda rush: rush.rate)[len(rushes) // 2]
+    return Rush(middle.cost, max(rush.slowest_ack for rush in rushes))
 
 
 async def replicas() -> list[Line]:

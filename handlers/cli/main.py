@@ -102,7 +102,7 @@ def manifest(plain: bool, url: str | None) -> None:
 
 @main.command()
 def doctor() -> None:
-    """Check the tokens, scopes, socket, model, storage and tools."""
+    """Check Slack, the model, storage and the tools."""
     settings = _settings()
     from handlers.cli.doctor import examine
 
