@@ -27,7 +27,7 @@ PRAGMAS = (
     "temp_store=MEMORY",
     "journal_mode=WAL",
     "synchronous=FULL",
-    "wal_autocheckpoint=150",  # pages; at the default, the WAL is larger than a small store
+    "wal_autocheckpoint=100",  # pages; at the default, the WAL is larger than a small store
     "journal_size_limit=0",
 )
 
