@@ -1,6 +1,7 @@
 """A bot in a process of its own, with the local Slack and a scripted model in this one."""
 
 import asyncio
+import gc
 import shutil
 import sys
 import tempfile
@@ -102,11 +103,14 @@ class Rig:
                 cost.peak_bytes = max(cost.peak_bytes, sum(p.memory_info().rss for p in processes))
                 await asyncio.sleep(0.1)
 
+        gc.collect()
+        gc.disable()  # a pause in this process would count against the bot
         sampler, before = asyncio.create_task(sample_memory()), clocks()
         try:
             yield cost
         finally:
             sampler.cancel()
+            gc.enable()
         cost.seconds, cost.bot_cpu, cost.harness_cpu = (b - a for a, b in zip(before, clocks(), strict=True))
 
 

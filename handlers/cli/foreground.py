@@ -25,6 +25,7 @@ async def _serve(settings: Settings) -> None:
     from handlers.service import running_bot
 
     gc.freeze()
+    gc.set_threshold(10_000)  # at the default, each turn's short-lived objects set off several collections
     gc.enable()
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
 
