@@ -46,12 +46,14 @@ async def test_it_knows_a_name_until_it_is_told_to_forget(stopped_world):
     await world.slack.until(lambda: world.slack.privates(BEN))
     assert "Teddy" not in (await answer_to(world, "What is my name?", introduction))[1]
     assert not world.on_disk("Teddy" * 2)  # each half is searched for
+    assert "Paris" in (await answer_to(world, "What is the capital of France?", introduction))[1]
 
 
 async def test_a_tool_round_trip(stopped_world):
     world = stopped_world
-    await world.start(**REAL, tools="calculate")
+    await world.start(**REAL, tools="calculate", max_steps=2)  # small models repeat a call
     _, answer = await answer_to(world, "Use the calculator: what is 23 * 17?")
     held = await world.bot.store.read(lambda tx: contents.load(tx, ledger.stored(tx)))
-    assert [m.text for unit in held.values() for m in unit if m.type == "tool"] == ["391"]
-    assert "391" in answer
+    results = [m.text for unit in held.values() for m in unit if m.type == "tool"]
+    assert results == ["391"]
+    assert "391" in answer and 'calculate"' not in answer, "it answers in words, not with another call"

@@ -181,7 +181,7 @@ class AgentRun:
         tools = [spec.tool for spec in self.tools.values()]
         shrinks = 0
         while True:
-            built = prompt.build(messages, self.scene, self.prompt_tokens)
+            built = prompt.build(messages, self.scene, self.prompt_tokens, last_step=last_step)
             try:
                 answer = await self.ask(built.messages, tools, on_text=self._write, allow_calls=not last_step)
             except ContextOverflow:

@@ -14,7 +14,7 @@ from playground.model.responses import Call, Say, words
 WORDS_PER_SECOND = 30
 LONGEST_ANSWER_SECONDS = 4
 SLOW_COUNT = Say(", ".join(map(str, range(1, 201))), words_per_second=4)
-ERASED = "[This answer was erased.]"
+ERASED = " erased.]"  # how each of the bot's markers ends
 BACKGROUND = "[Background, for reference only]"
 
 # It holds no example of a secret, which a search of the disk would find after the real one was forgotten.

@@ -37,7 +37,8 @@ async def test_a_deleted_question_goes_with_its_echoes_and_the_rest_stays(world,
     await world.delete(question)
     await assert_forgotten(world, secret, thread=root)
     assert all(kept in world.prompt for kept in (earlier, first_answer, later))
-    assert "[This answer was erased.]" in world.prompt
+    markers = [m["role"] for m in world.model.requests[-1].messages if "erased.]" in str(m["content"])]
+    assert set(markers) == {"user"}, "a model imitates what stands in its own turns"
 
 
 async def test_a_key_goes_from_the_reply_and_the_tool_calls_too(world, secret):

@@ -28,6 +28,7 @@ async def test_a_loop_ends_at_the_step_limit_with_a_plain_answer(world, obeys):
     world.model.script = lambda request: "So far: 42." if obeys and not request.tools else SUM
     question = await world.ask("loop")
     assert [bool(request.tools) for request in world.model.requests[:3]] == [True, True, False]
+    assert ["no tool calls left" in r.text for r in world.model.requests[:3]] == [False, False, True]
     assert ("So far: 42." if obeys else "limit of 3 steps") in world.answers(question)[0]
 
     world.model.queue(SUM, Say("Again."))
