@@ -10,10 +10,11 @@ import pytest
 import yaml
 from yarl import URL
 
-from tests import process
+from tests.process import bot_process
 from tests.world import CLOSED_PORT, MANIFEST
 
 INSTALLED = os.environ.get("INSTALLED_WIPEBOARD")
+RUN = (INSTALLED, "run")
 
 pytestmark = pytest.mark.skipif(not INSTALLED, reason="INSTALLED_WIPEBOARD names no command; see .ci/run")
 
@@ -23,10 +24,9 @@ def test_manifest():
     assert yaml.safe_load(printed) == MANIFEST
 
 
-async def test_run_answers_and_reads_a_file(stopped_world, monkeypatch):
+async def test_run_answers_and_reads_a_file(stopped_world):
     world = stopped_world
-    monkeypatch.setattr(process, "WIPEBOARD", INSTALLED)
-    async with process.bot_process(world, drain_seconds=20) as bot:
+    async with bot_process(world, RUN, drain_seconds=20) as bot:
         await bot.start()
         attached = world.slack.add_file("plan.txt", b"The launch is in May.")
         question = await world.mention("When is it?", files=[attached])
@@ -35,9 +35,8 @@ async def test_run_answers_and_reads_a_file(stopped_world, monkeypatch):
         assert await bot.terminate() == 0
 
 
-async def test_run_says_how_to_get_the_postgres_extra(stopped_world, monkeypatch):
-    monkeypatch.setattr(process, "WIPEBOARD", INSTALLED)
-    async with process.bot_process(stopped_world, database_url="postgresql://127.0.0.1:9/none") as bot:
+async def test_run_says_how_to_get_the_postgres_extra(stopped_world):
+    async with bot_process(stopped_world, RUN, database_url="postgresql://127.0.0.1:9/none") as bot:
         await bot.spawn()
         assert await bot.ended() == 1
         assert "needs the postgres extra" in bot.output
