@@ -20,6 +20,7 @@ WRITERS = """
     SELECT granted FROM pg_locks JOIN pg_database ON oid = database
     WHERE locktype = 'advisory' AND datname = current_database()
 """
+BEATING = "SELECT FROM procrastinate_workers WHERE last_heartbeat > pg_postmaster_start_time()"
 
 
 @pytest.fixture
@@ -100,14 +101,18 @@ async def test_a_writer_that_freezes_in_mid_statement_is_ended_by_the_next(postg
 
 @pytest.mark.long
 async def test_both_replicas_return_from_an_outage_long_enough_to_count_as_dead(pair):
-    pair.model.queue(Say("Half done. Never finished.", hold=asyncio.Event(), hold_after=2))
+    """The turn goes on or is run again, depending on who reaches the database first."""
+    go = asyncio.Event()
+    pair.model.script = lambda request: Say("Half done. Now whole.", hold=go, hold_after=2)
     question = await pair.world.mention("before the outage")
     await pair.slack.until(lambda: pair.world.answers(question))
     pair.database.server.crash()
     await asyncio.sleep(TAKEOVER_SECONDS)
     await asyncio.to_thread(pair.database.server.start)
+    await pair.a.until(lambda: len(pair.database.sql(BEATING)) == 2)
+    go.set()
     await pair.idle()
-    assert pair.world.answers(question) == ["OK."]
+    assert pair.world.answers(question) == ["Half done. Now whole."]
     for replica in (pair.a, pair.b):
         with pair.only(replica):
             await pair.ask("and now?", thread=question)
