@@ -6,6 +6,7 @@ import pytest
 
 from playground.model import Call
 from storage import audit
+from tests.acting import command
 from tests.forgetting.leaks import (
     assert_forgotten,
     assert_remembered,
@@ -158,6 +159,15 @@ async def test_an_uninstall_erases_everything(world):
     await world.slack.uninstall()
     await world.idle()
     assert not any(is_stored(world, secret) for secret in secrets.values())
+
+
+@pytest.mark.parametrize("how", ["delete_channel", "remove_bot", "uninstall"])
+async def test_a_channels_own_prompt_goes_with_it_though_nobody_ever_asked_there(world, secret, how):
+    await command(world, f"set prompt {secret}", channel=RANDOM)
+    assert world.on_disk(secret)
+    await (world.slack.uninstall() if how == "uninstall" else getattr(world.slack, how)(RANDOM))
+    await world.idle()
+    assert not world.on_disk(secret)
 
 
 async def test_the_audit_and_the_logs_say_what_happened_but_hold_no_text(world, secret, caplog):

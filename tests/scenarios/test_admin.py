@@ -17,7 +17,7 @@ async def test_a_prompt_holds_in_its_channel_until_it_is_reset(world):
     assert f"Say {word} & Be\nBrief." in world.prompt and "“" not in world.prompt
     assert word in (await command(world, "set prompt")).text
     await world.ask("hi", channel=RANDOM)
-    assert word not in world.prompt
+    assert word not in world.prompt and world.on_disk(word)
     await command(world, "set prompt reset")
     await world.ask("hi")
     await world.trim()
