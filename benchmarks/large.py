@@ -13,8 +13,8 @@ from benchmarks.rig import Rig, bytes_in, running, words
 from benchmarks.table import Line, Score, mb, ms
 from bot.memory.retention import trim_due_channels
 from playground.model import Say
-from storage import channels
 from storage.opening import open_store
+from storage.tables import channels
 from tests.acting import next_receipt, open_dialog, receipts
 from tests.world import BEN
 

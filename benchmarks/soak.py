@@ -16,7 +16,7 @@ from pathlib import Path
 
 from playground.model import Call, Request, Say
 from playground.slack import Message
-from storage.sqlite import FILE_NAME
+from storage.sqlite.database import FILE_NAME
 from tests.forgetting.leaks import disguised, tokens_in
 from tests.process import BotProcess, bot_process
 from tests.world import BEN, CY, World, marker, open_world

@@ -15,9 +15,9 @@ from bot.ports import Post
 from bot.turns.background import RECENT_QUESTIONS
 from playground.slack import LocalSlack
 from playground.slack.records import Message
-from storage import channels, checkpoints, conversations, ledger, reads, replies
-from storage.conversations import Conversation
 from storage.opening import open_store
+from storage.tables import channels, checkpoints, conversations, ledger, reads, replies
+from storage.tables.conversations import Conversation
 from storage.transaction import Tx
 from tests.world import BEN
 

@@ -6,10 +6,10 @@ from langchain_core.messages import AIMessage
 
 from bot.memory import contents
 from bot.ports import Voice
-from storage import approvals, inbox, ledger
-from storage.approvals import Approval
-from storage.conversations import Thread
 from storage.store import Store
+from storage.tables import approvals, inbox, ledger
+from storage.tables.approvals import Approval
+from storage.tables.conversations import Thread
 from storage.transaction import Tx
 
 NEW_QUESTION = "Cancelled, because a new question came first. Nothing was run."

@@ -18,8 +18,8 @@ from bot.turns import retries
 from bot.turns.runner import Turns
 from bot.turns.thinking import Thinker
 from bot.turns.watch import Watch
-from storage import channels, inbox
 from storage.store import Store
+from storage.tables import channels, inbox
 
 SendReceipt = Callable[[eraser.Receipt], Awaitable[None]]
 

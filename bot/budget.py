@@ -1,8 +1,8 @@
 """Telling an admin that a channel's budget is used up: once a day, and once more after each change."""
 
-from storage import audit
+from storage.tables import audit
+from storage.tables.usage import DAY_SECONDS
 from storage.transaction import Tx
-from storage.usage import DAY_SECONDS
 
 USED_UP = "budget used up"
 RECENT_RECORDS = 200  # past so many erasures and changes in a day, the admin is told again

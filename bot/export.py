@@ -8,9 +8,9 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
 from bot.agent.messages import enclosed, shown_text
 from bot.memory import contents, waiting
-from storage import channels, inbox, ledger, notes, replies
-from storage.bans import ANYWHERE, Ban
-from storage.ledger import Entry
+from storage.tables import channels, inbox, ledger, notes, replies
+from storage.tables.bans import ANYWHERE, Ban
+from storage.tables.ledger import Entry
 from storage.transaction import Tx
 
 Json = dict[str, Any]

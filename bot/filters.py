@@ -7,8 +7,8 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 from pydantic import BaseModel
 
 from bot.memory import contents
-from storage import ledger, replies
-from storage.ledger import Entry
+from storage.tables import ledger, replies
+from storage.tables.ledger import Entry
 from storage.transaction import Tx
 
 Type = Literal["human", "ai", "tool"]

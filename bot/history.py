@@ -12,9 +12,9 @@ from bot.export import tool_uses
 from bot.filters import Filters, Match, Type, matching
 from bot.memory import contents
 from bot.turns.background import unchecked_among
-from storage import replies
-from storage.conversations import Thread
-from storage.ledger import Entry
+from storage.tables import replies
+from storage.tables.conversations import Thread
+from storage.tables.ledger import Entry
 from storage.transaction import Tx
 
 T = TypeVar("T")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bot.policy import Policy, policy_of
 from bot.settings import Settings
-from storage import channels, holdings, usage
+from storage.tables import channels, holdings, usage
 from storage.transaction import Tx
 
 

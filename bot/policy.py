@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bot.settings import Settings
-from storage import channels
+from storage.tables import channels
 from storage.transaction import Tx
 
 ANSWER_MODES = ("auto", "mentions", "all")

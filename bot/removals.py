@@ -10,8 +10,8 @@ from bot.memory import forgetting, retention
 from bot.memory.erasure import Cause, Outcome
 from bot.memory.forgetting import Target
 from bot.settings import Settings
-from storage import audit, channels, notes
-from storage.bans import ANYWHERE, Ban
+from storage.tables import audit, channels, notes
+from storage.tables.bans import ANYWHERE, Ban
 from storage.transaction import Tx
 
 

@@ -2,8 +2,8 @@
 
 from bot.ports import Directory, SlackFailure
 from bot.settings import Settings
-from storage import ledger, replies
-from storage.conversations import Thread
+from storage.tables import ledger, replies
+from storage.tables.conversations import Thread
 from storage.transaction import Tx
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from storage.errors import SetupError
 from storage.opening import require_store
-from storage.sqlite import FILE_NAME
+from storage.sqlite.database import FILE_NAME
 
 
 def back_up(folder: Path, database_url: str | None, place: str) -> Path:

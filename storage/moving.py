@@ -5,11 +5,12 @@ from pathlib import Path
 
 from sqlalchemy import Table, func, insert, select, text
 
-from storage import checkpoints, schema
+from storage import schema
 from storage.errors import SetupError, StorageFailure
 from storage.opening import open_store
-from storage.sqlite import FILE_NAME
+from storage.sqlite.database import FILE_NAME
 from storage.store import Database
+from storage.tables import checkpoints
 from storage.transaction import Tx
 
 ROWS_AT_ONCE = 500

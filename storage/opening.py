@@ -8,8 +8,8 @@ from pathlib import Path
 
 from storage import schema
 from storage.errors import SetupError
-from storage.lanes import LocalLanes
-from storage.sqlite import FILE_NAME, SqliteDatabase
+from storage.sqlite.database import FILE_NAME, SqliteDatabase
+from storage.sqlite.lanes import LocalLanes
 from storage.store import Store
 
 

@@ -2,9 +2,10 @@
 
 from sqlalchemy import Column, delete, exists, update
 
-from storage import bans, checkpoints, conversations, inbox, schema
-from storage.bans import FOREVER, Ban
-from storage.conversations import Thread
+from storage import schema
+from storage.tables import bans, checkpoints, conversations, inbox
+from storage.tables.bans import FOREVER, Ban
+from storage.tables.conversations import Thread
 from storage.transaction import Tx
 
 

@@ -15,7 +15,7 @@ from functools import partial
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from storage.errors import ConnectionLost, Replaced
-from storage.lanes import Lanes
+from storage.sqlite.lanes import Lanes
 from storage.transaction import Tx
 
 P = ParamSpec("P")

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from bot.memory import contents
-from storage import ledger
+from storage.tables import ledger
 from tests.world import BEN
 
 # Read now, since the tests themselves run in a cleared environment.

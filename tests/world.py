@@ -10,7 +10,7 @@ from handlers.manifest import load_manifest
 from handlers.service import running_bot
 from playground.model import LocalModel
 from playground.slack import LocalSlack
-from storage import inbox
+from storage.tables import inbox
 
 ADA, BEN, CY = "UADA", "UBEN", "UCY"  # Ada is an admin
 GENERAL, RANDOM = "CGENERAL", "CRANDOM"

@@ -13,7 +13,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command, interrupt
 
 from bot.agent.messages import by_unit, in_answer
-from storage.checkpoints import Draft
+from storage.tables.checkpoints import Draft
 
 Execute = Callable[[ToolCallRequest], Awaitable[Any]]
 

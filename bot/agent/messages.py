@@ -8,8 +8,8 @@ from uuid import uuid4
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
 from bot.ports import Post
-from storage.bans import Source
-from storage.ledger import Kind
+from storage.tables.bans import Source
+from storage.tables.ledger import Kind
 
 M = TypeVar("M", bound=BaseMessage)
 

@@ -9,9 +9,9 @@ from bot import approvals
 from bot.agent.graph import graph_on
 from bot.agent.messages import Unit, by_unit, enclosed
 from bot.memory import gate
-from storage import checkpoints, conversations, ledger, reads
-from storage.conversations import Conversation, Thread
-from storage.ledger import Entry
+from storage.tables import checkpoints, conversations, ledger, reads
+from storage.tables.conversations import Conversation, Thread
+from storage.tables.ledger import Entry
 from storage.transaction import Tx
 
 

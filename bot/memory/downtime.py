@@ -13,10 +13,10 @@ from bot.memory.editing import apply_edit, detached_copies
 from bot.memory.erasure import Cause
 from bot.memory.forgetting import Target, forget
 from bot.ports import Directory, Listing, Post, SlackFailure
-from storage import conversations, ledger, notes, reads, replies
-from storage.bans import ANYWHERE, Ban, Source
-from storage.conversations import Thread
 from storage.store import Store
+from storage.tables import conversations, ledger, notes, reads, replies
+from storage.tables.bans import ANYWHERE, Ban, Source
+from storage.tables.conversations import Thread
 from storage.transaction import Tx
 
 SWEEP_SECONDS = 30

@@ -9,9 +9,9 @@ from bot.memory import contents, gate, trace, waiting
 from bot.memory.erasure import Cause, Erasure
 from bot.memory.words import distinctive, words_in
 from bot.ports import Post
-from storage import bans, conversations, inbox, ledger, notes, reads
-from storage.bans import Ban, Source
-from storage.ledger import Entry
+from storage.tables import bans, conversations, inbox, ledger, notes, reads
+from storage.tables.bans import Ban, Source
+from storage.tables.ledger import Entry
 from storage.transaction import Tx
 
 

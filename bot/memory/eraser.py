@@ -12,8 +12,8 @@ from bot import metrics
 from bot.memory import contents
 from bot.memory.erasure import LANE
 from bot.ports import SlackFailure, Voice
-from storage import audit, conversations, inbox, replies
 from storage.store import Store
+from storage.tables import audit, conversations, inbox, replies
 from storage.transaction import Tx
 
 CLEANED_PER_COMMIT = 16  # acks get their turn in between

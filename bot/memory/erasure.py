@@ -9,9 +9,9 @@ from bot.agent.messages import all_text, enclosed
 from bot.memory import contents, gate
 from bot.memory.trace import Reach
 from bot.memory.words import words_in
-from storage import conversations, inbox, ledger, notes, reads, replies
-from storage.conversations import Thread
-from storage.ledger import Entry
+from storage.tables import conversations, inbox, ledger, notes, reads, replies
+from storage.tables.conversations import Thread
+from storage.tables.ledger import Entry
 from storage.transaction import Tx
 
 LANE = "erasures"

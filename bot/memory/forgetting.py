@@ -13,9 +13,9 @@ from bot.memory import contents, trace, waiting
 from bot.memory.erasure import Cause, Erasure, Outcome
 from bot.memory.gate import Reader
 from bot.memory.words import distinctive
-from storage import bans, channels, conversations, dormant, inbox, ledger, notes, reads, replies
-from storage.bans import Ban
-from storage.ledger import Entry
+from storage.tables import bans, channels, conversations, dormant, inbox, ledger, notes, reads, replies
+from storage.tables.bans import Ban
+from storage.tables.ledger import Entry
 from storage.transaction import Tx
 
 

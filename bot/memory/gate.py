@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bot.ports import Post
-from storage import bans, conversations, ledger, reads, replies
-from storage.bans import Source
-from storage.conversations import Conversation, Thread
+from storage.tables import bans, conversations, ledger, reads, replies
+from storage.tables.bans import Source
+from storage.tables.conversations import Conversation, Thread
 from storage.transaction import Tx
 
 

@@ -8,11 +8,11 @@ from bot.memory.eraser import clean_all
 from bot.memory.erasure import Cause, Erasure, Outcome
 from bot.policy import policy_of
 from bot.settings import Settings
-from storage import channels, conversations, inbox, ledger, notes
 from storage.errors import Replaced
 from storage.store import Store
+from storage.tables import channels, conversations, inbox, ledger, notes
+from storage.tables.usage import DAY_SECONDS
 from storage.transaction import Tx
-from storage.usage import DAY_SECONDS
 
 RETRY_WINDOW_SECONDS = 2 * DAY_SECONDS  # Slack gives up on a delayed event after one day
 

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from bot.memory.gate import Reader, source_of_entry
-from storage import ledger, reads
-from storage.bans import Source
-from storage.conversations import Thread
-from storage.ledger import Entry
+from storage.tables import ledger, reads
+from storage.tables.bans import Source
+from storage.tables.conversations import Thread
+from storage.tables.ledger import Entry
 from storage.transaction import Tx
 
 

@@ -10,9 +10,9 @@ from pydantic import TypeAdapter
 
 from bot.memory import gate
 from bot.ports import Post
-from storage import inbox
-from storage.bans import Source
-from storage.conversations import Thread
+from storage.tables import inbox
+from storage.tables.bans import Source
+from storage.tables.conversations import Thread
 from storage.transaction import Tx
 
 _POST = TypeAdapter(Post)

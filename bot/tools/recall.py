@@ -16,9 +16,9 @@ from bot.memory.words import distinctive, words_in
 from bot.tools.spec import ToolSpec
 from bot.turns import background
 from bot.turns.run import AgentRun
-from storage import ledger
-from storage.conversations import Thread
-from storage.ledger import Entry
+from storage.tables import ledger
+from storage.tables.conversations import Thread
+from storage.tables.ledger import Entry
 from storage.transaction import Tx
 
 MAX_HITS = 5  # each one ties this thread's answers to the fate of that message

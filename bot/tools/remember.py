@@ -12,8 +12,8 @@ from bot.agent.messages import enclosed, unit_of
 from bot.memory import gate
 from bot.tools.spec import ToolFailure, ToolSpec
 from bot.turns.run import AgentRun
-from storage import channels, ledger, notes
-from storage.bans import Source
+from storage.tables import channels, ledger, notes
+from storage.tables.bans import Source
 from storage.transaction import Tx
 
 MAX_NOTES = 50

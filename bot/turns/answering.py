@@ -14,9 +14,9 @@ from bot.turns.records import Turn
 from bot.turns.retries import once_stored
 from bot.turns.thinking import Thinker, Thought, keep_question
 from bot.turns.watch import Watch, Watched
-from storage import replies
 from storage.errors import Replaced
-from storage.usage import Usage
+from storage.tables import replies
+from storage.tables.usage import Usage
 
 
 @dataclass

@@ -12,10 +12,10 @@ from bot.memory.downtime import Downtime
 from bot.memory.gate import Reader
 from bot.ports import Directory, Post, SlackFailure
 from bot.turns.records import Turn
-from storage import conversations, ledger, notes
-from storage.conversations import Thread
-from storage.ledger import Entry
 from storage.store import Store
+from storage.tables import conversations, ledger, notes
+from storage.tables.conversations import Thread
+from storage.tables.ledger import Entry
 from storage.transaction import Tx
 
 # Every thread that reads a message loses its answers when that message is forgotten, so these stay small.

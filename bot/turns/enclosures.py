@@ -11,8 +11,8 @@ from bot.memory import gate
 from bot.memory.gate import Reader
 from bot.ports import Directory, FileRefused, Post, SharedFile, SlackFailure
 from bot.turns.background import speaker_of
-from storage.bans import Source
 from storage.store import Store
+from storage.tables.bans import Source
 from storage.transaction import Tx
 
 MAX_FILES = 5

@@ -8,8 +8,8 @@ from bot.policy import is_dm, policy_of
 from bot.ports import Post
 from bot.settings import Settings
 from bot.turns import sentences
-from storage import bans, conversations, inbox, ledger
-from storage.conversations import Conversation, Thread
+from storage.tables import bans, conversations, inbox, ledger
+from storage.tables.conversations import Conversation, Thread
 from storage.transaction import Tx
 
 

@@ -17,10 +17,10 @@ from bot.policy import Policy, policy_of
 from bot.ports import Address, Post
 from bot.settings import Settings
 from bot.turns import sentences
-from storage import approvals, channels, checkpoints, conversations, inbox, ledger, replies, usage
-from storage.approvals import Approval
-from storage.conversations import Conversation
-from storage.ledger import Entry
+from storage.tables import approvals, channels, checkpoints, conversations, inbox, ledger, replies, usage
+from storage.tables.approvals import Approval
+from storage.tables.conversations import Conversation
+from storage.tables.ledger import Entry
 from storage.transaction import Tx
 
 MAX_ATTEMPTS = 3

@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import TypeVar
 
 from bot import metrics
-from storage import inbox
 from storage.errors import ConnectionLost, Replaced, StorageFailure
+from storage.tables import inbox
 
 T = TypeVar("T")
 

@@ -23,9 +23,9 @@ from bot.settings import Settings
 from bot.tools.spec import ToolFailure, ToolSpec
 from bot.turns import records, sentences
 from bot.turns.records import Turn
-from storage import usage
 from storage.errors import StorageFailure
 from storage.store import Store
+from storage.tables import usage
 from storage.transaction import Tx
 
 MAX_RESULT_CHARACTERS = 12_000

@@ -13,8 +13,8 @@ from bot.turns.answering import Answering
 from bot.turns.records import MAX_ATTEMPTS, Turn
 from bot.turns.thinking import Thinker
 from bot.turns.watch import Watch, Watched
-from storage import inbox
 from storage.errors import StorageFailure
+from storage.tables import inbox
 
 # Only "failed" counts against the question. "postponed" is Slack's fault, or a shutdown.
 Ending = Literal["finished", "evicted", "postponed", "failed"]

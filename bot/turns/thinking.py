@@ -25,9 +25,9 @@ from bot.turns.enclosures import Enclosures, open_enclosures
 from bot.turns.records import Turn
 from bot.turns.run import AgentRun
 from bot.turns.watch import Watched
-from storage import checkpoints, conversations
-from storage.bans import Ban
 from storage.store import Store
+from storage.tables import checkpoints, conversations
+from storage.tables.bans import Ban
 
 STEPS_PER_ITERATION = 3  # agent, approval, tools
 

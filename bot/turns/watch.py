@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 
 from bot.memory import gate
 from bot.memory.gate import Reader
-from storage import conversations, inbox
 from storage.errors import StorageFailure
 from storage.store import Store
+from storage.tables import conversations, inbox
 from storage.transaction import Tx
 
 POLL_SECONDS = 0.25  # for other processes; this one's commits are noticed at once

@@ -22,9 +22,9 @@ from handlers.app import identify
 from handlers.manifest import AGENT_SCOPE, EVENTS_PATH, load_manifest
 from handlers.slack.client import make_client
 from handlers.transport.socket_mode import first_socket
-from storage import inbox
 from storage.errors import SetupError, StorageFailure
 from storage.opening import open_store, store_exists
+from storage.tables import inbox
 
 _OTHER_MODEL = "Set WIPEBOARD_MODEL to one that can, or WIPEBOARD_TOOLS to none."
 _MCP_REMEDY = (

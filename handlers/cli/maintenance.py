@@ -13,9 +13,9 @@ from bot.settings import Settings
 from handlers.cli.selection import Selection
 from handlers.configuration import database_url
 from handlers.listeners.wording import in_words
-from storage.bans import ANYWHERE, Ban
 from storage.opening import open_store, require_store
 from storage.store import Store
+from storage.tables.bans import ANYWHERE, Ban
 
 OUT_OF_REACH = (
     "Out of reach: Slack's own copy, what the model provider or a tool already received, and earlier "

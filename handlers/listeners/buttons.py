@@ -5,7 +5,7 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from bot.approvals import decide
 from handlers.listeners.desk import Desk
 from handlers.listeners.visit import Json, Refusal, Visit, before_the_ack
-from storage import approvals, usage
+from storage.tables import approvals, usage
 
 TOO_LATE = "This request is no longer open: it was already decided or cancelled, or it expired."
 

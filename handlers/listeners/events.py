@@ -13,9 +13,9 @@ from bot.ports import Post
 from bot.turns import intake
 from handlers.listeners.desk import Desk
 from handlers.slack.posts import read_post
-from storage.bans import ANYWHERE, Ban
-from storage.conversations import Thread
 from storage.rekeying import rekey
+from storage.tables.bans import ANYWHERE, Ban
+from storage.tables.conversations import Thread
 
 Json = dict[str, Any]
 

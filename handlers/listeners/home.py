@@ -22,7 +22,7 @@ from handlers.listeners.wording import counted, in_words, limits, next_trim, spe
 from handlers.slack import blocks
 from handlers.slack.blocks import Block
 from handlers.slack.client import call
-from storage import holdings
+from storage.tables import holdings
 
 DIALOG = "forget_me"
 OWN_CHANNELS = 15

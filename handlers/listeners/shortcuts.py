@@ -21,8 +21,8 @@ from handlers.listeners.wording import counted, in_words
 from handlers.slack import blocks
 from handlers.slack.client import call
 from handlers.slack.posts import read_post
-from storage.bans import Ban
-from storage.conversations import Thread
+from storage.tables.bans import Ban
+from storage.tables.conversations import Thread
 
 DIALOG = "forget"
 PREVIEW_SECONDS = 1  # a dialog must open within three seconds of the press

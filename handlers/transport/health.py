@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from bot import metrics
 from bot.settings import Settings
 from handlers.transport.inflow import ACK_SECONDS, Inflow
-from storage import inbox
 from storage.errors import StorageFailure
 from storage.store import Store
+from storage.tables import inbox
 from storage.transaction import Tx
 
 ERASURE_SECONDS = 60.0

@@ -6,11 +6,11 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
-from storage import inbox
 from storage.errors import Replaced, SetupError, StorageFailure
-from storage.lanes import RESCAN_SECONDS, Serve
 from storage.postgres.queue import Hold, Queue, QueueFailure
+from storage.sqlite.lanes import RESCAN_SECONDS, Serve
 from storage.store import Store
+from storage.tables import inbox
 
 log = logging.getLogger(__name__)
 

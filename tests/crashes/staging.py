@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from contextlib import closing, contextmanager
 
 from playground.model import Say
-from storage.sqlite import FILE_NAME
+from storage.sqlite.database import FILE_NAME
 
 
 class Actor:

@@ -5,7 +5,7 @@ import logging
 import pytest
 
 from playground.model import Call
-from storage import audit
+from storage.tables import audit
 from tests.acting import command
 from tests.forgetting.leaks import (
     assert_forgotten,

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from playground.model import Call, Say
-from storage import inbox
+from storage.tables import inbox
 from tests.forgetting.leaks import assert_forgotten, hold_next, is_among, is_stored, leak, leak_after
 from tests.world import ADA, CY, GENERAL, RANDOM, marker
 

@@ -7,8 +7,8 @@ from sqlalchemy import event, text
 
 from bot.memory import retention
 from playground.model import Call
-from storage import checkpoints, ledger
 from storage.schema import messages
+from storage.tables import checkpoints, ledger
 from tests.acting import confirmed
 from tests.forgetting.leaks import assert_forgotten, assert_remembered, hold_next, leak_after, use
 from tests.world import BEN, CY, GENERAL, RANDOM, marker

@@ -6,11 +6,11 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from storage import audit, conversations, notes
-from storage.bans import Source
 from storage.opening import open_store
 from storage.padding import PAGE_SIZE
-from storage.sqlite import FILE_NAME
+from storage.sqlite.database import FILE_NAME
+from storage.tables import audit, conversations, notes
+from storage.tables.bans import Source
 from tests.acting import forget_by_shortcut, next_receipt, receipts
 from tests.forgetting.leaks import (
     assert_forgotten,

@@ -22,7 +22,7 @@ from hypothesis.stateful import (
 )
 
 from playground.model import Call, Say
-from storage import conversations, notes
+from storage.tables import conversations, notes
 from tests.acting import confirmed, forget_by_shortcut
 from tests.forgetting.leaks import disguised, stored_among, tokens_in
 from tests.forgetting.reference import Memory, Thing, forms

@@ -5,9 +5,9 @@ from sqlalchemy import event
 
 from bot.memory.erasure import Cause
 from bot.memory.forgetting import Target, forget, preview
-from storage import conversations, ledger, reads, replies
-from storage.bans import Ban, Source
-from storage.conversations import Conversation, Thread
+from storage.tables import conversations, ledger, reads, replies
+from storage.tables.bans import Ban, Source
+from storage.tables.conversations import Conversation, Thread
 from tests.forgetting.leaks import (
     assert_forgotten,
     assert_remembered,

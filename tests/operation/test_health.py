@@ -6,8 +6,8 @@ import pytest
 
 from handlers.transport import socket_mode
 from playground.model import Call, Fail, Say
-from storage import inbox
 from storage.schema import inbox as inbox_table
+from storage.tables import inbox
 from tests.operation.outcomes import health, samples, scrape
 from tests.world import BEN, GENERAL, marker
 

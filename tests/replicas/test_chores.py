@@ -5,8 +5,8 @@ import asyncio
 import pytest
 
 from handlers.service import running_bot
-from storage import conversations
 from storage.opening import open_store
+from storage.tables import conversations
 from tests.world import marker
 
 

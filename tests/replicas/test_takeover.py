@@ -9,9 +9,9 @@ import psycopg
 import pytest
 
 from playground.model import Say
-from storage import inbox
 from storage.opening import open_store
 from storage.postgres.database import WRITE_LOCK
+from storage.tables import inbox
 from tests.replicas.pair import asker, running_pair
 from tests.world import marker
 

@@ -9,8 +9,8 @@ import pytest
 from bot.turns import sentences
 from handlers.slack.reply import SlackReply
 from playground.model import Call, Fail, Say
-from storage import checkpoints, inbox
 from storage.errors import StorageFailure
+from storage.tables import checkpoints, inbox
 from tests.world import BEN, GENERAL, RANDOM, marker
 
 POSTING = ("chat.startStream", "chat.postMessage")

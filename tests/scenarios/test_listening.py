@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from playground.model import Say
-from storage import channels
+from storage.tables import channels
 from tests.world import ADA, BEN, CY, GENERAL, RANDOM, marker
 
 

@@ -7,7 +7,7 @@ from bot.filters import THE_BOT, TYPES, Filters, Type
 from handlers.listeners.commands.reading import folded, number, quoted, unwrapped
 from handlers.listeners.visit import Refusal, Visit
 from handlers.slack.markup import decode
-from storage import ledger
+from storage.tables import ledger
 
 MAX_VALUES = 20
 MAX_CHARACTERS = 1500  # they travel in a button's value

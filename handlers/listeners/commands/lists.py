@@ -17,9 +17,9 @@ from handlers.listeners.visit import Json, Visit
 from handlers.listeners.wording import counted, in_words, when
 from handlers.slack import blocks
 from handlers.slack.blocks import Block
-from storage import audit as audit_log
-from storage import conversations
-from storage import notes as stored_notes
+from storage.tables import audit as audit_log
+from storage.tables import conversations
+from storage.tables import notes as stored_notes
 
 PAGE_SIZE = 10
 SHOWN_CHARACTERS = 700

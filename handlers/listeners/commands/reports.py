@@ -9,7 +9,7 @@ from bot.turns.sentences import CHANNEL_NOT_ALLOWED
 from handlers.listeners.visit import Visit
 from handlers.listeners.wording import ANSWERING, counted, in_words, limits, next_trim, spending
 from handlers.slack import blocks
-from storage import usage as spent
+from storage.tables import usage as spent
 
 
 async def status(visit: Visit, _: str) -> None:

@@ -6,9 +6,9 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import Executable, and_, bindparam, func, or_, select, update
 
 from storage import batches, rows
-from storage.bans import Ban
-from storage.conversations import Thread
 from storage.schema import messages
+from storage.tables.bans import Ban
+from storage.tables.conversations import Thread
 from storage.transaction import Tx
 
 Kind = Literal["question", "answer"]

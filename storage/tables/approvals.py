@@ -3,8 +3,8 @@
 from typing import Any, Literal, NamedTuple
 
 from storage import rows
-from storage.conversations import Thread
 from storage.schema import approvals
+from storage.tables.conversations import Thread
 from storage.transaction import Tx
 
 State = Literal["pending", "approved", "denied", "started", "done", "cancelled"]

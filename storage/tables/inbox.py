@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import func, insert, select
 
 from storage import rows
-from storage.conversations import Thread
 from storage.schema import inbox
+from storage.tables.conversations import Thread
 from storage.transaction import Row, Tx
 
 Kind = Literal["question", "decision", "card", "erasure", "receipt"]

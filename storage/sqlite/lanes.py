@@ -6,8 +6,8 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Protocol
 
-from storage import inbox
 from storage.errors import StorageFailure
+from storage.tables import inbox
 
 if TYPE_CHECKING:
     from storage.store import Store

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from sqlalchemy import and_, bindparam, delete, select, update
 
 from storage import batches, rows
-from storage.bans import Ban, Source
-from storage.conversations import Thread
 from storage.schema import reads
+from storage.tables.bans import Ban, Source
+from storage.tables.conversations import Thread
 from storage.transaction import Row, Tx
 
 r = reads.c

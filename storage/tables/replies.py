@@ -6,8 +6,8 @@ from typing import NamedTuple
 from sqlalchemy import select, update
 
 from storage import batches, rows
-from storage.conversations import Thread
 from storage.schema import replies
+from storage.tables.conversations import Thread
 from storage.transaction import Tx
 
 r = replies.c

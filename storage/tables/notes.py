@@ -6,9 +6,9 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, insert, select
 
 from storage import rows
-from storage.bans import Ban, Source
-from storage.conversations import Thread
 from storage.schema import notes
+from storage.tables.bans import Ban, Source
+from storage.tables.conversations import Thread
 from storage.transaction import Tx
 
 n = notes.c

@@ -2,8 +2,8 @@
 
 from sqlalchemy import Column, ColumnElement, delete, exists, select, tuple_, union, update
 
-from storage.bans import ANYWHERE
 from storage.schema import conversations, messages, reads
+from storage.tables.bans import ANYWHERE
 from storage.transaction import Tx
 
 c, m, r = conversations.c, messages.c, reads.c

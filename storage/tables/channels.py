@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import bindparam, delete, insert, select, update
 
 from storage import rows
-from storage.bans import ANYWHERE
 from storage.schema import channels, prompts
+from storage.tables.bans import ANYWHERE
 from storage.transaction import Tx
 
 c = channels.c

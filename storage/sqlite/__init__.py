@@ -1,0 +1,1 @@
+"""The default: one process, and one SQLite file in a private folder."""
