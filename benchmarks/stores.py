@@ -10,9 +10,10 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from benchmarks import baseline
 from benchmarks.rig import QUESTION, Rig, words
 from bot.agent import messages
-from bot.memory import contents, gate
+from bot.memory import checkpoint as contents
+from bot.memory import gate
 from bot.ports import Post
-from bot.turns.background import RECENT_QUESTIONS
+from bot.turns.context import RECENT_QUESTIONS
 from playground.slack import LocalSlack
 from playground.slack.records import Message
 from storage.opening import open_store

@@ -7,21 +7,21 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 
-from bot import approvals, metrics
-from bot.memory import eraser
-from bot.memory.downtime import Downtime
+from bot import metrics
+from bot.forgetting import finish
+from bot.memory.reconcile import Downtime
 from bot.model import Models
 from bot.ports import Directory, SlackFailure, Voice
 from bot.settings import Settings
 from bot.tools.toolbox import Toolbox, open_toolbox
-from bot.turns import retries
-from bot.turns.runner import Turns
-from bot.turns.thinking import Thinker
-from bot.turns.watch import Watch
+from bot.turns import approvals, retries
+from bot.turns.cancellation import Watch
+from bot.turns.prepare import Thinker
+from bot.turns.worker import Turns
 from storage.store import Store
 from storage.tables import channels, inbox
 
-SendReceipt = Callable[[eraser.Receipt], Awaitable[None]]
+SendReceipt = Callable[[finish.Receipt], Awaitable[None]]
 
 log = logging.getLogger(__name__)
 
@@ -51,9 +51,9 @@ async def open_assistant(
 
         async def serve(job: inbox.Job) -> None:
             if job.kind == "erasure":
-                await eraser.finish_erasures(store)
+                await finish.finish_erasures(store)
             elif job.kind == "receipt":
-                await _tell(store, job, draining, partial(eraser.confirm, store, voice, send_receipt, job))
+                await _tell(store, job, draining, partial(finish.confirm, store, voice, send_receipt, job))
             elif job.kind == "card":
                 await _tell(store, job, draining, partial(approvals.settle_card, store, voice, job))
             else:

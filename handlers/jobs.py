@@ -9,10 +9,11 @@ from functools import partial
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
-from bot import approvals, metrics
-from bot.memory.downtime import SWEEP_SECONDS, Downtime
+from bot import metrics
+from bot.memory.reconcile import SWEEP_SECONDS, Downtime
 from bot.memory.retention import trim_due_channels
 from bot.settings import Settings
+from bot.turns import approvals
 from storage.store import Store
 
 EXPIRY_SECONDS = 30

@@ -11,8 +11,8 @@ import aiohttp
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.assistant import open_assistant
-from bot.memory.downtime import Downtime
-from bot.roles import Roles
+from bot.memory.reconcile import Downtime
+from bot.permissions import Roles
 from bot.settings import Settings
 from handlers.app import build_app, identify
 from handlers.configuration import bot_token, database_url, require_ready

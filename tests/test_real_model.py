@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from bot.memory import contents
+from bot.memory import checkpoint
 from storage.tables import ledger
 from tests.world import BEN
 
@@ -53,7 +53,7 @@ async def test_a_tool_round_trip(stopped_world):
     world = stopped_world
     await world.start(**REAL, tools="calculate", max_steps=2)  # small models repeat a call
     _, answer = await answer_to(world, "Use the calculator: what is 23 * 17?")
-    held = await world.bot.store.read(lambda tx: contents.load(tx, ledger.stored(tx)))
+    held = await world.bot.store.read(lambda tx: checkpoint.load(tx, ledger.stored(tx)))
     results = [m.text for unit in held.values() for m in unit if m.type == "tool"]
     assert results == ["391"]
     assert "391" in answer and 'calculate"' not in answer, "it answers in words, not with another call"

@@ -4,9 +4,9 @@ import logging
 from collections import Counter
 
 from bot import metrics
-from bot.memory.eraser import clean_all
-from bot.memory.erasure import Cause, Erasure, Outcome
-from bot.policy import policy_of
+from bot.channels.policy import policy_of
+from bot.forgetting.changeset import Cause, Erasure, Outcome
+from bot.forgetting.finish import clean_all
 from bot.settings import Settings
 from storage.errors import Replaced
 from storage.store import Store

@@ -10,12 +10,12 @@ from pydantic import BaseModel, Field
 
 from bot.agent.messages import shown_text
 from bot.agent.prompt import spoken
-from bot.memory import contents
-from bot.memory.downtime import Downtime
-from bot.memory.words import distinctive, words_in
+from bot.memory import checkpoint
+from bot.memory.reconcile import Downtime
 from bot.tools.spec import ToolSpec
-from bot.turns import background
-from bot.turns.run import AgentRun
+from bot.turns import context
+from bot.turns.agent_run import AgentRun
+from bot.words import distinctive, words_in
 from storage.tables import ledger
 from storage.tables.conversations import Thread
 from storage.tables.ledger import Entry
@@ -36,13 +36,11 @@ def spec(downtime: Downtime) -> ToolSpec:
         """Search earlier questions and your answers in this channel's other threads."""
         run = runtime.context
         hits = _best(query, await run.store.read(_remembered, run.turn.job.thread))
-        await background.check_all(downtime, await run.store.read(background.unchecked_among, hits))
+        await context.check_all(downtime, await run.store.read(context.unchecked_among, hits))
         found = await run.store.write(_admit, run, hits)
         if not found:
             return "Nothing in this channel's other threads matches."
-        lines = [
-            f"{_speaker(entry)}: {background.clip(text, HIT_CHARACTERS)}" for entry, text in found.items()
-        ]
+        lines = [f"{_speaker(entry)}: {context.clip(text, HIT_CHARACTERS)}" for entry, text in found.items()]
         names = await run.learn_names(lines)
         return "\n\n".join(
             f"{datetime.fromtimestamp(entry.at, UTC):%Y-%m-%d %H:%M} UTC, "
@@ -59,7 +57,7 @@ def _speaker(entry: Entry) -> str:
 
 def _remembered(tx: Tx, here: Thread) -> dict[Entry, str]:
     elsewhere = [entry for entry in ledger.stored(tx, channel=here.channel) if entry.thread != here]
-    return {entry: shown_text(messages) for entry, messages in contents.load(tx, elsewhere).items()}
+    return {entry: shown_text(messages) for entry, messages in checkpoint.load(tx, elsewhere).items()}
 
 
 def _stems(words: set[str]) -> set[str]:
@@ -81,5 +79,5 @@ def _best(query: str, texts: dict[Entry, str]) -> list[Entry]:
 def _admit(tx: Tx, run: AgentRun, hits: list[Entry]) -> dict[Entry, str]:
     """Loaded again, since any of them may have been edited or erased while the search ran."""
     current = [entry for hit in hits if (entry := ledger.find(tx, hit.channel, hit.ts, hit.kind))]
-    unchecked = background.unchecked_among(tx, current)
-    return background.admit_entries(tx, run.turn.reader, [e for e in current if e.thread not in unchecked])
+    unchecked = context.unchecked_among(tx, current)
+    return context.admit_entries(tx, run.turn.reader, [e for e in current if e.thread not in unchecked])

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from bot.agent.messages import enclosed, unit_of
 from bot.memory import gate
 from bot.tools.spec import ToolFailure, ToolSpec
-from bot.turns.run import AgentRun
+from bot.turns.agent_run import AgentRun
 from storage.tables import channels, ledger, notes
 from storage.tables.bans import Source
 from storage.transaction import Tx

@@ -17,8 +17,8 @@ from bot.memory import gate
 from bot.model import ContextOverflow, ModelFailure
 from bot.ports import Post, SlackFailure
 from bot.tools.spec import ToolFailure, ToolSpec
-from bot.turns.background import clip, line_of
-from bot.turns.run import AgentRun
+from bot.turns.agent_run import AgentRun
+from bot.turns.context import clip, line_of
 
 MAX_POSTS = 1000
 MAX_THREADS = 20

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from fnmatch import fnmatchcase
 
-from bot.memory.downtime import Downtime
+from bot.memory.reconcile import Downtime
 from bot.settings import Settings
 from bot.tools import calculate, fetch_page, plugins, recall, remember, summarize, weather, web_search
 from bot.tools.knowledge import KnowledgeBase

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from bot.agent.prompt import MENTION
+from bot.channels.policy import is_dm, policy_of
 from bot.memory import gate, waiting
-from bot.policy import is_dm, policy_of
 from bot.ports import Post
 from bot.settings import Settings
-from bot.turns import sentences
+from bot.turns import notices
 from storage.tables import bans, conversations, inbox, ledger
 from storage.tables.conversations import Conversation, Thread
 from storage.transaction import Tx
@@ -102,11 +102,11 @@ def _note_speaker(tx: Tx, known: Conversation | None, post: Post, team: str, *, 
 def _refusal(tx: Tx, post: Post, settings: Settings) -> str | None:
     at = float(post.ts)
     if not is_allowed(post.channel, settings):
-        return sentences.CHANNEL_NOT_ALLOWED
+        return notices.CHANNEL_NOT_ALLOWED
     if tx.now - at > settings.stale_seconds:  # Slack can deliver an event up to a day late
-        return sentences.STALE
+        return notices.STALE
     if ledger.count_questions(tx, post.author, at - 60, at) >= settings.questions_per_minute:
-        return sentences.too_fast(settings.questions_per_minute)
+        return notices.too_fast(settings.questions_per_minute)
     if inbox.count_waiting(tx) >= settings.max_queued:
-        return sentences.queue_full(settings.max_queued)
+        return notices.queue_full(settings.max_queued)
     return None

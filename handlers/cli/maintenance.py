@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
 from typing import Any
 
-from bot.export import export
-from bot.memory import forgetting
-from bot.memory.eraser import finish_erasures
-from bot.memory.erasure import Cause
+from bot.forgetting import forget as forgetting
+from bot.forgetting.changeset import Cause
+from bot.forgetting.finish import finish_erasures
+from bot.memory.export import export
 from bot.settings import Settings
 from handlers.cli.selection import Selection
 from handlers.configuration import database_url

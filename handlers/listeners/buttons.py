@@ -2,7 +2,7 @@
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
-from bot.approvals import decide
+from bot.turns.approvals import decide
 from handlers.listeners.desk import Desk
 from handlers.listeners.visit import Json, Refusal, Visit, before_the_ack
 from storage.tables import approvals, usage

@@ -9,8 +9,8 @@ from typing import Any
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot import metrics
-from bot.memory.downtime import Downtime
-from bot.roles import Roles
+from bot.memory.reconcile import Downtime
+from bot.permissions import Roles
 from bot.settings import Settings
 from bot.tools.toolbox import Toolbox
 from handlers.slack.directory import SlackDirectory

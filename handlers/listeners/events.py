@@ -6,9 +6,9 @@ from typing import Any
 
 from slack_bolt.async_app import AsyncApp
 
-from bot.memory.editing import apply_edit, lost_copies
-from bot.memory.erasure import Cause
-from bot.memory.forgetting import Target, forget, forget_channel
+from bot.forgetting.changeset import Cause
+from bot.forgetting.edits import apply_edit, lost_copies
+from bot.forgetting.forget import Target, forget, forget_channel
 from bot.ports import Post
 from bot.turns import intake
 from handlers.listeners.desk import Desk

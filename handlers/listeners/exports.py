@@ -7,7 +7,7 @@ from functools import partial
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
-from bot.export import export
+from bot.memory.export import export
 from bot.ports import SlackFailure
 from handlers.listeners.desk import Desk
 from handlers.listeners.visit import Json, Refusal, Visit

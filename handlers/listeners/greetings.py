@@ -6,10 +6,10 @@ from contextlib import suppress
 from cachetools import TTLCache
 from slack_bolt.async_app import AsyncApp
 
-from bot.policy import policy_of
+from bot.channels.policy import policy_of
 from bot.ports import SlackFailure
 from bot.turns.intake import is_allowed
-from bot.turns.sentences import CHANNEL_NOT_ALLOWED
+from bot.turns.notices import CHANNEL_NOT_ALLOWED
 from handlers.listeners.desk import Desk
 from handlers.listeners.visit import Json
 from handlers.listeners.wording import limits

@@ -8,11 +8,11 @@ from itertools import islice
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
-from bot import overview
-from bot.overview import Overview
-from bot.policy import is_dm
+from bot.channels import overview
+from bot.channels.overview import Overview
+from bot.channels.policy import is_dm
+from bot.forgetting.requests import ForgetMe
 from bot.ports import SlackFailure
-from bot.removals import ForgetMe
 from handlers.listeners.commands.confirming import carry_out, question, would_erase
 from handlers.listeners.desk import Desk
 from handlers.listeners.exports import send_export

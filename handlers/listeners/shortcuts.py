@@ -10,10 +10,10 @@ from typing import Literal
 from pydantic import BaseModel
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
-from bot import roles
-from bot.memory import forgetting
-from bot.memory.erasure import Cause
-from bot.memory.forgetting import Target
+from bot import permissions
+from bot.forgetting import forget
+from bot.forgetting.changeset import Cause
+from bot.forgetting.forget import Target
 from bot.ports import SlackFailure
 from handlers.listeners.desk import Desk
 from handlers.listeners.visit import Json, Refusal, Visit, before_the_ack
@@ -93,8 +93,8 @@ async def _open(visit: Visit, body: Json) -> None:
         with suppress(TimeoutError, SlackFailure):
             text = await asyncio.wait_for(_text_in_slack(desk, subject), PREVIEW_SECONDS)
     full, narrow = await asyncio.gather(
-        desk.store.write(forgetting.preview, subject.target()),
-        desk.store.write(forgetting.preview, subject.target(narrow=True, text=text)),
+        desk.store.write(forget.preview, subject.target()),
+        desk.store.write(forget.preview, subject.target(narrow=True, text=text)),
     )
     try:
         await call(desk.client.views_open(trigger_id=body["trigger_id"], view=_dialog(subject, full, narrow)))
@@ -113,13 +113,13 @@ async def _forget(visit: Visit, subject: Subject, values: Json) -> None:
     receipt_to = {"user": visit.user, "channel": visit.channel, "thread": thread}
     reason = f"forget {subject.scope}" + " (narrow)" * narrow
     cause = Cause(visit.user, visit.channel, reason, receipt_to, withdraw)
-    await visit.desk.store.write(forgetting.forget, subject.target(narrow=narrow, text=text), cause)
+    await visit.desk.store.write(forget.forget, subject.target(narrow=narrow, text=text), cause)
 
 
 async def _require_right(visit: Visit, subject: Subject) -> None:
     desk = visit.desk
     if subject.scope == "message":
-        asker = await desk.store.read(roles.asker_of, subject.channel, subject.ts)
+        asker = await desk.store.read(permissions.asker_of, subject.channel, subject.ts)
         if visit.user not in (subject.author, asker):
             await visit.require_admin(NOT_YOUR_MESSAGE)
     elif not await visit.is_admin():
@@ -131,7 +131,9 @@ async def _require_right(visit: Visit, subject: Subject) -> None:
                 raise Refusal("I cannot read this thread, so I cannot tell that it is yours alone.") from None
             raise
         people = {post.author for post in listing.posts if not post.from_bot}
-        if not listing.complete or people | await desk.store.read(roles.askers_in, thread) != {visit.user}:
+        if not listing.complete or people | await desk.store.read(permissions.askers_in, thread) != {
+            visit.user
+        }:
             raise Refusal(NOT_YOUR_THREAD)
 
 

@@ -10,7 +10,7 @@ from typing import Any, Self
 import aiohttp
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.policy import is_dm
+from bot.channels.policy import is_dm
 from bot.ports import SlackFailure
 from handlers.listeners.desk import Desk
 from handlers.slack import blocks

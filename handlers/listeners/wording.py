@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
-from bot.overview import Overview
-from bot.policy import Policy
+from bot.channels.overview import Overview
+from bot.channels.policy import Policy
 
 ANSWERING = {
     "auto": "mentions, and follow-ups in a thread where only one person talks with me",

@@ -5,8 +5,7 @@ import json
 import sys
 from pathlib import Path
 
-from bot import approvals
-from bot.turns import sentences
+from bot.turns import approvals, notices
 from playground.model import Call
 from tests.crashes.staging import answer_to, ask, backdate, idle, stalling, unfinished
 from tests.world import BEN, GENERAL
@@ -63,7 +62,7 @@ async def test_an_approved_call_runs_at_most_once_and_an_unknown_outcome_is_admi
     assert sorted(record.read_text().split()) == ["approved", "pending", "ran", "slow", "unawares"]
     assert {target: world.answers(question) for target, question in asked.items()} == {
         **{target: [APPROVED, answer_to(target)] for target in ("pending", "approved", "unawares")},
-        "old": [APPROVED, sentences.STALE_DECISION],
+        "old": [APPROVED, notices.STALE_DECISION],
         "slow": [APPROVED, approvals.UNKNOWN],
         "ran": [APPROVED, approvals.UNKNOWN],
     }

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from bot.turns import sentences
+from bot.turns import notices
 from playground.model import Call, Say
 from tests.crashes.staging import (
     answer_to,
@@ -119,7 +119,7 @@ async def test_a_question_that_keeps_killing_the_process_is_given_up_and_harms_n
     await world.idle()
 
     assert actor.asked["poison"] == 3
-    assert world.answers(poison) == [sentences.GAVE_UP, answer_to("harmless")]
+    assert world.answers(poison) == [notices.GAVE_UP, answer_to("harmless")]
     assert world.answers(bystander) == [answer_to("bystander")]
     assert not any("poison" in r.text for r in world.model.requests if r.question.endswith("harmless"))
 
@@ -136,6 +136,6 @@ async def test_a_question_that_is_hours_old_at_the_restart_is_not_answered_as_ne
     await world.start()
     await world.idle()
 
-    assert world.answers(old) == [sentences.STALE, sentences.STALE, answer_to("recent")]
+    assert world.answers(old) == [notices.STALE, notices.STALE, answer_to("recent")]
     assert world.model.script.asked == {secret: 1, "recent": 1}
     await world.slack.until(lambda: world.slack.status(GENERAL, old) == "active")

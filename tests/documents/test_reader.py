@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from bot.documents import MAX_BYTES, Document, Image, read_file
-from bot.documents.reader import MAX_PROCESSES, Parser
+from bot.documents.parsing import MAX_PROCESSES, Parser
 from bot.ports import FileRefused
 from tests.documents.samples import pdf, word, workbook
 

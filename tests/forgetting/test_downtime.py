@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from bot.ports import SlackFailure
-from bot.turns import sentences
+from bot.turns import notices
 from tests.forgetting.leaks import (
     assert_forgotten,
     assert_remembered,
@@ -26,7 +26,7 @@ async def downtime(world, monkeypatch):
     await world.stop()
     yield
     with monkeypatch.context() as patch:
-        patch.setattr("bot.memory.downtime.Downtime.sweep", _nothing)
+        patch.setattr("bot.memory.reconcile.Downtime.sweep", _nothing)
         await world.start()
 
 
@@ -173,7 +173,7 @@ async def test_a_forward_does_not_vouch_for_a_channel_that_could_not_be_read(wor
 
 async def test_a_question_that_slack_delivers_hours_late_is_not_answered_as_new(world, secret):
     late = await world.ask(secret, ts=f"{time.time() - 5 * 3600:.6f}")
-    assert world.answers(late) == [sentences.STALE]
+    assert world.answers(late) == [notices.STALE]
     assert not world.model.requests and not world.on_disk(secret)
 
 

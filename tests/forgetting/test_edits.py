@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.memory.words import distinctive, words_in
+from bot.words import distinctive, words_in
 from playground.model import Call
 from tests.forgetting.leaks import assert_forgotten, crowd_out, hold_next
 from tests.world import ADA, BEN, CY, GENERAL, RANDOM, marker

@@ -148,7 +148,7 @@ async def test_a_turn_that_is_not_stopped_in_time_can_neither_ask_nor_write(
     world, secret, monkeypatch, caplog, next_step
 ):
     """As on a replica that has not yet heard of the erasure."""
-    monkeypatch.setattr("bot.turns.watch._expire", lambda scope: None)
+    monkeypatch.setattr("bot.turns.cancellation._expire", lambda scope: None)
     source, release = await world.ask(secret), asyncio.Event()
     call = Call("calculate", {"expression": "1"}, hold=release)
     world.model.queue(Say(secret, hold=release) if next_step == "the answer" else call)

@@ -3,8 +3,8 @@
 import pytest
 from sqlalchemy import event
 
-from bot.memory.erasure import Cause
-from bot.memory.forgetting import Target, forget, preview
+from bot.forgetting.changeset import Cause
+from bot.forgetting.forget import Target, forget, preview
 from storage.tables import conversations, ledger, reads, replies
 from storage.tables.bans import Ban, Source
 from storage.tables.conversations import Conversation, Thread

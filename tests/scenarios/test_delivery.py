@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import pytest
 
-from bot.turns import sentences
+from bot.turns import notices
 from handlers.slack.reply import SlackReply
 from playground.model import Call, Fail, Say
 from storage.errors import StorageFailure
@@ -177,7 +177,7 @@ async def test_an_answer_that_slack_refuses_becomes_a_clear_error(world):
     for method in POSTING:
         world.slack.fail(method, "invalid_arguments")
     question = await world.ask("hello")
-    assert world.answers(question) == [sentences.UNDELIVERED]
+    assert world.answers(question) == [notices.UNDELIVERED]
 
 
 async def test_a_channel_that_refuses_everything_costs_a_few_calls_and_frees_its_lane(world):
@@ -204,7 +204,7 @@ async def test_an_answer_that_is_delivered_hours_late_says_so(world):
     question = await stored_but_undelivered(world)
     await world.start(stale_seconds=0.001)
     await world.idle()
-    assert world.answers(question) == [f"{sentences.LATE}\n\nOK."]
+    assert world.answers(question) == [f"{notices.LATE}\n\nOK."]
 
 
 async def test_a_stored_answer_is_withheld_if_its_thread_cannot_be_checked_for_deletions(world):
@@ -212,7 +212,7 @@ async def test_a_stored_answer_is_withheld_if_its_thread_cannot_be_checked_for_d
     world.slack.fail("conversations.replies", "missing_scope", times=None)
     await world.start()
     await world.idle()
-    assert world.answers(question) == [sentences.WITHHELD]
+    assert world.answers(question) == [notices.WITHHELD]
 
 
 async def test_a_stored_answer_is_not_delivered_if_its_question_was_deleted_during_downtime(world):
@@ -281,7 +281,7 @@ async def test_a_turn_that_keeps_failing_is_given_up_and_frees_its_lane(world, m
     world.model.script = echo
     question = await world.mention("poison")
     await world.ask("harmless", thread=question)
-    assert world.answers(question)[0] == sentences.GAVE_UP
+    assert world.answers(question)[0] == notices.GAVE_UP
     assert world.answers(question)[1:] == ["harmless"]
 
 
@@ -301,7 +301,7 @@ async def test_a_turn_that_fails_outside_the_model_is_given_up_with_a_message_to
             broken.setattr(SlackReply, "finish", faulty_finish)
         question = await world.ask("hello")
     await world.ask("again", thread=question)
-    assert world.answers(question) == [sentences.GAVE_UP, "OK."]
+    assert world.answers(question) == [notices.GAVE_UP, "OK."]
 
 
 async def test_a_store_that_refuses_the_answer_for_a_while_does_not_cost_a_second_one(world, monkeypatch):

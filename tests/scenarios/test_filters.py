@@ -169,6 +169,6 @@ async def test_history_pages_and_shows_author_time_and_link(world):
 async def test_history_does_not_show_what_was_deleted_while_the_bot_was_down(world, talk, monkeypatch):
     await world.stop()
     await world.slack.delete(talk.second, deliver=False)
-    monkeypatch.setattr("bot.memory.downtime.LISTINGS_PER_SWEEP", 0)
+    monkeypatch.setattr("bot.memory.reconcile.LISTINGS_PER_SWEEP", 0)
     await world.start()
     assert talk.named_in((await command(world, "history")).text) == "q1 a1 q3"

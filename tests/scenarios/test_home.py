@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from bot.removals import choose
+from bot.forgetting.requests import choose
 from tests.acting import command, home, next_receipt
 from tests.world import ADA, BEN, CY, GENERAL, marker
 

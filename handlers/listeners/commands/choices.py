@@ -2,8 +2,8 @@
 
 import re
 
-from bot.policy import ANSWER_MODES, Policy, is_dm, policy_of
-from bot.removals import choose
+from bot.channels.policy import ANSWER_MODES, Policy, is_dm, policy_of
+from bot.forgetting.requests import choose
 from handlers.listeners.commands.reading import folded, is_off, is_reset, number, quoted, unwrapped
 from handlers.listeners.visit import Refusal, Visit
 from handlers.listeners.wording import ANSWERING, listed

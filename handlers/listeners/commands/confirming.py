@@ -6,9 +6,9 @@ from functools import partial
 from pydantic import BaseModel
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
-from bot import removals
-from bot.memory.erasure import Cause
-from bot.removals import ForgetAll, ForgetMe, ForgetNamed, Removal, RemoveNote, StripTools, Trim
+from bot.forgetting import requests
+from bot.forgetting.changeset import Cause
+from bot.forgetting.requests import ForgetAll, ForgetMe, ForgetNamed, Removal, RemoveNote, StripTools, Trim
 from handlers.listeners.desk import Desk
 from handlers.listeners.visit import Json, Refusal, Visit, before_the_ack
 from handlers.listeners.wording import counted, in_words, listed, newest
@@ -60,7 +60,7 @@ def register(app: AsyncApp, desk: Desk) -> None:
 async def would_erase(visit: Visit, removal: Removal) -> str:
     desk = visit.desk
     return in_words(
-        await desk.store.write(removals.preview, removal, visit.user, visit.channel, desk.settings)
+        await desk.store.write(requests.preview, removal, visit.user, visit.channel, desk.settings)
     )
 
 

@@ -1,9 +1,9 @@
 """The commands that may destroy something: forget, keep, age and trim."""
 
-from bot import removals
-from bot.filters import Filters
-from bot.policy import policy_of
-from bot.removals import ForgetAll, ForgetMe, Trim
+from bot.channels.policy import policy_of
+from bot.forgetting import requests
+from bot.forgetting.requests import ForgetAll, ForgetMe, Trim
+from bot.memory.filters import Filters
 from handlers.listeners.commands.confirming import ask, would_erase
 from handlers.listeners.commands.filters import read_filters
 from handlers.listeners.commands.reading import is_off, is_reset, number, quoted
@@ -38,7 +38,7 @@ async def forget(visit: Visit, text: str) -> None:
             "Forgetting a question erases its answer too, while `type:tool` keeps the answer. Choose "
             f"{visit.typed('forget type:human')} or {visit.typed('forget type:tool')}."
         )
-    removal = await visit.desk.store.read(removals.by_filters, visit.channel, filters)
+    removal = await visit.desk.store.read(requests.by_filters, visit.channel, filters)
     if removal is None:
         raise Refusal(f"Nothing that I hold here matches. {visit.typed('history')} shows what I hold.")
     await ask(visit, removal)
@@ -72,7 +72,7 @@ async def _limit(visit: Visit, change: Trim) -> None:
         await ask(visit, change)
         return
     for name, value in change.limits.items():
-        await visit.desk.store.write(removals.choose, visit.user, visit.channel, name, value)
+        await visit.desk.store.write(requests.choose, visit.user, visit.channel, name, value)
     await visit.tell(f"Done. {await _in_force(visit)} Nothing had to go.")
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from bot.filters import THE_BOT, TYPES, Filters, Type
+from bot.memory.filters import THE_BOT, TYPES, Filters, Type
 from handlers.listeners.commands.reading import folded, number, quoted, unwrapped
 from handlers.listeners.visit import Refusal, Visit
 from handlers.slack.markup import decode

@@ -8,9 +8,9 @@ from functools import partial
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from bot.agent.prompt import MENTION, with_names
-from bot.budget import USED_UP
-from bot.history import Shown, page_of_history, paged
-from bot.turns.background import check_all
+from bot.channels.budget import USED_UP
+from bot.memory.history import Shown, page_of_history, paged
+from bot.turns.context import check_all
 from handlers.listeners.commands.filters import read_filters
 from handlers.listeners.desk import Desk
 from handlers.listeners.visit import Json, Visit

@@ -2,10 +2,10 @@
 
 from yarl import URL
 
-from bot import overview
-from bot.policy import is_dm
+from bot.channels import overview
+from bot.channels.policy import is_dm
 from bot.turns.intake import is_allowed
-from bot.turns.sentences import CHANNEL_NOT_ALLOWED
+from bot.turns.notices import CHANNEL_NOT_ALLOWED
 from handlers.listeners.visit import Visit
 from handlers.listeners.wording import ANSWERING, counted, in_words, limits, next_trim, spending
 from handlers.slack import blocks

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from bot.agent.messages import shown_text
-from bot.memory import contents, gate, waiting
-from bot.memory.editing import apply_edit, detached_copies
-from bot.memory.erasure import Cause
-from bot.memory.forgetting import Target, forget
+from bot.forgetting.changeset import Cause
+from bot.forgetting.edits import apply_edit, detached_copies
+from bot.forgetting.forget import Target, forget
+from bot.memory import checkpoint, gate, waiting
 from bot.ports import Directory, Listing, Post, SlackFailure
 from storage.store import Store
 from storage.tables import conversations, ledger, notes, reads, replies
@@ -191,7 +191,7 @@ def _catch_up(tx: Tx, gone: Sequence[Ban], present: Sequence[tuple[Source, Post]
         forget(tx, Target(gone), Cause("slack", gone[0].channel, "deleted while offline"))
     theirs = [(source, post) for source, post in present if not post.ours]
     found = (ledger.find(tx, post.channel, post.ts, "question") for _, post in theirs)
-    stored = {entry.ts: unit for entry, unit in contents.load(tx, filter(None, found)).items()}
+    stored = {entry.ts: unit for entry, unit in checkpoint.load(tx, filter(None, found)).items()}
     edited = {
         post
         for source, post in theirs

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage, filter_messages
 from pydantic import BaseModel
 
-from bot.memory import contents
+from bot.memory import checkpoint
 from storage.tables import ledger, replies
 from storage.tables.ledger import Entry
 from storage.transaction import Tx
@@ -67,7 +67,7 @@ def _candidates(tx: Tx, channel: str, filters: Filters) -> list[Match]:
         return [Match(entry, "ai" if entry.kind == "answer" else "human") for entry in stored]
     return [
         Match(entry, "tool" if entry.kind == "answer" else "human")
-        for entry, unit in contents.load(tx, stored).items()
+        for entry, unit in checkpoint.load(tx, stored).items()
         if entry.kind == "question" or any(getattr(message, "tool_calls", ()) for message in unit)
     ]
 

@@ -9,14 +9,15 @@ from uuid import uuid4
 from langchain_core.messages import AIMessage, BaseMessage, ToolCall
 from langgraph.checkpoint.base import CheckpointTuple
 
-from bot import approvals as cards
 from bot.agent.messages import Unit, by_unit
-from bot.memory import contents, gate, waiting
+from bot.channels.policy import Policy, policy_of
+from bot.memory import checkpoint as contents
+from bot.memory import gate, waiting
 from bot.memory.gate import Reader
-from bot.policy import Policy, policy_of
 from bot.ports import Address, Post
 from bot.settings import Settings
-from bot.turns import sentences
+from bot.turns import approvals as cards
+from bot.turns import notices
 from storage.tables import approvals, channels, checkpoints, conversations, inbox, ledger, replies, usage
 from storage.tables.approvals import Approval
 from storage.tables.conversations import Conversation
@@ -127,11 +128,11 @@ def _plan(tx: Tx, turn: Turn, question: Entry, answer: Entry | None, settings: S
         if approval and approval.state == "pending" and approval.question == job.ts:
             turn.pending = approval
     elif job.kind == "decision" or question.state == "trimmed":
-        turn.plan, turn.closing = "deliver", sentences.ERASED
+        turn.plan, turn.closing = "deliver", notices.ERASED
     elif job.stopped:
-        turn.plan, turn.closing = "settle", sentences.STOPPED
+        turn.plan, turn.closing = "settle", notices.STOPPED
     elif tx.now - job.received_at > settings.stale_seconds:
-        turn.plan, turn.closing, turn.post = "settle", sentences.STALE, None
+        turn.plan, turn.closing, turn.post = "settle", notices.STALE, None
 
 
 def _plan_giving_up(tx: Tx, turn: Turn, entries: Mapping[ledger.Kind, Entry]) -> None:
@@ -139,7 +140,7 @@ def _plan_giving_up(tx: Tx, turn: Turn, entries: Mapping[ledger.Kind, Entry]) ->
     approval = approvals.find(tx, job.details["approval"]) if job.kind == "decision" else None
     turn.plan, turn.silent = "deliver", entries["question"].state == "erased"
     may_have_run = job.closing == cards.UNKNOWN or (approval and approval.state == "started")
-    turn.closing = cards.UNKNOWN if may_have_run else sentences.GAVE_UP
+    turn.closing = cards.UNKNOWN if may_have_run else notices.GAVE_UP
     cards.cancel(tx, job.thread, cards.INTERRUPTED)
     ledger.change(tx, [entry for entry in entries.values() if entry.state == "waiting"], state="trimmed")
     inbox.change(tx, job.id, text=None, closing=turn.closing)
@@ -152,7 +153,7 @@ def _plan_decision(tx: Tx, turn: Turn, settings: Settings) -> None:
     elif approval.state == "started":  # at most once: an earlier run may have made the call
         turn.plan, turn.closing = "settle", cards.UNKNOWN
     elif tx.now - turn.job.received_at > settings.stale_seconds:
-        turn.plan, turn.closing = "settle", sentences.STALE_DECISION
+        turn.plan, turn.closing = "settle", notices.STALE_DECISION
     else:
         turn.decision = approval.state
         inbox.set_details(tx, turn.job, delivered=len(turn.part("answer")))  # shown before the pause

@@ -14,15 +14,15 @@ from bot import metrics
 from bot.agent import prompt
 from bot.agent.graph import Execute
 from bot.agent.messages import unit_of
-from bot.budget import admin_to_tell
+from bot.channels.budget import admin_to_tell
 from bot.memory import gate
 from bot.memory.gate import Evicted
 from bot.model import ContextOverflow, ModelFailure, Models
 from bot.ports import Directory, Post, Reply
 from bot.settings import Settings
 from bot.tools.spec import ToolFailure, ToolSpec
-from bot.turns import records, sentences
-from bot.turns.records import Turn
+from bot.turns import notices, state
+from bot.turns.state import Turn
 from storage.errors import StorageFailure
 from storage.store import Store
 from storage.tables import usage
@@ -75,7 +75,7 @@ class AgentRun:
             answer = await self._ask_within_window(self.visible(messages), last_step=last_step)
         except OverBudget as refusal:
             admin = await self.store.write(admin_to_tell, self.turn.job.channel)
-            self._give_no_answer("over_budget", f"{refusal} {sentences.who_sets_budget(admin)}")
+            self._give_no_answer("over_budget", f"{refusal} {notices.who_sets_budget(admin)}")
             return None
         except ModelFailure as failure:
             metrics.ERRORS.labels("model").inc()
@@ -83,15 +83,15 @@ class AgentRun:
             self.discard = failure.rejected or isinstance(failure, ContextOverflow)
             at_limit = last_step and failure.kind == "empty"
             self._give_no_answer(
-                "failed", sentences.step_limit(self.max_steps) if at_limit else failure.sentence
+                "failed", notices.step_limit(self.max_steps) if at_limit else failure.sentence
             )
             return None
         self.written = ""
         if last_step and (answer.tool_calls or answer.invalid_tool_calls):
-            self.remarks[sentences.step_limit(self.max_steps)] = None
+            self.remarks[notices.step_limit(self.max_steps)] = None
             return AIMessage(answer.content) if answer.text else None
         if answer.response_metadata.get("truncated"):
-            self.remarks[sentences.ANSWER_CUT] = None
+            self.remarks[notices.ANSWER_CUT] = None
         return AIMessage(
             answer.content, tool_calls=answer.tool_calls, invalid_tool_calls=answer.invalid_tool_calls
         )
@@ -141,7 +141,7 @@ class AgentRun:
         if spec.needs_approval and not request.state["approved"]:
             return _failed(call, "Not run: the person denied this call. Do not try it again unless they ask.")
         if spec.needs_approval:
-            await self.store.write(records.start_call, self.turn)
+            await self.store.write(state.start_call, self.turn)
         else:
             await self.store.read(gate.require_current, self.turn.reader)
         self.reply.progress(call_id, f"Using {name}", "in_progress")
@@ -190,7 +190,7 @@ class AgentRun:
                 self.prompt_tokens = min(built.tokens, self.prompt_tokens) * 3 // 5
                 continue
             if built.cuts_question:
-                self.remarks[sentences.QUESTION_CUT] = None
+                self.remarks[notices.QUESTION_CUT] = None
             return answer
 
     def _write(self, text: str) -> None:
@@ -201,7 +201,7 @@ class AgentRun:
     def _give_no_answer(self, outcome: str, sentence: str) -> None:
         self.outcome = outcome
         if self.turn.decision == "approved":
-            self.remarks[sentences.CALL_RAN] = None
+            self.remarks[notices.CALL_RAN] = None
         self.remarks[sentence] = None
 
 
@@ -209,7 +209,7 @@ def _may_ask(tx: Tx, turn: Turn) -> None:
     gate.require_current(tx, turn.reader)
     budget = turn.policy.budget
     if budget is not None and usage.recent(tx, turn.job.channel).tokens + turn.spent.tokens >= budget:
-        raise OverBudget(sentences.over_budget(budget))
+        raise OverBudget(notices.over_budget(budget))
 
 
 def _capped(text: str) -> str:

@@ -10,7 +10,7 @@ from bot.documents import MAX_BYTES, Image, read_file
 from bot.memory import gate
 from bot.memory.gate import Reader
 from bot.ports import Directory, FileRefused, Post, SharedFile, SlackFailure
-from bot.turns.background import speaker_of
+from bot.turns.context import speaker_of
 from storage.store import Store
 from storage.tables.bans import Source
 from storage.transaction import Tx

@@ -7,24 +7,23 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from langgraph.types import Command
 
-from bot import approvals
 from bot.agent import messages
 from bot.agent.graph import graph_on
 from bot.agent.prompt import BOT_NAME, Scene
-from bot.memory import contents, gate
-from bot.memory.downtime import Downtime
-from bot.memory.erasure import Cause
-from bot.memory.forgetting import Target, forget
+from bot.forgetting.changeset import Cause
+from bot.forgetting.forget import Target, forget
+from bot.memory import checkpoint, gate
+from bot.memory.reconcile import Downtime
 from bot.model import Models
 from bot.ports import Directory, Person, Post, Reply
 from bot.settings import Settings
 from bot.tools.links import find_links
 from bot.tools.toolbox import Toolbox
-from bot.turns import background, sentences
-from bot.turns.enclosures import Enclosures, open_enclosures
-from bot.turns.records import Turn
-from bot.turns.run import AgentRun
-from bot.turns.watch import Watched
+from bot.turns import approvals, context, notices
+from bot.turns.agent_run import AgentRun
+from bot.turns.attachments import Enclosures, open_enclosures
+from bot.turns.cancellation import Watched
+from bot.turns.state import Turn
 from storage.store import Store
 from storage.tables import checkpoints, conversations
 from storage.tables.bans import Ban
@@ -62,7 +61,7 @@ class Thinker:
             if not (watched.thinking and watched.thinking.expired()):
                 raise
         written = run.written if run else ""
-        turn.closing = approvals.UNKNOWN if turn.decision == "approved" else sentences.STOPPED
+        turn.closing = approvals.UNKNOWN if turn.decision == "approved" else notices.STOPPED
         keep_question(turn, written)
         return Thought("stopped", bool(written))
 
@@ -70,9 +69,9 @@ class Thinker:
         settings = self.settings
         is_outsider = person.is_outsider if person else turn.address.asker_team != self.directory.team
         if is_outsider:
-            return None if settings.allow_outsiders else sentences.NO_OUTSIDERS
+            return None if settings.allow_outsiders else notices.NO_OUTSIDERS
         if not settings.allow_guests and (person is None or person.is_guest):
-            return sentences.NO_GUESTS if person else sentences.UNKNOWN_PERSON
+            return notices.NO_GUESTS if person else notices.UNKNOWN_PERSON
         return None
 
     async def _prepare(
@@ -90,7 +89,7 @@ class Thinker:
             question = [messages.question(turn.post), *opened.messages]
         if not turn.decision:
             reply.write(messages.notices(question or turn.part("question")))
-        around = await background.gather(self.store, self.directory, self.downtime, turn)
+        around = await context.gather(self.store, self.directory, self.downtime, turn)
         scene = Scene(
             turn.job.ts,
             timezone=person.timezone if person else "",
@@ -105,15 +104,15 @@ class Thinker:
             self.settings, self.store, self.directory, self.models, turn, reply, tools, scene, around.posts,
             links=find_links(around.human_text), remembers=remembers,
         )  # fmt: skip
-        for message in run.visible([*contents.messages_in(turn.checkpoint), *question]):
+        for message in run.visible([*checkpoint.messages_in(turn.checkpoint), *question]):
             run.links |= _links_in(message)
         if not remembers and turn.units_before:
-            run.remarks[sentences.UNCHECKED] = None
+            run.remarks[notices.UNCHECKED] = None
         return run, question
 
     async def check(self, turn: Turn) -> bool:
         """If the check finds a deletion, that evicts this turn, and the next run has the cleaned memory."""
-        await background.check_all(self.downtime, [turn.job.thread])
+        await context.check_all(self.downtime, [turn.job.thread])
         conversation = await self.store.read(gate.require_current, turn.reader)
         turn.conversation = conversation
         return conversation.checked_at >= await self.store.read(conversations.last_gap)
@@ -157,7 +156,7 @@ def keep_question(turn: Turn, partial_answer: str = "") -> None:
         added += [messages.in_answer(result, turn.job.ts) for result in results]
     if partial_answer:
         added.append(messages.in_answer(AIMessage(partial_answer), turn.job.ts))
-    turn.checkpoint = contents.updated(turn.checkpoint, turn.conversation.thread_id, added)
+    turn.checkpoint = checkpoint.updated(turn.checkpoint, turn.conversation.thread_id, added)
 
 
 def _links_in(message: BaseMessage) -> set[str]:

@@ -9,10 +9,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from bot.agent.messages import all_text, enclosed
-from bot.memory import contents, trace, waiting
-from bot.memory.erasure import Cause, Erasure, Outcome
+from bot.forgetting import trace
+from bot.forgetting.changeset import Cause, Erasure, Outcome
+from bot.memory import checkpoint, waiting
 from bot.memory.gate import Reader
-from bot.memory.words import distinctive
+from bot.words import distinctive
 from storage.tables import bans, channels, conversations, dormant, inbox, ledger, notes, reads, replies
 from storage.tables.bans import Ban
 from storage.tables.ledger import Entry
@@ -42,7 +43,7 @@ def forget(tx: Tx, target: Target, cause: Cause) -> Outcome:
     )
     _count_copies(tx, erasure, direct)
     quoted = (
-        [target.text, *map(all_text, contents.load(tx, questions | answers).values())]
+        [target.text, *map(all_text, checkpoint.load(tx, questions | answers).values())]
         if target.narrow
         else []
     )
@@ -82,7 +83,7 @@ def forget_channel(tx: Tx, channel: str, until: float, reason: str) -> Outcome:
 def strip_tools(tx: Tx, answers: Collection[Entry], cause: Cause) -> Outcome:
     """Removes tool calls and results, and keeps the answers' text."""
     erasure = Erasure(tx)
-    for answer, messages in contents.load(tx, answers).items():
+    for answer, messages in checkpoint.load(tx, answers).items():
         if uses := sum(len(getattr(message, "tool_calls", ())) for message in messages):
             erasure.count(answer.channel, "tool_uses", uses)
             erasure.seize([answer.thread])
@@ -110,7 +111,7 @@ def _named_answers(tx: Tx, target: Target) -> set[Entry]:
 def _count_copies(tx: Tx, erasure: Erasure, direct: Sequence[reads.Read]) -> None:
     sources = {(read.source.kind, read.source.id) for read in direct}
     for conversation in conversations.holding_text(tx, {read.reader for read in direct}):
-        held = (message for unit in contents.held(tx, conversation).values() for message in unit)
+        held = (message for unit in checkpoint.held(tx, conversation).values() for message in unit)
         erasure.count(conversation.channel, "copies", sum(enclosed(message) in sources for message in held))
 
 

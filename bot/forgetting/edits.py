@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from langchain_core.messages import BaseMessage, RemoveMessage
 
 from bot.agent import messages
-from bot.memory import contents, gate, trace, waiting
-from bot.memory.erasure import Cause, Erasure
-from bot.memory.words import distinctive, words_in
+from bot.forgetting import trace
+from bot.forgetting.changeset import Cause, Erasure
+from bot.memory import checkpoint, gate, waiting
 from bot.ports import Post
+from bot.words import distinctive, words_in
 from storage.tables import bans, conversations, inbox, ledger, notes, reads
 from storage.tables.bans import Ban, Source
 from storage.tables.ledger import Entry
@@ -23,7 +24,7 @@ def apply_edit(tx: Tx, post: Post, previous: Post | None, at: float | None) -> N
         return
     erasure = Erasure(tx)
     question = ledger.find(tx, post.channel, post.ts, "question")
-    stored = contents.load(tx, [question]).get(question, []) if question else []
+    stored = checkpoint.load(tx, [question]).get(question, []) if question else []
     reported = [previous.text, *(copy.text for copy in lost_copies(previous, post))] if previous else []
     earlier = reported + _held_texts(tx, question, stored, post)
     if not bans.outdated(tx, [source]) and (at is None or at > last):
@@ -87,7 +88,7 @@ def _replace(
     if question.turn is not None:
         erasure.seize([question.thread])
     if question.state == "stored":
-        contents.revise(tx, conversations.get(tx, question.thread), [messages.question(post), *detached])
+        checkpoint.revise(tx, conversations.get(tx, question.thread), [messages.question(post), *detached])
     elif question.state == "waiting":
         for job in waiting.jobs_for(tx, question.thread, post.ts):
             inbox.change(tx, job.id, **waiting.columns(tx, post))
@@ -101,11 +102,11 @@ def _drop_copies(tx: Tx, erasure: Erasure, reader: gate.Reader, source: Source, 
     conversation = conversations.get(tx, reader.thread)
     copies = [
         RemoveMessage(str(message.id))
-        for unit in contents.held(tx, conversation).values()
+        for unit in checkpoint.held(tx, conversation).values()
         for message in unit
         if messages.enclosed(message) == (source.kind, source.id) and _is_outdated(message.text, removed)
     ]
-    contents.revise(tx, conversation, copies)
+    checkpoint.revise(tx, conversation, copies)
     erasure.count(reader.thread.channel, "copies", len(copies))
 
 

@@ -8,10 +8,10 @@ from typing import NamedTuple, TypeVar
 from langchain_core.messages import BaseMessage
 
 from bot.agent.messages import enclosed, shown_text
-from bot.export import tool_uses
-from bot.filters import Filters, Match, Type, matching
-from bot.memory import contents
-from bot.turns.background import unchecked_among
+from bot.memory import checkpoint
+from bot.memory.export import tool_uses
+from bot.memory.filters import Filters, Match, Type, matching
+from bot.turns.context import unchecked_among
 from storage.tables import replies
 from storage.tables.conversations import Thread
 from storage.tables.ledger import Entry
@@ -47,7 +47,7 @@ def paged(oldest_first: Sequence[T], number: int, size: int) -> tuple[int, int, 
 def page_of_history(tx: Tx, channel: str, filters: Filters, number: int, size: int) -> Page:
     matches = matching(tx, channel, filters)
     number, first, on_page = paged(matches, number, size)
-    units = contents.load(tx, [match.entry for match in on_page])
+    units = checkpoint.load(tx, [match.entry for match in on_page])
     shown = [_shown(tx, match, units.get(match.entry, [])) for match in on_page]
     return Page(shown, number, first, len(matches), unchecked_among(tx, units))
 

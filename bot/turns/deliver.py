@@ -6,14 +6,15 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 
-from bot import approvals, metrics
+from bot import metrics
 from bot.agent.messages import notices, shown_text
 from bot.ports import Reply, SlackFailure, ToolRequest, Voice
-from bot.turns import records, sentences
-from bot.turns.records import Turn
+from bot.turns import approvals, state
+from bot.turns import notices as sentences
+from bot.turns.cancellation import Watch, Watched
+from bot.turns.prepare import Thinker, Thought, keep_question
 from bot.turns.retries import once_stored
-from bot.turns.thinking import Thinker, Thought, keep_question
-from bot.turns.watch import Watch, Watched
+from bot.turns.state import Turn
 from storage.errors import Replaced
 from storage.tables import replies
 from storage.tables.usage import Usage
@@ -98,7 +99,7 @@ class Answering:
 
     async def _settle(self, *, paused: bool = False) -> None:
         turn, seconds = self.turn, self._settings.approval_seconds if paused else None
-        turn.pending = await once_stored(lambda: self._store.write(records.settle, turn, seconds))
+        turn.pending = await once_stored(lambda: self._store.write(state.settle, turn, seconds))
         turn.plan, turn.spent = "deliver", Usage()
 
     async def _note_reply(self, ts: str) -> None:
@@ -107,7 +108,7 @@ class Answering:
             metrics.FIRST_TEXT.observe(time.time() - turn.job.received_at)
         turn.has_posted = True
         async with self._taken_back_if_replaced(ts):
-            await self._store.write(records.note_reply, turn.job, ts)
+            await self._store.write(state.note_reply, turn.job, ts)
 
     @asynccontextmanager
     async def _taken_back_if_replaced(self, ts: str) -> AsyncIterator[None]:
@@ -115,7 +116,7 @@ class Answering:
         try:
             yield
         except Replaced:
-            await self._store.write_regardless(records.note_withdrawn, self.turn.job, ts)
+            await self._store.write_regardless(state.note_withdrawn, self.turn.job, ts)
             with suppress(SlackFailure):
                 await self.voice.withdraw(self.turn.job.channel, [ts])
             raise
@@ -133,7 +134,7 @@ class Answering:
             posts = ()
         strays = [p.ts for p in posts if p.ours and p.ts not in known and float(p.ts) > float(job.ts)]
         for ts in strays:
-            await self._store.write(records.note_reply, job, ts)
+            await self._store.write(state.note_reply, job, ts)
         await self._withdraw(strays)
         await self.voice.clear_status(self.turn.address)
 
@@ -162,7 +163,7 @@ class Answering:
             await self._say(sentences.UNSHOWABLE)
         else:
             async with self._taken_back_if_replaced(card):
-                await self._store.write(records.note_card, turn.job, approval_id, card)
+                await self._store.write(state.note_card, turn.job, approval_id, card)
 
 
 def _undelivered(turn: Turn) -> str:

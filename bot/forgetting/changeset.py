@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bot.agent.messages import all_text, enclosed
-from bot.memory import contents, gate
-from bot.memory.trace import Reach
-from bot.memory.words import words_in
+from bot.forgetting.trace import Reach
+from bot.memory import checkpoint, gate
+from bot.words import words_in
 from storage.tables import conversations, inbox, ledger, notes, reads, replies
 from storage.tables.conversations import Thread
 from storage.tables.ledger import Entry
@@ -77,12 +77,12 @@ class Erasure:
 
     def quoting(self, reach: Reach, words: Collection[str], also: Collection[Entry] = ()) -> None:
         self.seize(reach.first_turn)
-        texts = contents.load(self._tx, reach.answers)
+        texts = checkpoint.load(self._tx, reach.answers)
         quoting = {entry for entry, text in texts.items() if not words_in(all_text(text)).isdisjoint(words)}
         forwarded = {  # these outlive an answer that was trimmed
             enclosed(message)
             for conversation in conversations.holding_text(self._tx, reach.first_turn)
-            for unit in contents.held(self._tx, conversation).values()
+            for unit in checkpoint.held(self._tx, conversation).values()
             for message in unit
             if enclosed(message) and not words_in(message.text).isdisjoint(words)
         }

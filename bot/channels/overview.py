@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from bot.policy import Policy, policy_of
+from bot.channels.policy import Policy, policy_of
 from bot.settings import Settings
 from storage.tables import channels, holdings, usage
 from storage.transaction import Tx

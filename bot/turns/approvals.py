@@ -4,7 +4,7 @@ from collections.abc import Container
 
 from langchain_core.messages import AIMessage
 
-from bot.memory import contents
+from bot.memory import checkpoint
 from bot.ports import Voice
 from storage.store import Store
 from storage.tables import approvals, inbox, ledger
@@ -38,7 +38,7 @@ def decide(tx: Tx, approval_id: str, actor: str, tools: Container[str], *, appro
 
 def _called(tx: Tx, approval: Approval) -> list[str]:
     answer = ledger.find(tx, approval.channel, approval.question, "answer")
-    last = [messages[-1] for messages in contents.load(tx, [answer] if answer else []).values()]
+    last = [messages[-1] for messages in checkpoint.load(tx, [answer] if answer else []).values()]
     return [call["name"] for message in last if isinstance(message, AIMessage) for call in message.tool_calls]
 
 

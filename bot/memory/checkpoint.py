@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from langchain_core.messages import AIMessage, BaseMessage, RemoveMessage, filter_messages
 from langgraph.checkpoint.base import CheckpointTuple
 
-from bot import approvals
 from bot.agent.graph import graph_on
 from bot.agent.messages import Unit, by_unit, enclosed
 from bot.memory import gate
+from bot.turns import approvals
 from storage.tables import checkpoints, conversations, ledger, reads
 from storage.tables.conversations import Conversation, Thread
 from storage.tables.ledger import Entry

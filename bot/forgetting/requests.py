@@ -5,10 +5,11 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, Field
 
-from bot.filters import THE_BOT, Filters, matching, pinned
-from bot.memory import forgetting, retention
-from bot.memory.erasure import Cause, Outcome
-from bot.memory.forgetting import Target
+from bot.forgetting import forget
+from bot.forgetting.changeset import Cause, Outcome
+from bot.forgetting.forget import Target
+from bot.memory import retention
+from bot.memory.filters import THE_BOT, Filters, matching, pinned
 from bot.settings import Settings
 from storage.tables import audit, channels, notes
 from storage.tables.bans import ANYWHERE, Ban
@@ -20,7 +21,7 @@ class ForgetMe(BaseModel):
     reason: ClassVar[str] = "forget me"
 
     def run(self, tx: Tx, cause: Cause, settings: Settings) -> Outcome:
-        return forgetting.forget(tx, Target([Ban("author", ANYWHERE, cause.actor)]), cause)
+        return forget.forget(tx, Target([Ban("author", ANYWHERE, cause.actor)]), cause)
 
 
 class ForgetAll(BaseModel):
@@ -28,7 +29,7 @@ class ForgetAll(BaseModel):
     reason: ClassVar[str] = "forget all"
 
     def run(self, tx: Tx, cause: Cause, settings: Settings) -> Outcome:
-        return forgetting.forget(tx, Target([Ban("channel", cause.channel)]), cause)
+        return forget.forget(tx, Target([Ban("channel", cause.channel)]), cause)
 
 
 class ForgetNamed(BaseModel):
@@ -41,7 +42,7 @@ class ForgetNamed(BaseModel):
 
     def run(self, tx: Tx, cause: Cause, settings: Settings) -> Outcome:
         bans = [Ban(self.scope, cause.channel, name) for name in self.names]
-        return forgetting.forget(tx, Target(bans), cause)
+        return forget.forget(tx, Target(bans), cause)
 
 
 class ForgetMatching(BaseModel):
@@ -55,7 +56,7 @@ class ForgetMatching(BaseModel):
             [Ban("message", e.channel, e.ts) for e in entries if e.kind == "question"],
             [(e.channel, e.ts) for e in entries if e.kind == "answer"],
         )
-        return forgetting.forget(tx, target, cause)
+        return forget.forget(tx, target, cause)
 
 
 class StripTools(BaseModel):
@@ -65,7 +66,7 @@ class StripTools(BaseModel):
 
     def run(self, tx: Tx, cause: Cause, settings: Settings) -> Outcome:
         answers = [match.entry for match in matching(tx, cause.channel, self.filters)]
-        return forgetting.strip_tools(tx, answers, cause)
+        return forget.strip_tools(tx, answers, cause)
 
 
 class RemoveNote(BaseModel):
@@ -77,7 +78,7 @@ class RemoveNote(BaseModel):
         return [note for note in notes.in_channel(tx, channel) if note.id == self.id]
 
     def run(self, tx: Tx, cause: Cause, settings: Settings) -> Outcome:
-        return forgetting.remove_notes(tx, self.find(tx, cause.channel), cause)
+        return forget.remove_notes(tx, self.find(tx, cause.channel), cause)
 
 
 class Trim(BaseModel):

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from bot.agent.messages import shown_text
 from bot.agent.prompt import Section
-from bot.memory import contents, gate
-from bot.memory.downtime import Downtime
+from bot.memory import checkpoint, gate
 from bot.memory.gate import Reader
+from bot.memory.reconcile import Downtime
 from bot.ports import Directory, Post, SlackFailure
-from bot.turns.records import Turn
+from bot.turns.state import Turn
 from storage.store import Store
 from storage.tables import conversations, ledger, notes
 from storage.tables.conversations import Thread
@@ -64,7 +64,7 @@ def unchecked_among(tx: Tx, entries: Collection[Entry]) -> set[Thread]:
 
 
 def admit_entries(tx: Tx, reader: Reader, entries: Collection[Entry]) -> dict[Entry, str]:
-    texts = {entry: shown_text(messages) for entry, messages in contents.load(tx, entries).items()}
+    texts = {entry: shown_text(messages) for entry, messages in checkpoint.load(tx, entries).items()}
     admitted = gate.admit(tx, reader, [gate.source_of_entry(entry) for entry, text in texts.items() if text])
     return {entry: text for entry, text in texts.items() if gate.source_of_entry(entry) in admitted}
 

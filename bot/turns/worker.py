@@ -8,11 +8,11 @@ from typing import Literal
 from bot import metrics
 from bot.memory.gate import Evicted
 from bot.ports import SlackFailure, Voice
-from bot.turns import records, retries
-from bot.turns.answering import Answering
-from bot.turns.records import MAX_ATTEMPTS, Turn
-from bot.turns.thinking import Thinker
-from bot.turns.watch import Watch, Watched
+from bot.turns import retries, state
+from bot.turns.cancellation import Watch, Watched
+from bot.turns.deliver import Answering
+from bot.turns.prepare import Thinker
+from bot.turns.state import MAX_ATTEMPTS, Turn
 from storage.errors import StorageFailure
 from storage.tables import inbox
 
@@ -58,12 +58,12 @@ class Turns:
 
     async def _attempt(self, job: inbox.Job, *, last_try: bool) -> Ending:
         try:
-            turn = await self._store.write(records.begin, job, self._thinker.settings)
+            turn = await self._store.write(state.begin, job, self._thinker.settings)
         except StorageFailure:
             raise
         except Exception:
             _report(job)
-            await self._store.write(records.count_failure, job.id)
+            await self._store.write(state.count_failure, job.id)
             return "failed"
         if turn is None:
             return "finished"
@@ -105,7 +105,7 @@ class Turns:
         finished = ending == "finished"
 
         async def end() -> None:
-            await self._store.write(records.end, turn, finished=finished, failed=ending == "failed")
+            await self._store.write(state.end, turn, finished=finished, failed=ending == "failed")
 
         await (retries.once_stored(end) if finished else end())
 

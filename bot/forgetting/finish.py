@@ -9,8 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from bot import metrics
-from bot.memory import contents
-from bot.memory.erasure import LANE
+from bot.forgetting.changeset import LANE
+from bot.memory import checkpoint
 from bot.ports import SlackFailure, Voice
 from storage.store import Store
 from storage.tables import audit, conversations, inbox, replies
@@ -36,7 +36,7 @@ async def clean_all(store: Store) -> None:
     dirty = [conversation.thread for conversation in await store.read(conversations.dirty)]
     for start in range(0, len(dirty), CLEANED_PER_COMMIT):
         portion = dirty[start : start + CLEANED_PER_COMMIT]
-        await asyncio.gather(*(store.write(contents.clean, thread) for thread in portion))
+        await asyncio.gather(*(store.write(checkpoint.clean, thread) for thread in portion))
 
 
 async def finish_erasures(store: Store) -> None:

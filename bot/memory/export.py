@@ -7,7 +7,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
 from bot.agent.messages import enclosed, shown_text
-from bot.memory import contents, waiting
+from bot.memory import checkpoint, waiting
 from storage.tables import channels, inbox, ledger, notes, replies
 from storage.tables.bans import ANYWHERE, Ban
 from storage.tables.ledger import Entry
@@ -25,7 +25,7 @@ def export(
     place = channel or ANYWHERE
     ban = Ban("message", place, ts) if ts else Ban("author", place, user) if user else Ban("channel", place)
     entries = [e for e in ledger.stored(tx, channel=channel, author=user) if ts in (None, e.ts)]
-    messages = [_message(entry, unit) for entry, unit in contents.load(tx, entries).items()]
+    messages = [_message(entry, unit) for entry, unit in checkpoint.load(tx, entries).items()]
     result: Json = {
         "exported_at": _time(tx.now),
         "of": {"user": user, "channel": channel, "ts": ts},

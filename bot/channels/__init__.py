@@ -1,0 +1,1 @@
+"""What admins have chosen for a channel, and its numbers."""
