@@ -12,7 +12,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot import metrics
 from bot.ports import SlackFailure
 from handlers.listeners import buttons, commands, events, exports, greetings, home, shortcuts
-from handlers.listeners.desk import Desk
+from handlers.listeners.services import Desk
 from handlers.slack.client import call
 from storage.errors import SetupError, StorageFailure
 

@@ -17,13 +17,13 @@ from bot.settings import Settings
 from handlers.app import build_app, identify
 from handlers.configuration import bot_token, database_url, require_ready
 from handlers.jobs import next_trim, scheduled_jobs
-from handlers.listeners.desk import Desk
 from handlers.listeners.receipts import send_receipt
+from handlers.listeners.services import Desk
 from handlers.slack.client import make_client
-from handlers.slack.directory import SlackDirectory
-from handlers.slack.voice import SlackVoice
+from handlers.slack.reader import SlackDirectory
+from handlers.slack.writer import SlackVoice
+from handlers.transport.dispatcher import ACK_SECONDS, Inflow
 from handlers.transport.health import Health
-from handlers.transport.inflow import ACK_SECONDS, Inflow
 from handlers.transport.server import serving
 from handlers.transport.socket_mode import connected
 from storage.opening import open_store

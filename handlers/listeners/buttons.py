@@ -3,8 +3,8 @@
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from bot.turns.approvals import decide
-from handlers.listeners.desk import Desk
-from handlers.listeners.visit import Json, Refusal, Visit, before_the_ack
+from handlers.listeners.interaction import Json, Refusal, Visit, before_the_ack
+from handlers.listeners.services import Desk
 from storage.tables import approvals, usage
 
 TOO_LATE = "This request is no longer open: it was already decided or cancelled, or it expired."

@@ -11,7 +11,7 @@ from bot.forgetting.edits import apply_edit, lost_copies
 from bot.forgetting.forget import Target, forget, forget_channel
 from bot.ports import Post
 from bot.turns import intake
-from handlers.listeners.desk import Desk
+from handlers.listeners.services import Desk
 from handlers.slack.posts import read_post
 from storage.rekeying import rekey
 from storage.tables.bans import ANYWHERE, Ban

@@ -9,8 +9,8 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from bot.memory.export import export
 from bot.ports import SlackFailure
-from handlers.listeners.desk import Desk
-from handlers.listeners.visit import Json, Refusal, Visit
+from handlers.listeners.interaction import Json, Refusal, Visit
+from handlers.listeners.services import Desk
 from handlers.listeners.wording import in_words
 from handlers.slack import blocks
 from handlers.slack.client import call

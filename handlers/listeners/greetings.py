@@ -10,8 +10,8 @@ from bot.channels.policy import policy_of
 from bot.ports import SlackFailure
 from bot.turns.intake import is_allowed
 from bot.turns.notices import CHANNEL_NOT_ALLOWED
-from handlers.listeners.desk import Desk
-from handlers.listeners.visit import Json
+from handlers.listeners.interaction import Json
+from handlers.listeners.services import Desk
 from handlers.listeners.wording import limits
 from handlers.slack.client import call
 

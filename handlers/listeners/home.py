@@ -14,10 +14,10 @@ from bot.channels.policy import is_dm
 from bot.forgetting.requests import ForgetMe
 from bot.ports import SlackFailure
 from handlers.listeners.commands.confirming import carry_out, question, would_erase
-from handlers.listeners.desk import Desk
 from handlers.listeners.exports import send_export
 from handlers.listeners.greetings import suggest_prompts
-from handlers.listeners.visit import Json, Visit
+from handlers.listeners.interaction import Json, Visit
+from handlers.listeners.services import Desk
 from handlers.listeners.wording import counted, in_words, limits, next_trim, spending
 from handlers.slack import blocks
 from handlers.slack.blocks import Block

@@ -3,7 +3,7 @@
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.forgetting.finish import Receipt
-from handlers.listeners.visit import tell_privately
+from handlers.listeners.interaction import tell_privately
 from handlers.listeners.wording import counted, in_words
 from handlers.slack import blocks
 

@@ -15,8 +15,8 @@ from bot.forgetting import forget
 from bot.forgetting.changeset import Cause
 from bot.forgetting.forget import Target
 from bot.ports import SlackFailure
-from handlers.listeners.desk import Desk
-from handlers.listeners.visit import Json, Refusal, Visit, before_the_ack
+from handlers.listeners.interaction import Json, Refusal, Visit, before_the_ack
+from handlers.listeners.services import Desk
 from handlers.listeners.wording import counted, in_words
 from handlers.slack import blocks
 from handlers.slack.client import call

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bot import metrics
 from bot.settings import Settings
-from handlers.transport.inflow import ACK_SECONDS, Inflow
+from handlers.transport.dispatcher import ACK_SECONDS, Inflow
 from storage.errors import StorageFailure
 from storage.store import Store
 from storage.tables import inbox

@@ -15,8 +15,8 @@ from yarl import URL
 from bot import metrics
 from bot.settings import Settings
 from handlers.manifest import EVENTS_PATH
+from handlers.transport.dispatcher import ACK_SECONDS, Inflow
 from handlers.transport.health import Health
-from handlers.transport.inflow import ACK_SECONDS, Inflow
 from storage.errors import SetupError
 
 MAX_BODY_BYTES = 2 * 2**20

@@ -20,7 +20,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot import metrics
 from bot.ports import SlackFailure
 from handlers.slack.client import call
-from handlers.transport.inflow import ACK_SECONDS, Inflow
+from handlers.transport.dispatcher import ACK_SECONDS, Inflow
 from storage.errors import SetupError
 
 PING_SECONDS = 10.0  # after this much silence; the pong is due in half as long again

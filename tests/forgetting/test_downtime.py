@@ -125,7 +125,7 @@ async def test_a_doubtful_listing_erases_nothing_and_keeps_the_memory_out_of_pro
     async with down():
         world.slack.page_size = 1 if trouble in ("second page", "too long") else 1000
         if trouble == "too long":
-            monkeypatch.setattr("handlers.slack.directory.MAX_PAGES", 1)
+            monkeypatch.setattr("handlers.slack.reader.MAX_PAGES", 1)
         else:
             error = "channel_not_found" if trouble == "not in channel" else "missing_scope"
             world.slack.fail("conversations.replies", error, times=None, after=int(trouble == "second page"))

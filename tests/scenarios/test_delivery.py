@@ -7,7 +7,7 @@ from itertools import pairwise
 import pytest
 
 from bot.turns import notices
-from handlers.slack.reply import SlackReply
+from handlers.slack.streaming.reply import SlackReply
 from playground.model import Call, Fail, Say
 from storage.errors import StorageFailure
 from storage.tables import checkpoints, inbox

@@ -62,7 +62,7 @@ async def test_the_role_is_asked_for_again_at_the_button_and_no_answer_grants_no
     assert "did nothing" in (await press(world, card, "confirm")).text
     assert "did nothing" in (await command(world, "keep 1")).text
     with world.slack.hold("users.info"), monkeypatch.context() as patch:
-        patch.setattr("handlers.listeners.visit.CHECK_SECONDS", 0.05)
+        patch.setattr("handlers.listeners.interaction.CHECK_SECONDS", 0.05)
         assert "did nothing" in (await press(world, card, "confirm")).text
 
     await world.idle()

@@ -8,7 +8,7 @@ from aiohttp.test_utils import RawTestServer
 
 from bot.ports import FileRefused, Listing, Person, SharedFile, SlackFailure
 from handlers.slack.client import make_client
-from handlers.slack.directory import SlackDirectory
+from handlers.slack.reader import SlackDirectory
 
 
 def directory_on(client, session, url=""):

@@ -6,8 +6,8 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from handlers.slack.defusing import BREAK, defuse, unlink
-from handlers.slack.draft import Draft
+from handlers.slack.sanitize import BREAK, defuse, unlink
+from handlers.slack.streaming.draft import Draft
 from playground.slack.text import pings_in
 
 MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")

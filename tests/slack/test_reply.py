@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from bot.ports import Address, SlackFailure, ToolRequest
-from handlers.slack.reply import Pace
-from handlers.slack.voice import SlackVoice
+from handlers.slack.streaming.reply import Pace
+from handlers.slack.writer import SlackVoice
 from playground.slack import elements_of
 
 QUICK = Pace(status=60, append=0, update=0, retry=0, release=20)

@@ -11,9 +11,9 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from handlers.listeners.commands import choices, confirming, erasing, lists, reports
 from handlers.listeners.commands.reading import first_word, quoted, unwrapped
-from handlers.listeners.desk import Desk
 from handlers.listeners.exports import send_export
-from handlers.listeners.visit import Json, Refusal, Visit
+from handlers.listeners.interaction import Json, Refusal, Visit
+from handlers.listeners.services import Desk
 from handlers.slack import blocks
 
 Right = Literal["member", "admin"]

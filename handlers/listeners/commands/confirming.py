@@ -9,8 +9,8 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from bot.forgetting import requests
 from bot.forgetting.changeset import Cause
 from bot.forgetting.requests import ForgetAll, ForgetMe, ForgetNamed, Removal, RemoveNote, StripTools, Trim
-from handlers.listeners.desk import Desk
-from handlers.listeners.visit import Json, Refusal, Visit, before_the_ack
+from handlers.listeners.interaction import Json, Refusal, Visit, before_the_ack
+from handlers.listeners.services import Desk
 from handlers.listeners.wording import counted, in_words, listed, newest
 from handlers.slack import blocks
 

@@ -7,7 +7,7 @@ from bot.memory.filters import Filters
 from handlers.listeners.commands.confirming import ask, would_erase
 from handlers.listeners.commands.filters import read_filters
 from handlers.listeners.commands.reading import is_off, is_reset, number, quoted
-from handlers.listeners.visit import Refusal, Visit
+from handlers.listeners.interaction import Refusal, Visit
 from handlers.listeners.wording import limits
 
 MAX_KEEP = 100_000

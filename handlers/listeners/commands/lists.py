@@ -12,8 +12,8 @@ from bot.channels.budget import USED_UP
 from bot.memory.history import Shown, page_of_history, paged
 from bot.turns.context import check_all
 from handlers.listeners.commands.filters import read_filters
-from handlers.listeners.desk import Desk
-from handlers.listeners.visit import Json, Visit
+from handlers.listeners.interaction import Json, Visit
+from handlers.listeners.services import Desk
 from handlers.listeners.wording import counted, in_words, when
 from handlers.slack import blocks
 from handlers.slack.blocks import Block

@@ -6,7 +6,7 @@ from bot.channels import overview
 from bot.channels.policy import is_dm
 from bot.turns.intake import is_allowed
 from bot.turns.notices import CHANNEL_NOT_ALLOWED
-from handlers.listeners.visit import Visit
+from handlers.listeners.interaction import Visit
 from handlers.listeners.wording import ANSWERING, counted, in_words, limits, next_trim, spending
 from handlers.slack import blocks
 from storage.tables import usage as spent

@@ -13,7 +13,7 @@ from bot.memory.reconcile import Downtime
 from bot.permissions import Roles
 from bot.settings import Settings
 from bot.tools.toolbox import Toolbox
-from handlers.slack.directory import SlackDirectory
+from handlers.slack.reader import SlackDirectory
 from storage.store import Store
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ alone in code, where `@property` and `vec![1]` must survive copying.
 import re
 from collections.abc import Callable
 
-from handlers.slack.outline import regions
+from handlers.slack.markdown_regions import regions
 
 BREAK = "\u200b"
 

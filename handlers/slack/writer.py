@@ -9,9 +9,9 @@ from bot.ports import Address, Guard, OnPosted, Reply, SlackFailure, ToolRequest
 from handlers.listeners.wording import when
 from handlers.slack import blocks
 from handlers.slack.client import call
-from handlers.slack.defusing import defuse_line, without_urls
-from handlers.slack.outlet import Workspace, check_threaded, remove
-from handlers.slack.reply import Pace, SlackReply
+from handlers.slack.sanitize import defuse_line, without_urls
+from handlers.slack.streaming.outlet import Workspace, check_threaded, remove
+from handlers.slack.streaming.reply import Pace, SlackReply
 
 APPROVAL_LIMIT = 11_000  # characters of names and arguments on one card
 

@@ -2,7 +2,7 @@
 
 import re
 
-from handlers.slack.outline import Region, regions
+from handlers.slack.markdown_regions import Region, regions
 
 
 def best_cut(text: str, low: int, high: int) -> int:

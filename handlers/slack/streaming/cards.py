@@ -2,7 +2,7 @@
 
 from bot.ports import TaskStatus
 from handlers.slack.blocks import Block, clip
-from handlers.slack.defusing import defuse_line
+from handlers.slack.sanitize import defuse_line
 
 _TITLE_LIMIT = 256
 

@@ -10,11 +10,11 @@ from typing import Any
 
 from bot.ports import Address, Guard, OnPosted, SlackFailure, TaskStatus
 from handlers.slack.blocks import Block, feedback_buttons
-from handlers.slack.cards import Cards
 from handlers.slack.client import RateLimited
-from handlers.slack.defusing import has_url
-from handlers.slack.draft import Draft, Page
-from handlers.slack.outlet import NOT_STREAMING, Outlet, Workspace
+from handlers.slack.sanitize import has_url
+from handlers.slack.streaming.cards import Cards
+from handlers.slack.streaming.draft import Draft, Page
+from handlers.slack.streaming.outlet import NOT_STREAMING, Outlet, Workspace
 
 log = logging.getLogger(__name__)
 

@@ -14,8 +14,8 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from bot.ports import Address, OnPosted, SlackFailure
 from handlers.slack.blocks import Block, clip, escape
 from handlers.slack.client import RateLimited, call, impatient
-from handlers.slack.defusing import defuse_line, unlink, without_urls
 from handlers.slack.markup import nodes
+from handlers.slack.sanitize import defuse_line, unlink, without_urls
 
 NOT_STREAMING = "message_not_in_streaming_state"
 _UNAVAILABLE = {

@@ -12,7 +12,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.channels.policy import is_dm
 from bot.ports import SlackFailure
-from handlers.listeners.desk import Desk
+from handlers.listeners.services import Desk
 from handlers.slack import blocks
 from handlers.slack.blocks import Block
 from handlers.slack.client import call

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from handlers.slack.defusing import defuse, settled
-from handlers.slack.splitting import best_cut, cut
+from handlers.slack.sanitize import defuse, settled
+from handlers.slack.streaming.splitting import best_cut, cut
 
 MESSAGE_LIMIT = 11_500  # Slack takes about 12,000, and a cut may add a fence
 _SMALLEST_LIMIT = 100

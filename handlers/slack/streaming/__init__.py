@@ -1,0 +1,1 @@
+"""An answer on its way into a thread, while the model still writes it."""
