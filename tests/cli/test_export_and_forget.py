@@ -11,7 +11,7 @@ from handlers.cli.selection import Selection, select
 from playground.model import Call, Say
 from storage.errors import SetupError
 from storage.tables import audit
-from tests.operation.outcomes import refusal
+from tests.outcomes import refusal
 from tests.process import bot_process
 from tests.world import BEN, CY, GENERAL, RANDOM, marker
 

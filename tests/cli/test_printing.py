@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from yarl import URL
 
 from handlers.cli.main import main
-from tests.operation.outcomes import refusal
+from tests.outcomes import refusal
 from tests.world import MANIFEST
 
 

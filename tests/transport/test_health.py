@@ -8,7 +8,7 @@ from handlers.transport import socket_mode
 from playground.model import Call, Fail, Say
 from storage.schema import inbox as inbox_table
 from storage.tables import inbox
-from tests.operation.outcomes import health, samples, scrape
+from tests.outcomes import health, samples, scrape
 from tests.world import BEN, GENERAL, marker
 
 

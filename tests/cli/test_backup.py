@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from playground.model import Say
-from tests.operation.outcomes import refusal
+from tests.outcomes import refusal
 from tests.world import marker, on_disk
 
 pytestmark = pytest.mark.sqlite_only

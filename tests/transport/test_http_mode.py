@@ -8,7 +8,7 @@ import aiohttp
 import pytest
 
 from handlers.transport.server import MAX_BODY_BYTES
-from tests.operation.outcomes import samples
+from tests.outcomes import samples
 from tests.world import BEN, GENERAL, open_world
 
 FORM = "application/x-www-form-urlencoded"

@@ -1,4 +1,4 @@
-"""Opt-in: `OPENAI_BASE_URL=http://127.0.0.1:8080/v1 uv run pytest -n0 -s tests/test_real_model.py`."""
+"""Opt-in: `OPENAI_BASE_URL=http://127.0.0.1:8080/v1 uv run pytest -n0 -s tests/model/test_real_model.py`."""
 
 import os
 

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from storage.errors import SetupError
-from tests.operation.outcomes import refusal
+from tests.outcomes import refusal
 from tests.process import bot_process
 from tests.world import CLOSED_PORT
 
