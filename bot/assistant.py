@@ -9,9 +9,9 @@ from functools import partial
 
 from bot import metrics
 from bot.forgetting import finish
-from bot.memory.reconcile import Downtime
+from bot.memory.reconcile import Reconciler
 from bot.model import Models
-from bot.ports import Directory, SlackFailure, Voice
+from bot.ports import SlackFailure, SlackReader, SlackWriter
 from bot.settings import Settings
 from bot.tools.toolbox import Toolbox, open_toolbox
 from bot.turns import approvals, retries
@@ -29,18 +29,18 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Assistant:
     toolbox: Toolbox
-    downtime: Downtime
+    downtime: Reconciler
 
 
 @asynccontextmanager
 async def open_assistant(
-    settings: Settings, store: Store, directory: Directory, voice: Voice, send_receipt: SendReceipt
+    settings: Settings, store: Store, directory: SlackReader, voice: SlackWriter, send_receipt: SendReceipt
 ) -> AsyncIterator[Assistant]:
     """Leaving it lets running turns finish for `drain_seconds`. The rest run again at the next start."""
     async with AsyncExitStack() as resources:
         models = Models(settings)
         resources.push_async_callback(models.aclose)
-        downtime = Downtime(store, directory)
+        downtime = Reconciler(store, directory)
         resources.push_async_callback(downtime.close)
         toolbox = await resources.enter_async_context(open_toolbox(settings, downtime))
         watch = Watch(store)

@@ -1,6 +1,6 @@
 """Who is an admin. Slack is asked at the moment of acting, and a failed look-up grants nothing."""
 
-from bot.ports import Directory, SlackFailure
+from bot.ports import SlackFailure, SlackReader
 from bot.settings import Settings
 from storage.tables import ledger, replies
 from storage.tables.conversations import Thread
@@ -8,7 +8,7 @@ from storage.transaction import Tx
 
 
 class Roles:
-    def __init__(self, settings: Settings, directory: Directory) -> None:
+    def __init__(self, settings: Settings, directory: SlackReader) -> None:
         self._named = {admin.upper() for admin in settings.admins}
         self._settings = settings
         self._directory = directory

@@ -98,7 +98,7 @@ class Reply(Protocol):
         """Send no more text, end an open stream and clear the status. Safe after `finish`; never raises."""
 
 
-class Directory(Protocol):
+class SlackReader(Protocol):
     """Reading Slack. A failed call raises SlackFailure unless it says otherwise."""
 
     team: str
@@ -122,7 +122,7 @@ class Directory(Protocol):
     def link(self, channel: str, ts: str, thread: str) -> str: ...
 
 
-class Voice(Protocol):
+class SlackWriter(Protocol):
     """Writing into threads. A failed call raises SlackFailure."""
 
     def reply(self, to: Address, on_posted: OnPosted, guard: Guard) -> Reply: ...

@@ -10,7 +10,7 @@ from functools import partial
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot import metrics
-from bot.memory.reconcile import SWEEP_SECONDS, Downtime
+from bot.memory.reconcile import SWEEP_SECONDS, Reconciler
 from bot.memory.retention import trim_due_channels
 from bot.settings import Settings
 from bot.turns import approvals
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 @asynccontextmanager
 async def scheduled_jobs(
-    settings: Settings, store: Store, downtime: Downtime
+    settings: Settings, store: Store, downtime: Reconciler
 ) -> AsyncIterator[AsyncIOScheduler]:
     """Each job runs at once, and then at its interval. Among replicas, one does them all."""
     jobs: dict[str, tuple[float, Callable[[], Awaitable[None]]]] = {

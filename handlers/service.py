@@ -11,7 +11,7 @@ import aiohttp
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from bot.assistant import open_assistant
-from bot.memory.reconcile import Downtime
+from bot.memory.reconcile import Reconciler
 from bot.permissions import Roles
 from bot.settings import Settings
 from handlers.app import build_app, identify
@@ -20,9 +20,9 @@ from handlers.jobs import next_trim, scheduled_jobs
 from handlers.listeners.receipts import send_receipt
 from handlers.listeners.services import Desk
 from handlers.slack.client import make_client
-from handlers.slack.reader import SlackDirectory
-from handlers.slack.writer import SlackVoice
-from handlers.transport.dispatcher import ACK_SECONDS, Inflow
+from handlers.slack.reader import WebApiReader
+from handlers.slack.writer import WebApiWriter
+from handlers.transport.dispatcher import ACK_SECONDS, Dispatcher
 from handlers.transport.health import Health
 from handlers.transport.server import serving
 from handlers.transport.socket_mode import connected
@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class RunningBot:
     store: Store
-    downtime: Downtime
+    downtime: Reconciler
     scheduler: AsyncIOScheduler
     url: str  # of the HTTP server
 
@@ -53,11 +53,11 @@ async def running_bot(settings: Settings) -> AsyncIterator[RunningBot]:
         session = await enter(aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=30)))
         client = make_client(bot_token(settings), settings.slack_api_url, session)
         me = await identify(client)
-        directory = SlackDirectory(
+        directory = WebApiReader(
             client, session, team=me.team, team_url=me.team_url, bot_user=me.bot_user, bot_id=me.bot_id
         )
         assistant = await enter(
-            open_assistant(settings, store, directory, SlackVoice(client), partial(send_receipt, client))
+            open_assistant(settings, store, directory, WebApiWriter(client), partial(send_receipt, client))
         )
         scheduler = await enter(scheduled_jobs(settings, store, assistant.downtime))
         desk = Desk(
@@ -83,14 +83,16 @@ async def running_bot(settings: Settings) -> AsyncIterator[RunningBot]:
 @asynccontextmanager
 async def _receiving(desk: Desk) -> AsyncIterator[str]:
     settings = desk.settings
-    inflow = Inflow(build_app(desk), desk.downtime.note_gap)
-    health = Health(settings, desk.store, inflow)
+    dispatcher = Dispatcher(build_app(desk), desk.downtime.note_gap)
+    health = Health(settings, desk.store, dispatcher)
     async with AsyncExitStack() as stack:
-        url = await stack.enter_async_context(serving(settings, health, inflow))
+        url = await stack.enter_async_context(serving(settings, health, dispatcher))
         if token := settings.slack_app_token:
-            socket = await stack.enter_async_context(connected(desk.client, token.get_secret_value(), inflow))
+            socket = await stack.enter_async_context(
+                connected(desk.client, token.get_secret_value(), dispatcher)
+            )
             health.listening = socket.alive
         else:
             health.listening = lambda: True
-        stack.callback(asyncio.create_task(inflow.watch(health.listening)).cancel)
+        stack.callback(asyncio.create_task(dispatcher.watch(health.listening)).cancel)
         yield url

@@ -13,7 +13,7 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command, interrupt
 
 from bot.agent.messages import by_unit, in_answer
-from storage.tables.checkpoints import Draft
+from storage.tables.checkpoints import RunSaver
 
 Execute = Callable[[ToolCallRequest], Awaitable[Any]]
 
@@ -108,5 +108,5 @@ def agent_graph() -> CompiledStateGraph[State, Run]:
     return graph.compile()
 
 
-def graph_on(draft: Draft) -> CompiledStateGraph[State, Run]:
+def graph_on(draft: RunSaver) -> CompiledStateGraph[State, Run]:
     return agent_graph().copy({"checkpointer": draft})

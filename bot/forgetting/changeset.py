@@ -29,12 +29,12 @@ class Cause:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Erased:
     counts: Counter[str]  # questions, answers, notes, copies, edited, tool_uses, replies
     job: int | None  # None if there is nothing to scrub and nobody waits for a receipt
 
 
-class Erasure:
+class Changeset:
     def __init__(self, tx: Tx) -> None:
         self._tx = tx
         self._counts: dict[str, Counter[str]] = defaultdict(Counter)
@@ -94,11 +94,11 @@ class Erasure:
         for note in removed:
             self.count(note.channel, "notes")
 
-    def queue(self, cause: Cause) -> Outcome:
+    def queue(self, cause: Cause) -> Erased:
         total = sum(self._counts.values(), Counter(replies=len(self._replies)))
         unnoticed = not self._counts and not cause.receipt_to and cause.actor == "slack"
         if unnoticed and not self._scrubs_anyway:
-            return Outcome(total, None)
+            return Erased(total, None)
         by_channel = self._counts or {cause.channel: Counter()}
         details: dict[str, Any] = {
             "actor": cause.actor,
@@ -107,7 +107,7 @@ class Erasure:
             "receipt_to": dict(cause.receipt_to),
             "withdraw": self._replies if cause.withdraw else [],
         }
-        return Outcome(total, inbox.add(self._tx, "erasure", LANE, Thread(cause.channel, ""), "", details))
+        return Erased(total, inbox.add(self._tx, "erasure", LANE, Thread(cause.channel, ""), "", details))
 
     @staticmethod
     def _holds_text(entry: Entry) -> bool:

@@ -6,7 +6,7 @@ from langchain_core.messages import BaseMessage, RemoveMessage
 
 from bot.agent import messages
 from bot.forgetting import trace
-from bot.forgetting.changeset import Cause, Erasure
+from bot.forgetting.changeset import Cause, Changeset
 from bot.memory import checkpoint, gate, waiting
 from bot.ports import Post
 from bot.words import distinctive, words_in
@@ -22,7 +22,7 @@ def apply_edit(tx: Tx, post: Post, previous: Post | None, at: float | None) -> N
     last = bans.last_edit(tx, post.channel, post.ts)
     if at == last or bans.banned(tx, [source]):
         return
-    erasure = Erasure(tx)
+    erasure = Changeset(tx)
     question = ledger.find(tx, post.channel, post.ts, "question")
     stored = checkpoint.load(tx, [question]).get(question, []) if question else []
     reported = [previous.text, *(copy.text for copy in lost_copies(previous, post))] if previous else []
@@ -69,7 +69,7 @@ def _held_texts(tx: Tx, question: Entry | None, stored: Sequence[BaseMessage], p
 
 
 def _replace(
-    tx: Tx, erasure: Erasure, post: Post, since: str, question: Entry | None, stored: Sequence[BaseMessage]
+    tx: Tx, erasure: Changeset, post: Post, since: str, question: Entry | None, stored: Sequence[BaseMessage]
 ) -> None:
     """What knows a revision before `since` has missed an edit, and must go on looking out of date."""
     source = gate.source_of(post)
@@ -98,7 +98,7 @@ def _is_outdated(copy: str, removed: set[str]) -> bool:
     return not removed or not words_in(copy).isdisjoint(removed)
 
 
-def _drop_copies(tx: Tx, erasure: Erasure, reader: gate.Reader, source: Source, removed: set[str]) -> None:
+def _drop_copies(tx: Tx, erasure: Changeset, reader: gate.TurnKey, source: Source, removed: set[str]) -> None:
     conversation = conversations.get(tx, reader.thread)
     copies = [
         RemoveMessage(str(message.id))
@@ -110,7 +110,7 @@ def _drop_copies(tx: Tx, erasure: Erasure, reader: gate.Reader, source: Source, 
     erasure.count(reader.thread.channel, "copies", len(copies))
 
 
-def _drop_waiting_copies(tx: Tx, erasure: Erasure, source: Source, removed: set[str]) -> None:
+def _drop_waiting_copies(tx: Tx, erasure: Changeset, source: Source, removed: set[str]) -> None:
     def outdated(copy: Post) -> bool:
         return (copy.channel, copy.ts) == (source.channel, source.id) and _is_outdated(copy.text, removed)
 

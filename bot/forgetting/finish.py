@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from bot import metrics
 from bot.forgetting.changeset import LANE
 from bot.memory import checkpoint
-from bot.ports import SlackFailure, Voice
+from bot.ports import SlackFailure, SlackWriter
 from storage.store import Store
 from storage.tables import audit, conversations, inbox, replies
 from storage.transaction import Tx
@@ -57,7 +57,7 @@ async def finish_erasures(store: Store) -> None:
 
 
 async def confirm(
-    store: Store, voice: Voice, send: Callable[[Receipt], Awaitable[None]], job: inbox.Job
+    store: Store, voice: SlackWriter, send: Callable[[Receipt], Awaitable[None]], job: inbox.Job
 ) -> None:
     """In a lane of its own, so that a slow Slack holds up no scrub."""
     posted: dict[str, list[str]] = {}

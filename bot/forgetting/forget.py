@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 from bot.agent.messages import all_text, enclosed
 from bot.forgetting import trace
-from bot.forgetting.changeset import Cause, Erasure, Outcome
+from bot.forgetting.changeset import Cause, Changeset, Erased
 from bot.memory import checkpoint, waiting
-from bot.memory.gate import Reader
+from bot.memory.gate import TurnKey
 from bot.words import distinctive
 from storage.tables import bans, channels, conversations, dormant, inbox, ledger, notes, reads, replies
 from storage.tables.bans import Ban
@@ -29,8 +29,8 @@ class Target:
     text: str = ""  # for the narrow rule: the message as Slack shows it
 
 
-def forget(tx: Tx, target: Target, cause: Cause) -> Outcome:
-    erasure = Erasure(tx)
+def forget(tx: Tx, target: Target, cause: Cause) -> Erased:
+    erasure = Changeset(tx)
     erasure.scrub_anyway()
     for ban in target.bans:
         if ban.scope == "channel":
@@ -39,7 +39,7 @@ def forget(tx: Tx, target: Target, cause: Cause) -> Outcome:
     answers = _named_answers(tx, target)
     direct = [read for ban in target.bans for read in reads.under(tx, ban)]
     reach = trace.follow(
-        tx, [*trace.own_readers(questions | answers), *(Reader(read.reader, read.turn) for read in direct)]
+        tx, [*trace.own_readers(questions | answers), *(TurnKey(read.reader, read.turn) for read in direct)]
     )
     _count_copies(tx, erasure, direct)
     quoted = (
@@ -74,15 +74,15 @@ def preview(tx: Tx, target: Target) -> Counter[str]:
         return forget(trial, target, Cause("", "", "")).counts
 
 
-def forget_channel(tx: Tx, channel: str, until: float, reason: str) -> Outcome:
+def forget_channel(tx: Tx, channel: str, until: float, reason: str) -> Erased:
     """For a channel that the bot has lost, or for all of them: its settings go too."""
     channels.drop_choices(tx, channel)
     return forget(tx, Target([Ban("channel", channel)], until=until), Cause("workspace", channel, reason))
 
 
-def strip_tools(tx: Tx, answers: Collection[Entry], cause: Cause) -> Outcome:
+def strip_tools(tx: Tx, answers: Collection[Entry], cause: Cause) -> Erased:
     """Removes tool calls and results, and keeps the answers' text."""
-    erasure = Erasure(tx)
+    erasure = Changeset(tx)
     for answer, messages in checkpoint.load(tx, answers).items():
         if uses := sum(len(getattr(message, "tool_calls", ())) for message in messages):
             erasure.count(answer.channel, "tool_uses", uses)
@@ -91,9 +91,9 @@ def strip_tools(tx: Tx, answers: Collection[Entry], cause: Cause) -> Outcome:
     return erasure.queue(cause)
 
 
-def remove_notes(tx: Tx, removed: Collection[notes.Note], cause: Cause) -> Outcome:
+def remove_notes(tx: Tx, removed: Collection[notes.Note], cause: Cause) -> Erased:
     """The messages that the notes came from are not banned."""
-    erasure = Erasure(tx)
+    erasure = Changeset(tx)
     erasure.notes(removed)
     return erasure.queue(cause)
 
@@ -108,14 +108,16 @@ def _named_answers(tx: Tx, target: Target) -> set[Entry]:
     return {entry for entry in found if entry and not entry.traced}
 
 
-def _count_copies(tx: Tx, erasure: Erasure, direct: Sequence[reads.Read]) -> None:
+def _count_copies(tx: Tx, erasure: Changeset, direct: Sequence[reads.Read]) -> None:
     sources = {(read.source.kind, read.source.id) for read in direct}
     for conversation in conversations.holding_text(tx, {read.reader for read in direct}):
         held = (message for unit in checkpoint.held(tx, conversation).values() for message in unit)
         erasure.count(conversation.channel, "copies", sum(enclosed(message) in sources for message in held))
 
 
-def _clear_inbox(tx: Tx, erasure: Erasure, questions: Collection[Entry], answers: Collection[Entry]) -> None:
+def _clear_inbox(
+    tx: Tx, erasure: Changeset, questions: Collection[Entry], answers: Collection[Entry]
+) -> None:
     for question in questions:
         if question.state == "waiting":
             for job in waiting.jobs_for(tx, question.thread, question.ts):

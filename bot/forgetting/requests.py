@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import BaseModel, Field
 
 from bot.forgetting import forget
-from bot.forgetting.changeset import Cause, Outcome
+from bot.forgetting.changeset import Cause, Erased
 from bot.forgetting.forget import Target
 from bot.memory import retention
 from bot.memory.filters import THE_BOT, Filters, matching, pinned
@@ -20,7 +20,7 @@ class ForgetMe(BaseModel):
     kind: Literal["me"] = "me"
     reason: ClassVar[str] = "forget me"
 
-    def run(self, tx: Tx, cause: Cause, settings: Settings) -> Outcome:
+    def run(self, tx: Tx, cause: Cause, settings: Settings) -> Erased:
         return forget.forget(tx, Target([Ban("author", ANYWHERE, cause.actor)]), cause)
 
 
@@ -28,7 +28,7 @@ class ForgetAll(BaseModel):
     kind: Literal["all"] = "all"
     reason: ClassVar[str] = "forget all"
 
-    def run(self, tx: Tx, cause: Cause, settings: Settings) -> Outcome:
+    def run(self, tx: Tx, cause: Cause, settings: Settings) -> Erased:
         return forget.forget(tx, Target([Ban("channel", cause.channel)]), cause)
 
 
@@ -40,7 +40,7 @@ class ForgetNamed(BaseModel):
     scope: Literal["author", "message"]
     names: frozenset[str]
 
-    def run(self, tx: Tx, cause: Cause, settings: Settings) -> Outcome:
+    def run(self, tx: Tx, cause: Cause, settings: Settings) -> Erased:
         bans = [Ban(self.scope, cause.channel, name) for name in self.names]
         return forget.forget(tx, Target(bans), cause)
 
@@ -50,7 +50,7 @@ class ForgetMatching(BaseModel):
     reason: ClassVar[str] = "forget by filter"
     filters: Filters
 
-    def run(self, tx: Tx, cause: Cause, settings: Settings) -> Outcome:
+    def run(self, tx: Tx, cause: Cause, settings: Settings) -> Erased:
         entries = [match.entry for match in matching(tx, cause.channel, self.filters)]
         target = Target(
             [Ban("message", e.channel, e.ts) for e in entries if e.kind == "question"],
@@ -64,7 +64,7 @@ class StripTools(BaseModel):
     reason: ClassVar[str] = "forget tools"
     filters: Filters
 
-    def run(self, tx: Tx, cause: Cause, settings: Settings) -> Outcome:
+    def run(self, tx: Tx, cause: Cause, settings: Settings) -> Erased:
         answers = [match.entry for match in matching(tx, cause.channel, self.filters)]
         return forget.strip_tools(tx, answers, cause)
 
@@ -77,7 +77,7 @@ class RemoveNote(BaseModel):
     def find(self, tx: Tx, channel: str) -> list[notes.Note]:
         return [note for note in notes.in_channel(tx, channel) if note.id == self.id]
 
-    def run(self, tx: Tx, cause: Cause, settings: Settings) -> Outcome:
+    def run(self, tx: Tx, cause: Cause, settings: Settings) -> Erased:
         return forget.remove_notes(tx, self.find(tx, cause.channel), cause)
 
 
@@ -88,7 +88,7 @@ class Trim(BaseModel):
     reason: ClassVar[str] = "trim"
     limits: dict[Literal["keep", "age_days"], int | None] = {}
 
-    def run(self, tx: Tx, cause: Cause, settings: Settings) -> Outcome:
+    def run(self, tx: Tx, cause: Cause, settings: Settings) -> Erased:
         for name, value in self.limits.items():
             choose(tx, cause.actor, cause.channel, name, value)
         return retention.trim_now(tx, settings, cause)

@@ -68,7 +68,7 @@ def updated(
     """The checkpoint with messages added, replaced or removed by LangGraph's reducer."""
     if not changes:
         return checkpoint
-    draft = checkpoints.Draft(checkpoint)
+    draft = checkpoints.RunSaver(checkpoint)
     graph_on(draft).update_state(checkpoints.config_for(thread_id), {"messages": changes}, "delete_messages")
     return draft.newest
 

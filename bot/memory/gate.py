@@ -15,14 +15,14 @@ class Evicted(Exception):
     """The turn has lost its conversation, to an erasure or to another replica."""
 
 
-class Reader(NamedTuple):
+class TurnKey(NamedTuple):
     """A running turn."""
 
     thread: Thread
     turn: int
 
 
-def require_current(tx: Tx, reader: Reader) -> Conversation:
+def require_current(tx: Tx, reader: TurnKey) -> Conversation:
     """Erasing anything that a turn has read evicts it, so this is the ban check for all it holds."""
     conversation = conversations.find(tx, reader.thread)
     if conversation is None or conversation.turn != reader.turn:
@@ -30,7 +30,7 @@ def require_current(tx: Tx, reader: Reader) -> Conversation:
     return conversation
 
 
-def admit(tx: Tx, reader: Reader, sources: Collection[Source]) -> set[Source]:
+def admit(tx: Tx, reader: TurnKey, sources: Collection[Source]) -> set[Source]:
     require_current(tx, reader)
     admitted = set(sources) - refused(tx, sources)
     reads.record(tx, reader.thread, reader.turn, admitted)
@@ -51,7 +51,7 @@ def refused(tx: Tx, sources: Collection[Source]) -> set[Source]:
     return erased | bans.banned(tx, sources) | bans.outdated(tx, sources)
 
 
-def admit_posts(tx: Tx, reader: Reader, posts: Iterable[Post]) -> list[Post]:
+def admit_posts(tx: Tx, reader: TurnKey, posts: Iterable[Post]) -> list[Post]:
     """The posts that may be read, each without the copies and files that may not."""
     parts = {post: parts_of(tx, post) for post in posts if not post.ours}
     readable = admit(tx, reader, [source_of(post) for post in parts])

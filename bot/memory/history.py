@@ -28,7 +28,7 @@ class Shown(NamedTuple):
     extras: Counter[str]  # held with it, and not in the text
 
 
-class Page(NamedTuple):
+class HistoryPage(NamedTuple):
     shown: list[Shown]
     number: int
     first: int  # how many older ones match
@@ -37,19 +37,19 @@ class Page(NamedTuple):
 
 
 def paged(oldest_first: Sequence[T], number: int, size: int) -> tuple[int, int, Sequence[T]]:
-    """The page's number, its start and its items. Page 0 is the newest; one past the end is the oldest."""
+    """The page's number, its start and its items. HistoryPage 0 is the newest; one past the end is the oldest."""
     number = min(number, max(len(oldest_first) - 1, 0) // size)
     end = len(oldest_first) - number * size
     start = max(end - size, 0)
     return number, start, oldest_first[start:end]
 
 
-def page_of_history(tx: Tx, channel: str, filters: Filters, number: int, size: int) -> Page:
+def page_of_history(tx: Tx, channel: str, filters: Filters, number: int, size: int) -> HistoryPage:
     matches = matching(tx, channel, filters)
     number, first, on_page = paged(matches, number, size)
     units = checkpoint.load(tx, [match.entry for match in on_page])
     shown = [_shown(tx, match, units.get(match.entry, [])) for match in on_page]
-    return Page(shown, number, first, len(matches), unchecked_among(tx, units))
+    return HistoryPage(shown, number, first, len(matches), unchecked_among(tx, units))
 
 
 def _shown(tx: Tx, match: Match, unit: Sequence[BaseMessage]) -> Shown:

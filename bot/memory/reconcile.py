@@ -12,7 +12,7 @@ from bot.forgetting.changeset import Cause
 from bot.forgetting.edits import apply_edit, detached_copies
 from bot.forgetting.forget import Target, forget
 from bot.memory import checkpoint, gate, waiting
-from bot.ports import Directory, Listing, Post, SlackFailure
+from bot.ports import Listing, Post, SlackFailure, SlackReader
 from storage.store import Store
 from storage.tables import conversations, ledger, notes, reads, replies
 from storage.tables.bans import ANYWHERE, Ban, Source
@@ -40,8 +40,8 @@ class _Needs:
     lone_roots: set[Source] = field(default_factory=set)  # one page of history shows hundreds of these
 
 
-class Downtime:
-    def __init__(self, store: Store, directory: Directory) -> None:
+class Reconciler:
+    def __init__(self, store: Store, directory: SlackReader) -> None:
         self._store = store
         self._directory = directory
         self._gap = 0.0

@@ -5,7 +5,7 @@ from collections import Counter
 
 from bot import metrics
 from bot.channels.policy import policy_of
-from bot.forgetting.changeset import Cause, Erasure, Outcome
+from bot.forgetting.changeset import Cause, Changeset, Erased
 from bot.forgetting.finish import clean_all
 from bot.settings import Settings
 from storage.errors import Replaced
@@ -44,9 +44,9 @@ def trim(tx: Tx, channel: str, settings: Settings) -> Counter[str]:
     return Counter(f"{entry.kind}s" for entry in dropped) + Counter(notes=len(old_notes))
 
 
-def trim_now(tx: Tx, settings: Settings, cause: Cause) -> Outcome:
+def trim_now(tx: Tx, settings: Settings, cause: Cause) -> Erased:
     """A trim that someone asked for: it is scrubbed at once, audited and confirmed."""
-    erasure = Erasure(tx)
+    erasure = Changeset(tx)
     for what, amount in trim(tx, cause.channel, settings).items():
         erasure.count(cause.channel, what, amount)
     # A running turn would keep the trimmed text until its end, which may be long after the receipt.

@@ -17,7 +17,7 @@ from yarl import URL
 from bot.settings import Settings
 from bot.tools import public_address
 from bot.tools.links import listed_link
-from bot.tools.public_address import Address, Policy, Resolver
+from bot.tools.public_address import AddressCheck, IpAddress, Resolver
 from bot.tools.spec import LinkContext, ToolFailure, ToolSpec
 
 MAX_BYTES = 5_000_000
@@ -35,7 +35,7 @@ class _Arguments(BaseModel):  # given explicitly, so that pydantic never validat
 
 
 @dataclass(frozen=True)
-class _Page:
+class _Download:
     body: bytes
     is_html: bool
     charset: str | None
@@ -44,7 +44,7 @@ class _Page:
 class _Pinned(AbstractResolver):
     """Answers with the addresses that were checked, while Host and TLS still use the name."""
 
-    def __init__(self, addresses: Sequence[Address]) -> None:
+    def __init__(self, addresses: Sequence[IpAddress]) -> None:
         self._addresses = addresses
 
     async def resolve(self, host: str, port: int = 0, family: int = 0) -> list[ResolveResult]:
@@ -69,7 +69,7 @@ def _parse(link: str) -> URL:
     return URL(link, encoded=bool(re.fullmatch(r"[!-~]+", link)))
 
 
-async def _read(response: aiohttp.ClientResponse) -> _Page:
+async def _read(response: aiohttp.ClientResponse) -> _Download:
     if response.status >= 300:
         hint = " It may need a sign-in, or turn away bots." if response.status in (401, 403) else ""
         raise ToolFailure(f"The site answered with HTTP {response.status}.{hint}")
@@ -81,10 +81,10 @@ async def _read(response: aiohttp.ClientResponse) -> _Page:
         body += chunk
         if len(body) > MAX_BYTES:
             raise ToolFailure(f"The page is larger than {MAX_BYTES // 1_000_000} MB, so it was not read.")
-    return _Page(bytes(body), kind in _HTML, response.charset)
+    return _Download(bytes(body), kind in _HTML, response.charset)
 
 
-async def _download(url: URL, allow: Policy, resolver: Resolver) -> _Page:
+async def _download(url: URL, allow: AddressCheck, resolver: Resolver) -> _Download:
     for _ in range(MAX_REDIRECTS + 1):
         if url.scheme not in ("http", "https") or not url.raw_host:
             raise ToolFailure("Only http and https links are fetched.")
@@ -104,7 +104,7 @@ async def _download(url: URL, allow: Policy, resolver: Resolver) -> _Page:
     raise ToolFailure(f"The link redirects more than {MAX_REDIRECTS} times.")
 
 
-def _readable_text(page: _Page) -> str:
+def _readable_text(page: _Download) -> str:
     for library in ("trafilatura", "htmldate", "courlan", "charset_normalizer"):
         logging.getLogger(library).setLevel(logging.CRITICAL + 1)  # their records quote the page
     import charset_normalizer
@@ -125,7 +125,7 @@ def _readable_text(page: _Page) -> str:
 def spec(
     settings: Settings,
     *,
-    allow: Policy = public_address.is_public,
+    allow: AddressCheck = public_address.is_public,
     resolver: Resolver = public_address.resolve,
 ) -> ToolSpec:
     seconds = min(MAX_SECONDS, settings.tool_timeout_seconds)

@@ -8,9 +8,9 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from bot.tools.spec import ToolFailure
 
-Address = IPv4Address | IPv6Address
-Policy = Callable[[Address], bool]
-Resolver = Callable[[str], Awaitable[Sequence[Address]]]
+IpAddress = IPv4Address | IPv6Address
+AddressCheck = Callable[[IpAddress], bool]
+Resolver = Callable[[str], Awaitable[Sequence[IpAddress]]]
 
 _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
@@ -25,7 +25,7 @@ _NOT_PUBLIC = [
 ]
 
 
-def is_public(address: Address) -> bool:
+def is_public(address: IpAddress) -> bool:
     if isinstance(address, IPv6Address):
         if address.ipv4_mapped or address in _NAT64:
             return is_public(IPv4Address(address.packed[-4:]))
@@ -34,7 +34,7 @@ def is_public(address: Address) -> bool:
     return address.is_global and not address.is_multicast and not any(address in n for n in _NOT_PUBLIC)
 
 
-def literal_address(host: str) -> Address | None:
+def literal_address(host: str) -> IpAddress | None:
     """The address that `host` spells, as in 127.1 or 0x7f000001. None if it is a name."""
     try:
         if ":" in host:
@@ -46,12 +46,12 @@ def literal_address(host: str) -> Address | None:
     return None
 
 
-async def resolve(host: str) -> list[Address]:
+async def resolve(host: str) -> list[IpAddress]:
     found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
     return [ip_address(entry[4][0]) for entry in found]
 
 
-async def checked_addresses(host: str, allow: Policy, resolver: Resolver) -> Sequence[Address]:
+async def checked_addresses(host: str, allow: AddressCheck, resolver: Resolver) -> Sequence[IpAddress]:
     """Every address of `host`, all of them allowed. Connect to these: a second look-up may differ."""
     literal = literal_address(host)
     try:

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from bot.agent.messages import shown_text
 from bot.agent.prompt import spoken
 from bot.memory import checkpoint
-from bot.memory.reconcile import Downtime
+from bot.memory.reconcile import Reconciler
 from bot.tools.spec import ToolSpec
 from bot.turns import context
 from bot.turns.agent_run import AgentRun
@@ -30,7 +30,7 @@ class _Arguments(BaseModel):
     query: str = Field(description="Words that the message would contain")
 
 
-def spec(downtime: Downtime) -> ToolSpec:
+def spec(downtime: Reconciler) -> ToolSpec:
     @tool(args_schema=_Arguments)
     async def recall(query: str, runtime: ToolRuntime[AgentRun]) -> str:
         """Search earlier questions and your answers in this channel's other threads."""

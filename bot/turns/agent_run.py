@@ -18,7 +18,7 @@ from bot.channels.budget import admin_to_tell
 from bot.memory import gate
 from bot.memory.gate import Evicted
 from bot.model import ContextOverflow, ModelFailure, Models
-from bot.ports import Directory, Post, Reply
+from bot.ports import Post, Reply, SlackReader
 from bot.settings import Settings
 from bot.tools.spec import ToolFailure, ToolSpec
 from bot.turns import notices, state
@@ -44,7 +44,7 @@ class AgentRun:
 
     settings: Settings
     store: Store
-    directory: Directory
+    directory: SlackReader
     models: Models
     turn: Turn
     reply: Reply

@@ -5,7 +5,7 @@ from collections.abc import Container
 from langchain_core.messages import AIMessage
 
 from bot.memory import checkpoint
-from bot.ports import Voice
+from bot.ports import SlackWriter
 from storage.store import Store
 from storage.tables import approvals, inbox, ledger
 from storage.tables.approvals import Approval
@@ -59,7 +59,7 @@ def show(tx: Tx, approval: Approval, outcome: str) -> None:
     )
 
 
-async def settle_card(store: Store, voice: Voice, job: inbox.Job) -> None:
+async def settle_card(store: Store, voice: SlackWriter, job: inbox.Job) -> None:
     approval = await store.read(approvals.find, job.details["approval"])
     if approval and approval.card:
         await voice.settle_approval(approval.channel, approval.card, str(job.closing))

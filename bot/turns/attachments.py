@@ -8,8 +8,8 @@ from langchain_core.messages import BaseMessage
 from bot.agent import messages
 from bot.documents import MAX_BYTES, Image, read_file
 from bot.memory import gate
-from bot.memory.gate import Reader
-from bot.ports import Directory, FileRefused, Post, SharedFile, SlackFailure
+from bot.memory.gate import TurnKey
+from bot.ports import FileRefused, Post, SharedFile, SlackFailure, SlackReader
 from bot.turns.context import speaker_of
 from storage.store import Store
 from storage.tables.bans import Source
@@ -25,7 +25,7 @@ class Enclosures:
 
 
 async def open_enclosures(
-    store: Store, directory: Directory, reader: Reader, post: Post, *, sees_images: bool
+    store: Store, directory: SlackReader, reader: TurnKey, post: Post, *, sees_images: bool
 ) -> Enclosures:
     opened = Enclosures()
     if not (post.copies or post.files):
@@ -62,7 +62,7 @@ def _named(file: SharedFile) -> str:
     return "`{}`".format(" ".join(file.name.replace("`", "'").split())) if file.name else "a file"
 
 
-def _admit(tx: Tx, reader: Reader, post: Post) -> tuple[list[SharedFile], list[BaseMessage]]:
+def _admit(tx: Tx, reader: TurnKey, post: Post) -> tuple[list[SharedFile], list[BaseMessage]]:
     admitted = gate.admit_posts(tx, reader, [post])
     return [file for each in admitted for file in each.files], [
         messages.enclosure(

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from bot.memory import gate
-from bot.memory.gate import Reader
+from bot.memory.gate import TurnKey
 from storage.errors import StorageFailure
 from storage.store import Store
 from storage.tables import conversations, inbox
@@ -21,7 +21,7 @@ TRUSTED_SECONDS = 1.0
 class Watched:
     """A turn's cancel scopes. Expiring one raises TimeoutError where it was entered."""
 
-    reader: Reader
+    reader: TurnKey
     job: int
     whole: asyncio.Timeout | None = None
     thinking: asyncio.Timeout | None = None
@@ -34,7 +34,7 @@ class Watch:
         self._turns: set[Watched] = set()
 
     @contextmanager
-    def over(self, reader: Reader, job: int) -> Iterator[Watched]:
+    def over(self, reader: TurnKey, job: int) -> Iterator[Watched]:
         watched = Watched(reader, job)
         self._turns.add(watched)
         try:
@@ -70,8 +70,8 @@ class Watch:
                 _expire(turn.thinking)
 
 
-def _standing(tx: Tx) -> tuple[set[Reader], set[int]]:
-    return {Reader(c.thread, c.turn) for c in conversations.running(tx)}, inbox.stopped(tx)
+def _standing(tx: Tx) -> tuple[set[TurnKey], set[int]]:
+    return {TurnKey(c.thread, c.turn) for c in conversations.running(tx)}, inbox.stopped(tx)
 
 
 def _expire(scope: asyncio.Timeout | None) -> None:

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from bot.agent.messages import shown_text
 from bot.agent.prompt import Section
 from bot.memory import checkpoint, gate
-from bot.memory.gate import Reader
-from bot.memory.reconcile import Downtime
-from bot.ports import Directory, Post, SlackFailure
+from bot.memory.gate import TurnKey
+from bot.memory.reconcile import Reconciler
+from bot.ports import Post, SlackFailure, SlackReader
 from bot.turns.state import Turn
 from storage.store import Store
 from storage.tables import conversations, ledger, notes
@@ -41,7 +41,7 @@ class _Chatter:
     has_gap: bool = False
 
 
-async def gather(store: Store, directory: Directory, downtime: Downtime, turn: Turn) -> Background:
+async def gather(store: Store, directory: SlackReader, downtime: Reconciler, turn: Turn) -> Background:
     chatter = await _read_thread(directory, turn)
     background, unchecked = await store.write(_admit, turn, chatter)
     if unchecked:
@@ -50,7 +50,7 @@ async def gather(store: Store, directory: Directory, downtime: Downtime, turn: T
     return background
 
 
-async def check_all(downtime: Downtime, threads: Collection[Thread]) -> None:
+async def check_all(downtime: Reconciler, threads: Collection[Thread]) -> None:
     """What cannot be checked in time stays unchecked, and so stays out of the prompt."""
     with suppress(TimeoutError):
         async with asyncio.timeout(READ_SECONDS):
@@ -63,7 +63,7 @@ def unchecked_among(tx: Tx, entries: Collection[Entry]) -> set[Thread]:
     return {t for t in {e.thread for e in entries} - recent if conversations.get(tx, t).checked_at < gap}
 
 
-def admit_entries(tx: Tx, reader: Reader, entries: Collection[Entry]) -> dict[Entry, str]:
+def admit_entries(tx: Tx, reader: TurnKey, entries: Collection[Entry]) -> dict[Entry, str]:
     texts = {entry: shown_text(messages) for entry, messages in checkpoint.load(tx, entries).items()}
     admitted = gate.admit(tx, reader, [gate.source_of_entry(entry) for entry, text in texts.items() if text])
     return {entry: text for entry, text in texts.items() if gate.source_of_entry(entry) in admitted}
@@ -84,7 +84,7 @@ def line_of(post: Post) -> str:
     return "\n".join(parts)
 
 
-async def _read_thread(directory: Directory, turn: Turn) -> _Chatter:
+async def _read_thread(directory: SlackReader, turn: Turn) -> _Chatter:
     job, conversation = turn.job, turn.conversation
     # Erased answers may mean that the bot was out of the channel, and heard nothing for a while.
     if job.ts == job.root or not (conversation.has_chatter or turn.erased_answers):

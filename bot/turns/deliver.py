@@ -8,7 +8,7 @@ from functools import partial
 
 from bot import metrics
 from bot.agent.messages import notices, shown_text
-from bot.ports import Reply, SlackFailure, ToolRequest, Voice
+from bot.ports import Reply, SlackFailure, SlackWriter, ToolRequest
 from bot.turns import approvals, state
 from bot.turns import notices as sentences
 from bot.turns.cancellation import Watch, Watched
@@ -24,7 +24,7 @@ from storage.tables.usage import Usage
 class Answering:
     turn: Turn
     thinker: Thinker
-    voice: Voice
+    voice: SlackWriter
     watch: Watch
     watched: Watched
     replying: AsyncExitStack  # closes the replies, however the run ends

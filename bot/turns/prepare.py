@@ -13,9 +13,9 @@ from bot.agent.prompt import BOT_NAME, Scene
 from bot.forgetting.changeset import Cause
 from bot.forgetting.forget import Target, forget
 from bot.memory import checkpoint, gate
-from bot.memory.reconcile import Downtime
+from bot.memory.reconcile import Reconciler
 from bot.model import Models
-from bot.ports import Directory, Person, Post, Reply
+from bot.ports import Person, Post, Reply, SlackReader
 from bot.settings import Settings
 from bot.tools.links import find_links
 from bot.tools.toolbox import Toolbox
@@ -41,10 +41,10 @@ class Thought:
 class Thinker:
     settings: Settings
     store: Store
-    directory: Directory
+    directory: SlackReader
     models: Models
     toolbox: Toolbox
-    downtime: Downtime
+    downtime: Reconciler
 
     async def think(self, turn: Turn, reply: Reply, watched: Watched) -> Thought:
         """Streams into the reply, and leaves the new checkpoint and any closing words on the turn."""
@@ -139,7 +139,7 @@ class Thinker:
         }
         config = checkpoints.config_for(thread_id)
         config["recursion_limit"] = STEPS_PER_ITERATION * (run.max_steps + 2)
-        draft = checkpoints.Draft(turn.checkpoint)
+        draft = checkpoints.RunSaver(turn.checkpoint)
         state = await graph_on(draft).ainvoke(
             Command(resume=turn.decision) if turn.decision else start, config, context=run, durability="exit"
         )

@@ -13,7 +13,7 @@ from bot.agent.messages import Unit, by_unit
 from bot.channels.policy import Policy, policy_of
 from bot.memory import checkpoint as contents
 from bot.memory import gate, waiting
-from bot.memory.gate import Reader
+from bot.memory.gate import TurnKey
 from bot.ports import Address, Post
 from bot.settings import Settings
 from bot.turns import approvals as cards
@@ -57,8 +57,8 @@ class Turn:
         self.units_before = set(by_unit(contents.messages_in(self.checkpoint)))
 
     @property
-    def reader(self) -> Reader:
-        return Reader(self.conversation.thread, self.conversation.turn)
+    def reader(self) -> TurnKey:
+        return TurnKey(self.conversation.thread, self.conversation.turn)
 
     @property
     def address(self) -> Address:

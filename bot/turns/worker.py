@@ -7,7 +7,7 @@ from typing import Literal
 
 from bot import metrics
 from bot.memory.gate import Evicted
-from bot.ports import SlackFailure, Voice
+from bot.ports import SlackFailure, SlackWriter
 from bot.turns import retries, state
 from bot.turns.cancellation import Watch, Watched
 from bot.turns.deliver import Answering
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 class Turns:
-    def __init__(self, thinker: Thinker, voice: Voice, watch: Watch, draining: asyncio.Event) -> None:
+    def __init__(self, thinker: Thinker, voice: SlackWriter, watch: Watch, draining: asyncio.Event) -> None:
         self._thinker = thinker
         self._store = thinker.store
         self._voice = voice

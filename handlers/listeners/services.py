@@ -9,11 +9,11 @@ from typing import Any
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot import metrics
-from bot.memory.reconcile import Downtime
+from bot.memory.reconcile import Reconciler
 from bot.permissions import Roles
 from bot.settings import Settings
 from bot.tools.toolbox import Toolbox
-from handlers.slack.reader import SlackDirectory
+from handlers.slack.reader import WebApiReader
 from storage.store import Store
 
 log = logging.getLogger(__name__)
@@ -24,11 +24,11 @@ class Desk:
     settings: Settings
     store: Store
     client: AsyncWebClient
-    directory: SlackDirectory
+    directory: WebApiReader
     bot_id: str
     roles: Roles
     toolbox: Toolbox
-    downtime: Downtime
+    downtime: Reconciler
     next_trim: Callable[[], float | None]  # when the scheduled job runs next, as a Unix time
     _tasks: set[asyncio.Task[None]] = field(default_factory=set)
 

@@ -25,7 +25,7 @@ _FREE_PLAN_SECONDS = 89 * 86_400  # a day short of the 90 that a free plan shows
 _CONVERSATION_TYPES = "public_channel,private_channel,mpim,im"
 
 
-class SlackDirectory:
+class WebApiReader:
     def __init__(
         self,
         client: AsyncWebClient,

@@ -16,7 +16,7 @@ from handlers.slack.streaming.reply import Pace, SlackReply
 APPROVAL_LIMIT = 11_000  # characters of names and arguments on one card
 
 
-class SlackVoice:
+class WebApiWriter:
     def __init__(self, client: AsyncWebClient, pace: Pace | None = None) -> None:
         self._client = client
         self._workspace = Workspace(client)

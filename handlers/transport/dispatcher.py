@@ -19,7 +19,7 @@ WATCH_SECONDS = 1.0
 log = logging.getLogger(__name__)
 
 
-class Inflow:
+class Dispatcher:
     def __init__(self, app: AsyncApp, note_gap: Callable[[], Awaitable[None]]) -> None:
         self._app = app
         self._note_gap = note_gap

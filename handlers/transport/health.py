@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bot import metrics
 from bot.settings import Settings
-from handlers.transport.dispatcher import ACK_SECONDS, Inflow
+from handlers.transport.dispatcher import ACK_SECONDS, Dispatcher
 from storage.errors import StorageFailure
 from storage.store import Store
 from storage.tables import inbox
@@ -19,7 +19,7 @@ ERASURE_SECONDS = 60.0
 class Health:
     settings: Settings
     store: Store
-    inflow: Inflow
+    dispatcher: Dispatcher
     listening: Callable[[], bool] = lambda: False
 
     async def problems(self) -> list[str]:
@@ -30,7 +30,7 @@ class Health:
         except (StorageFailure, TimeoutError):
             return [*found, "storage is failing"]
         metrics.QUEUE_DEPTH.set(depth)
-        return found + stuck + (["storage is failing"] if self.inflow.storage_failing else [])
+        return found + stuck + (["storage is failing"] if self.dispatcher.storage_failing else [])
 
     def _inspect_inbox(self, tx: Tx) -> tuple[int, list[str]]:
         step = self.settings.model_timeout_seconds + self.settings.tool_timeout_seconds

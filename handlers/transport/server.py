@@ -15,7 +15,7 @@ from yarl import URL
 from bot import metrics
 from bot.settings import Settings
 from handlers.manifest import EVENTS_PATH
-from handlers.transport.dispatcher import ACK_SECONDS, Inflow
+from handlers.transport.dispatcher import ACK_SECONDS, Dispatcher
 from handlers.transport.health import Health
 from storage.errors import SetupError
 
@@ -26,8 +26,8 @@ log = logging.getLogger(__name__)
 
 
 class _SlackRequests:
-    def __init__(self, inflow: Inflow, signing_secret: str) -> None:
-        self._inflow = inflow
+    def __init__(self, dispatcher: Dispatcher, signing_secret: str) -> None:
+        self._dispatcher = dispatcher
         self._verifier = SignatureVerifier(signing_secret)
         self._seen: TTLCache[str, bool] = TTLCache(100_000, SIGNATURE_SECONDS)
         self._warned: TTLCache[str, bool] = TTLCache(1, 60)
@@ -49,7 +49,7 @@ class _SlackRequests:
             if signature in self._seen:
                 return web.Response()
             self._seen[signature] = True
-        return await to_aiohttp_response(await self._inflow.dispatch(parsed))
+        return await to_aiohttp_response(await self._dispatcher.dispatch(parsed))
 
     def _is_signed(self, body: bytes, timestamp: str | None, signature: str) -> bool:
         try:
@@ -67,7 +67,7 @@ class _SlackRequests:
 
 
 @asynccontextmanager
-async def serving(settings: Settings, health: Health, inflow: Inflow) -> AsyncIterator[str]:
+async def serving(settings: Settings, health: Health, dispatcher: Dispatcher) -> AsyncIterator[str]:
     """Yields the base URL. Leaving it stops listening, then lets the requests in hand finish."""
 
     async def healthz(_: web.Request) -> web.Response:
@@ -81,7 +81,7 @@ async def serving(settings: Settings, health: Health, inflow: Inflow) -> AsyncIt
     app = web.Application(client_max_size=MAX_BODY_BYTES)
     app.add_routes([web.get("/healthz", healthz), web.get("/metrics", report)])
     if settings.slack_signing_secret and not settings.slack_app_token:
-        requests = _SlackRequests(inflow, settings.slack_signing_secret.get_secret_value())
+        requests = _SlackRequests(dispatcher, settings.slack_signing_secret.get_secret_value())
         app.router.add_post(EVENTS_PATH, requests.receive)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=ACK_SECONDS, auto_decompress=False)
     await runner.setup()

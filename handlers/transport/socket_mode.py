@@ -20,7 +20,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot import metrics
 from bot.ports import SlackFailure
 from handlers.slack.client import call
-from handlers.transport.dispatcher import ACK_SECONDS, Inflow
+from handlers.transport.dispatcher import ACK_SECONDS, Dispatcher
 from storage.errors import SetupError
 
 PING_SECONDS = 10.0  # after this much silence; the pong is due in half as long again
@@ -64,10 +64,10 @@ async def first_socket(client: AsyncWebClient, app_token: str) -> Socket:
 
 
 class Connection:
-    def __init__(self, client: AsyncWebClient, app_token: str, inflow: Inflow) -> None:
+    def __init__(self, client: AsyncWebClient, app_token: str, dispatcher: Dispatcher) -> None:
         self._client = client
         self._app_token = app_token
-        self._inflow = inflow
+        self._dispatcher = dispatcher
         self._sockets: set[Socket] = set()  # two while Slack replaces one
         self._answering: set[Socket] = set()  # those that have answered a ping
         self._unacked: set[asyncio.Task[None]] = set()
@@ -160,7 +160,9 @@ class Connection:
             _spawn(self._unacked, self._answer(socket, envelope))
 
     async def _answer(self, socket: Socket, envelope: dict[str, Any]) -> None:
-        response = await self._inflow.dispatch(AsyncBoltRequest(mode="socket_mode", body=envelope["payload"]))
+        response = await self._dispatcher.dispatch(
+            AsyncBoltRequest(mode="socket_mode", body=envelope["payload"])
+        )
         if response.status != 200:
             return
         ack = {"envelope_id": envelope["envelope_id"]}
@@ -184,8 +186,10 @@ def _spawn(tasks: set[asyncio.Task[None]], work: Coroutine[Any, Any, None]) -> N
 
 
 @asynccontextmanager
-async def connected(client: AsyncWebClient, app_token: str, inflow: Inflow) -> AsyncIterator[Connection]:
-    connection = Connection(client, app_token, inflow)
+async def connected(
+    client: AsyncWebClient, app_token: str, dispatcher: Dispatcher
+) -> AsyncIterator[Connection]:
+    connection = Connection(client, app_token, dispatcher)
     try:
         await connection.start()
         yield connection

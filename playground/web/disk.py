@@ -17,7 +17,7 @@ _WAL_HEADER, _FRAME_HEADER = 32, 24
 _UNPRINTABLE = dict.fromkeys([*range(32), *range(127, 160), 0xFFFD], "·")
 
 
-class _Page(NamedTuple):
+class _DatabasePage(NamedTuple):
     number: int
     offset: int
     next: int
@@ -28,7 +28,7 @@ def search(folder: Path, text: str) -> list[dict[str, Any]]:
     """Each file's size, its number of matches and the bytes around the first. A to Z match in either case."""
     files = dict(_read(folder))
     pages = {name: list(_pages(data)) for name, data in files.items()}
-    versions: dict[tuple[str, int], set[_Page]] = defaultdict(set)
+    versions: dict[tuple[str, int], set[_DatabasePage]] = defaultdict(set)
     for name in files:
         for page in pages[name]:
             versions[name.removesuffix("-wal"), page.number].add(page)
@@ -79,7 +79,7 @@ def _spans(data: bytes, needle: bytes) -> Iterator[tuple[int, int]]:
         yield start, end
 
 
-def _pages(data: bytes) -> Iterator[_Page]:
+def _pages(data: bytes) -> Iterator[_DatabasePage]:
     """The pages of a SQLite database or write-ahead log, stale frames included."""
     if data.startswith(b"SQLite format 3\0"):
         size = int.from_bytes(data[16:18])
@@ -93,7 +93,9 @@ def _pages(data: bytes) -> Iterator[_Page]:
         return
     for number, offset in places:
         if body := data[offset + _POINTER : offset + size]:
-            yield _Page(number, offset, int.from_bytes(data[offset : offset + _POINTER]), body.lower())
+            yield _DatabasePage(
+                number, offset, int.from_bytes(data[offset : offset + _POINTER]), body.lower()
+            )
 
 
 def _excerpt(data: bytes, start: int, end: int) -> list[str]:

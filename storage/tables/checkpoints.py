@@ -50,7 +50,7 @@ def _is_nested(config: RunnableConfig) -> bool:
     return bool(config["configurable"].get("checkpoint_ns"))
 
 
-class Draft(BaseCheckpointSaver[int]):
+class RunSaver(BaseCheckpointSaver[int]):
     """The saver for one run of the graph. It holds the result in memory until a transaction accepts it,
     so a run that is cancelled, fails or has read something forgotten leaves nothing on disk.
 

@@ -26,7 +26,7 @@ async def downtime(world, monkeypatch):
     await world.stop()
     yield
     with monkeypatch.context() as patch:
-        patch.setattr("bot.memory.reconcile.Downtime.sweep", _nothing)
+        patch.setattr("bot.memory.reconcile.Reconciler.sweep", _nothing)
         await world.start()
 
 

@@ -8,11 +8,11 @@ from aiohttp.test_utils import RawTestServer
 
 from bot.ports import FileRefused, Listing, Person, SharedFile, SlackFailure
 from handlers.slack.client import make_client
-from handlers.slack.reader import SlackDirectory
+from handlers.slack.reader import WebApiReader
 
 
 def directory_on(client, session, url=""):
-    return SlackDirectory(client, session, team="T0HOME", team_url=url, bot_user="UBOT", bot_id="BBOT")
+    return WebApiReader(client, session, team="T0HOME", team_url=url, bot_user="UBOT", bot_id="BBOT")
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 
 from bot.ports import Address, SlackFailure, ToolRequest
 from handlers.slack.streaming.reply import Pace
-from handlers.slack.writer import SlackVoice
+from handlers.slack.writer import WebApiWriter
 from playground.slack import elements_of
 
 QUICK = Pace(status=60, append=0, update=0, retry=0, release=20)
@@ -21,7 +21,7 @@ class Thread:
     def __init__(self, slack, client, root):
         self.slack, self.client, self.root = slack, client, root
         self.to = Address("CGENERAL", root.ts, "UBEN", slack.team_id)
-        self.voice = SlackVoice(client, QUICK)
+        self.voice = WebApiWriter(client, QUICK)
         self.posted = []
         self.over = False
 
@@ -33,7 +33,7 @@ class Thread:
             if self.over:
                 raise TurnOver
 
-        voice = SlackVoice(self.client, replace(QUICK, **pace)) if pace else self.voice
+        voice = WebApiWriter(self.client, replace(QUICK, **pace)) if pace else self.voice
         return voice.reply(self.to, on_posted, guard)
 
     async def begin(self, text, **pace):

@@ -31,7 +31,7 @@ _TYPE_WORDS: dict[str, Type] = {
 
 
 async def read_filters(visit: Visit, verb: str, text: str) -> Filters:
-    reader = _Reader(visit, verb)
+    reader = _FilterParser(visit, verb)
     terms = reader.terms(text)
     if terms["-last"] or len(terms["last"]) > 1:
         raise reader.refusal("`last:` takes one number and no `-`.", "last:5")
@@ -46,7 +46,7 @@ async def read_filters(visit: Visit, verb: str, text: str) -> Filters:
     )
 
 
-class _Reader:
+class _FilterParser:
     def __init__(self, visit: Visit, verb: str) -> None:
         self._visit = visit
         self._verb = verb

@@ -10,7 +10,7 @@ _SMALLEST_LIMIT = 100
 
 
 @dataclass(frozen=True)
-class Page:
+class MessageText:
     text: str  # all that the current message should show now
     ends: bool  # nothing more goes into this message
     last: bool  # nor into the answer
@@ -31,19 +31,19 @@ class Draft:
         """How far into the current message the writing has got."""
         return len(defuse(self._parts[0]))
 
-    def page(self) -> Page:
+    def page(self) -> MessageText:
         text = self._safe()
         if not self._fitted and len(text.rstrip()) > self._limit:
             shown = len(self.shown)
             self._cut(best_cut(text, max(shown, self._limit // 2), max(shown, self._limit)))
             text = self._safe()
         if len(self._parts) > 1:
-            return Page(text, ends=True, last=self.finished and not "".join(self._parts[1:]).strip())
+            return MessageText(text, ends=True, last=self.finished and not "".join(self._parts[1:]).strip())
         if not self.finished and len(text) > self._limit * 0.87:
             # What is shown cannot be taken back, so near the limit stop where the message could end.
             text = text[: text.rfind("\n\n", 0, self._limit) + 2] if "\n\n" in text[: self._limit] else ""
         text = max(self.shown, text[: self._limit], key=len)
-        return Page(text, ends=self.finished, last=self.finished)
+        return MessageText(text, ends=self.finished, last=self.finished)
 
     def turn(self) -> None:
         """Go on to the next message."""
@@ -55,7 +55,7 @@ class Draft:
         """Move all that is not shown yet to the next message."""
         self._cut(len(self.shown))
 
-    def shrink(self, refused: Page) -> bool:
+    def shrink(self, refused: MessageText) -> bool:
         """Aim for messages half the size of one that Slack refused. False if that is absurdly small."""
         self._limit = len(refused.text) // 2
         self._fitted = False

@@ -13,7 +13,7 @@ from handlers.slack.blocks import Block, feedback_buttons
 from handlers.slack.client import RateLimited
 from handlers.slack.sanitize import has_url
 from handlers.slack.streaming.cards import Cards
-from handlers.slack.streaming.draft import Draft, Page
+from handlers.slack.streaming.draft import Draft, MessageText
 from handlers.slack.streaming.outlet import NOT_STREAMING, Outlet, Workspace
 
 log = logging.getLogger(__name__)
@@ -132,7 +132,7 @@ class SlackReply:
             return self._outlet.streaming
         return self._may_stream and self._workspace.streams.available
 
-    def _is_due(self, page: Page) -> bool:
+    def _is_due(self, page: MessageText) -> bool:
         if page.ends or self._in_doubt:
             return True
         has_news = page.text != self._draft.shown and bool(page.text.strip())
@@ -151,7 +151,7 @@ class SlackReply:
         self._cards.turn()
         self._in_doubt = False
 
-    async def _send(self, page: Page) -> bool:
+    async def _send(self, page: MessageText) -> bool:
         """Bring Slack one call closer to the page. True once its message is complete."""
         outlet, shown, has_text = self._outlet, self._draft.shown, bool(page.text.strip())
         rated = page.last and self._feedback and self._may_add_buttons and (has_text or self._has_text)
@@ -190,7 +190,7 @@ class SlackReply:
             return True
         return False
 
-    async def _recover(self, failure: SlackFailure, page: Page) -> None:
+    async def _recover(self, failure: SlackFailure, page: MessageText) -> None:
         """Change course so that the next call can succeed, or raise the failure."""
         outlet, code = self._outlet, failure.code
         log.info("Slack did not take part of a reply: %s", code)
@@ -224,7 +224,7 @@ class SlackReply:
         else:
             raise failure
 
-    def _send_less(self, failure: SlackFailure, page: Page) -> None:
+    def _send_less(self, failure: SlackFailure, page: MessageText) -> None:
         # Slack has one code for too many blocks and for a kind that it lacks, so try without the buttons.
         if failure.code == "invalid_blocks" and page.last and self._feedback and self._may_add_buttons:
             self._may_add_buttons = False
@@ -235,14 +235,14 @@ class SlackReply:
         if self._outlet.ts and (self._failures > 1 or not self._outlet.streaming):
             self._draft.shown, self._in_doubt = "", True  # rewrite the message with less
 
-    async def _sit_out(self, seconds: float, page: Page) -> None:
+    async def _sit_out(self, seconds: float, page: MessageText) -> None:
         stopping = self._outlet.streaming and page.ends and not self._in_doubt
         if stopping and self._stop_at <= time.monotonic():
             self._stop_at = time.monotonic() + seconds  # meanwhile the text can go by append
         else:
             await _wait(self._closed, seconds)
 
-    def _leave_expired_stream(self, page: Page) -> None:
+    def _leave_expired_stream(self, page: MessageText) -> None:
         self._outlet.streaming = False
         shown = self._draft.shown
         if self._in_doubt or not shown.strip():
