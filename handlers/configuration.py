@@ -13,7 +13,7 @@ from dotenv.parser import parse_stream
 from pydantic import ValidationError
 
 from bot.settings import PREFIX, Settings, variable_of
-from handlers.cli.selection import is_id
+from handlers.ids import is_id
 from storage.errors import SetupError
 
 ENV_FILE = Path(".env")

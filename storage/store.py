@@ -6,21 +6,24 @@ Checkpoints, the ledger and the inbox change in the same transaction, so they ne
 import asyncio
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 from storage.errors import ConnectionLost, Replaced
-from storage.sqlite.lanes import Lanes
+from storage.tables import inbox
 from storage.transaction import Tx
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
+Serve = Callable[[inbox.Job], Awaitable[None]]  # a job stays in the inbox until this removes it
+
+RESCAN_SECONDS = 1.0
 MAX_BATCH = 64  # bounds how long an ack waits behind other work
 
 log = logging.getLogger(__name__)
@@ -43,6 +46,20 @@ class Database(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+
+class Lanes(Protocol):
+    """A lane runs its jobs one at a time and in order. Different lanes run side by side."""
+
+    async def start(self, serve: Serve) -> None: ...
+
+    def wake(self, lane: str) -> None: ...
+
+    async def lead(self, chore: Callable[[], Awaitable[object]]) -> None:
+        """Run the chore if this is the one replica that does chores, and only for as long as it is."""
+
+    async def stop(self, drain_seconds: float) -> None:
+        """Start no more jobs, wait for the running ones, then cancel them."""
 
 
 @dataclass

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from handlers.ids import is_id
 from storage.errors import SetupError
 
 _LINK = re.compile(r"/archives/(?P<channel>[CGD][A-Z0-9]+)(/p(?P<seconds>\d{10})(?P<micros>\d{6}))?(?!/?\w)")
@@ -56,9 +57,3 @@ def _id(given: str, initials: str, hint: str) -> str:
     if not is_id(given, initials):
         raise SetupError(hint)
     return given.upper()
-
-
-def is_id(value: str, initials: str) -> bool:
-    """In any letter case, unless it could be a name such as `general`."""
-    could_be_a_name = value.isalpha() and not value.isupper()
-    return not could_be_a_name and bool(re.fullmatch(f"[{initials}][A-Z0-9]+", value.upper()))

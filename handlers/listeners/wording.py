@@ -1,10 +1,10 @@
 """Counts, limits and times in words, for Slack's markup."""
 
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
 
 from bot.channels.overview import Overview
 from bot.channels.policy import Policy
+from handlers.slack.blocks import when
 
 ANSWERING = {
     "auto": "mentions, and follow-ups in a thread where only one person talks with me",
@@ -33,12 +33,6 @@ def listed(parts: Sequence[str], last: str = "and") -> str:
 def in_words(counts: Mapping[str, int]) -> str:
     """As in "2 questions and 1 answer". Empty if there is nothing."""
     return listed([counted(counts[what], *nouns) for what, nouns in _NOUNS.items() if counts.get(what)])
-
-
-def when(at: float) -> str:
-    """Slack shows it in the reader's time zone."""
-    fallback = f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC"
-    return f"<!date^{int(at)}^{{date_short_pretty}} at {{time}}|{fallback}>"
 
 
 def newest(keep: int) -> str:

@@ -5,6 +5,7 @@ take our own markup, into which other people's text goes only through `escape`.
 """
 
 import re
+from datetime import UTC, datetime
 from typing import Any, Literal
 
 Block = dict[str, Any]
@@ -24,6 +25,12 @@ def clip(text: str, limit: int) -> str:
 
 def link(url: str, label: str) -> str:
     return f"<{escape(url).replace('|', '%7C')}|{escape(label)}>"
+
+
+def when(at: float) -> str:
+    """Slack shows it in the reader's time zone."""
+    fallback = f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC"
+    return f"<!date^{int(at)}^{{date_short_pretty}} at {{time}}|{fallback}>"
 
 
 def plain_text(text: str, limit: int = SECTION_LIMIT) -> Block:

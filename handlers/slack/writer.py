@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.ports import Address, Guard, OnPosted, Reply, SlackFailure, ToolRequest
-from handlers.listeners.wording import when
 from handlers.slack import blocks
 from handlers.slack.client import call
 from handlers.slack.sanitize import defuse_line, without_urls
@@ -44,7 +43,7 @@ class WebApiWriter:
                 blocks.button("Deny", "deny", approval_id, style="danger"),
             ),
             blocks.context(
-                f"You or an admin can decide. Otherwise it expires {when(expires_at)}, and nothing is run."
+                f"You or an admin can decide. Otherwise it expires {blocks.when(expires_at)}, and nothing is run."
             ),
         ]
         if sum(map(len, requests)) > APPROVAL_LIMIT or len(card) > blocks.MESSAGE_BLOCKS:

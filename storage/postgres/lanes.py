@@ -8,8 +8,7 @@ from typing import Any
 
 from storage.errors import Replaced, SetupError, StorageFailure
 from storage.postgres.queue import Hold, Queue, QueueFailure
-from storage.sqlite.lanes import RESCAN_SECONDS, Serve
-from storage.store import Store
+from storage.store import RESCAN_SECONDS, Serve, Store
 from storage.tables import inbox
 
 log = logging.getLogger(__name__)

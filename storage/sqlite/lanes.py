@@ -1,40 +1,21 @@
-"""A lane runs its jobs one at a time and in order. Different lanes run side by side."""
+"""Lanes for the single process that owns a SQLite folder."""
 
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Protocol
 
 from storage.errors import StorageFailure
+from storage.store import RESCAN_SECONDS, Serve, Store
 from storage.tables import inbox
-
-if TYPE_CHECKING:
-    from storage.store import Store
-
-Serve = Callable[[inbox.Job], Awaitable[None]]  # a job stays in the inbox until this removes it
-
-RESCAN_SECONDS = 1.0
 
 log = logging.getLogger(__name__)
 
 
-class Lanes(Protocol):
-    async def start(self, serve: Serve) -> None: ...
-
-    def wake(self, lane: str) -> None: ...
-
-    async def lead(self, chore: Callable[[], Awaitable[object]]) -> None:
-        """Run the chore if this is the one replica that does chores, and only for as long as it is."""
-
-    async def stop(self, drain_seconds: float) -> None:
-        """Start no more jobs, wait for the running ones, then cancel them."""
-
-
 class LocalLanes:
-    """One task per lane, for the single process that owns a SQLite folder."""
+    """One task for each lane that has work."""
 
-    def __init__(self, store: "Store") -> None:
+    def __init__(self, store: Store) -> None:
         self._store = store
         self._serve: Serve | None = None
         self._tasks: dict[str, asyncio.Task[None]] = {}

@@ -14,9 +14,9 @@ from bot.turns.context import check_all
 from handlers.listeners.commands.filters import read_filters
 from handlers.listeners.interaction import Json, Visit
 from handlers.listeners.services import Desk
-from handlers.listeners.wording import counted, in_words, when
+from handlers.listeners.wording import counted, in_words
 from handlers.slack import blocks
-from handlers.slack.blocks import Block
+from handlers.slack.blocks import Block, when
 from storage.tables import audit as audit_log
 from storage.tables import conversations
 from storage.tables import notes as stored_notes
