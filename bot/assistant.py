@@ -9,6 +9,7 @@ from functools import partial
 
 from bot import metrics
 from bot.forgetting import finish
+from bot.memory.reader import Reader
 from bot.memory.reconcile import Reconciler
 from bot.model import Models
 from bot.ports import SlackFailure, SlackReader, SlackWriter
@@ -29,7 +30,8 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Assistant:
     toolbox: Toolbox
-    downtime: Reconciler
+    reconciler: Reconciler
+    reader: Reader
 
 
 @asynccontextmanager
@@ -63,7 +65,7 @@ async def open_assistant(
         await store.write(channels.make_all_due)  # the operator's limits may have changed
         await store.lanes.start(serve)
         try:
-            yield Assistant(toolbox, downtime)
+            yield Assistant(toolbox, downtime, Reader(store, downtime))
         finally:
             draining.set()
             await store.lanes.stop(settings.drain_seconds)

@@ -14,6 +14,12 @@ class SlackFailure(Exception):
         self.lasting = lasting  # trying again will not help
 
 
+class RateLimited(SlackFailure):
+    def __init__(self, seconds: float) -> None:
+        super().__init__("ratelimited")
+        self.seconds = seconds
+
+
 class FileRefused(Exception):
     """A file cannot be read. The message tells the person why, as in "it is encrypted"."""
 
@@ -71,6 +77,7 @@ class Address:
     thread: str
     asker: str
     asker_team: str
+    after: str = ""  # the question's ts: by Slack's clock, no part of the answer is older
 
 
 @dataclass(frozen=True)
@@ -81,6 +88,7 @@ class ToolRequest:
 
 TaskStatus = Literal["in_progress", "complete", "error"]
 OnPosted = Callable[[str], Awaitable[None]]  # awaited with each new message's ts as soon as it exists
+BeforeDelete = Callable[[str, str], Awaitable[None]]  # awaited with the channel and ts of our own message
 Guard = Callable[[], Awaitable[None]]  # awaited before each post or update; raises if the turn is over
 
 
@@ -88,6 +96,9 @@ class Reply(Protocol):
     """One answer on its way into a thread. `write` and `progress` never wait for Slack."""
 
     def write(self, markdown: str) -> None: ...
+
+    def remark(self, sentence: str) -> None:
+        """Our own words, in a paragraph of their own and outside any code block that the model left open."""
 
     def progress(self, task_id: str, title: str, status: TaskStatus) -> None: ...
 
@@ -112,6 +123,12 @@ class SlackReader(Protocol):
 
     async def history(self, channel: str, *, oldest: str, limit: int) -> Listing:
         """The newest `limit` top-level posts from `oldest` on; incomplete if there are more."""
+
+    async def post(self, channel: str, ts: str, thread: str) -> Post | None:
+        """One message, or None if it is not there. `thread` may be empty."""
+
+    async def is_member(self, channel: str, user: str) -> bool:
+        """False if Slack does not say."""
 
     async def hides(self, channel: str, ts: str) -> bool:
         """Whether a free plan may merely be hiding a message that a listing lacks."""

@@ -59,7 +59,7 @@ async def running_bot(settings: Settings) -> AsyncIterator[RunningBot]:
         assistant = await enter(
             open_assistant(settings, store, directory, WebApiWriter(client), partial(send_receipt, client))
         )
-        scheduler = await enter(scheduled_jobs(settings, store, assistant.downtime))
+        scheduler = await enter(scheduled_jobs(settings, store, assistant.reconciler))
         desk = Desk(
             settings,
             store,
@@ -68,7 +68,7 @@ async def running_bot(settings: Settings) -> AsyncIterator[RunningBot]:
             me.bot_id,
             Roles(settings, directory),
             assistant.toolbox,
-            assistant.downtime,
+            assistant.reconciler,
             partial(next_trim, scheduler),
         )
         stack.push_async_callback(desk.drain, min(settings.drain_seconds, ACK_SECONDS))
@@ -77,7 +77,7 @@ async def running_bot(settings: Settings) -> AsyncIterator[RunningBot]:
         log.info(
             "Wipeboard is running", extra={"mode": mode, "url": url, "team": me.team, "bot_user": me.bot_user}
         )
-        yield RunningBot(store, assistant.downtime, scheduler, url)
+        yield RunningBot(store, assistant.reconciler, scheduler, url)
 
 
 @asynccontextmanager

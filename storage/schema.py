@@ -167,6 +167,8 @@ usage = Table(
 
 feedback = Table("feedback", metadata, _key("channel"), _key("ts"), _key("person"), _required("up", Boolean))
 
+confirmations = Table("confirmations", metadata, _key("id"), _required("at", Double))
+
 approvals = Table(
     "approvals",
     metadata,

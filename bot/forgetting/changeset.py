@@ -26,6 +26,7 @@ class Cause:
     reason: str
     receipt_to: Mapping[str, str] = field(default_factory=dict)  # opaque here; empty for no receipt
     withdraw: bool = False  # also delete the erased answers' replies from Slack
+    at: float | None = None  # when it was asked for, by Slack's clock
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ def forget(tx: Tx, target: Target, cause: Cause) -> Erased:
         float(r.source.id) for r in direct if r.source.kind == "post"
     ]
     for ban in target.bans:
-        bans.add(tx, ban, max([target.until or tx.now, *known]))
+        bans.add(tx, ban, max([target.until or cause.at or tx.now, *known]))
         erasure.notes(notes.under(tx, ban))
 
     narrow = any(quoted)  # with no text to compare, erase more rather than less

@@ -34,6 +34,7 @@ class HistoryPage(NamedTuple):
     first: int  # how many older ones match
     total: int
     unchecked: set[Thread]  # not compared with Slack since events were last missed
+    withheld: int = 0  # of this page's, left out since they could not be compared with Slack
 
 
 def paged(oldest_first: Sequence[T], number: int, size: int) -> tuple[int, int, Sequence[T]]:

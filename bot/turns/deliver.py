@@ -47,7 +47,7 @@ class Answering:
         # Slack takes no more text into a stream that was stopped, and this must be seen.
         apart = thought.outcome == "stopped" and turn.closing == approvals.UNKNOWN
         if turn.closing and not apart:
-            reply.write(f"\n\n{turn.closing}" if thought.wrote else turn.closing)
+            reply.remark(turn.closing)
         try:
             await reply.finish(feedback=thought.outcome == "answered")
         except SlackFailure as failure:

@@ -62,7 +62,9 @@ class Turn:
 
     @property
     def address(self) -> Address:
-        return Address(*self.job.thread, self.job.details["asker"], self.job.details["asker_team"])
+        return Address(
+            *self.job.thread, self.job.details["asker"], self.job.details["asker_team"], self.job.ts
+        )
 
     @property
     def paused_calls(self) -> list[ToolCall]:

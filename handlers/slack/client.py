@@ -18,7 +18,7 @@ from slack_sdk.http_retry.state import RetryState
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from bot.ports import SlackFailure
+from bot.ports import RateLimited, SlackFailure
 
 RETRIES = 3
 _PASSING_CODES = {
@@ -33,12 +33,6 @@ _RATE_CODES = {"ratelimited", "rate_limited"}
 _REPEATABLE = re.compile(
     r"/(auth\.test|chat\.(update|delete)|\w+\.(info|history|replies|members|conversations))$"
 )
-
-
-class RateLimited(SlackFailure):
-    def __init__(self, seconds: float) -> None:
-        super().__init__("ratelimited")
-        self.seconds = seconds
 
 
 class _Client(AsyncWebClient):

@@ -11,9 +11,9 @@ from typing import Any
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from bot.ports import Address, OnPosted, SlackFailure
+from bot.ports import Address, OnPosted, RateLimited, SlackFailure
 from handlers.slack.blocks import Block, clip, escape
-from handlers.slack.client import RateLimited, call, impatient
+from handlers.slack.client import call, impatient
 from handlers.slack.markup import nodes
 from handlers.slack.sanitize import defuse_line, unlink, without_urls
 

@@ -8,9 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from bot.ports import Address, Guard, OnPosted, SlackFailure, TaskStatus
+from bot.ports import Address, Guard, OnPosted, RateLimited, SlackFailure, TaskStatus
 from handlers.slack.blocks import Block, feedback_buttons
-from handlers.slack.client import RateLimited
 from handlers.slack.sanitize import has_url
 from handlers.slack.streaming.cards import Cards
 from handlers.slack.streaming.draft import Draft, MessageText
@@ -65,6 +64,9 @@ class SlackReply:
         if not self._has_text and markdown.strip():
             self._status_timer.cancel()
             self._urgent.set()
+
+    def remark(self, sentence: str) -> None:
+        self.write(f"\n\n{sentence}" if self._draft.length() or self._has_text else sentence)
 
     def progress(self, task_id: str, title: str, status: TaskStatus) -> None:
         self._cards.set(task_id, title, status, self._draft.length())
