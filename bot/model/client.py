@@ -17,7 +17,8 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
-from bot.model.errors import ModelFailure, explain
+from bot.model.billing import Attempt, RecordingClient, record_attempts
+from bot.model.errors import ModelFailure, explain, is_refusal
 from bot.model.response import Response
 from bot.settings import Settings
 
@@ -89,7 +90,7 @@ class Models:
             base_url=self._url,
             # A backstop: `_read` keeps the operator's timeout, across the SDK's retries too.
             timeout=openai.Timeout(settings.model_timeout_seconds * 2, connect=_CONNECT_SECONDS),
-            http_client=openai.DefaultAioHttpClient(transport=transport),
+            http_client=RecordingClient(transport=transport),
         )
         self._chats: dict[str, _Chat] = {}
         self._schemas: dict[int, tuple[BaseTool, dict[str, Any]]] = {}
@@ -102,19 +103,32 @@ class Models:
         tools: Sequence[BaseTool] = (),
         *,
         on_text: Callable[[str], None] | None = None,
+        on_usage: Callable[[int, int], None] | None = None,
         allow_calls: bool = True,
     ) -> AIMessage:
         """One streamed response, with text or tool calls in it. Raises ModelFailure.
 
         If any call is malformed or cut off, all of them are in `invalid_tool_calls` and none may run.
+
+        `on_usage` gets the input and output tokens of each request that the provider may bill, even if it
+        fails or is cancelled. They are estimates where the provider gave no figures.
         """
         if self._at_openai and not self._key:
             raise ModelFailure("no_key")
         response = Response(on_text)
-        await self._read(self._stream(name, messages, tools, allow_calls), response)
+        attempts: list[Attempt] = []
+        try:
+            with record_attempts(attempts):
+                await self._read(self._stream(name, messages, tools, allow_calls), response, attempts)
+        finally:
+            for attempt in attempts:
+                if on_usage and attempt.billable:
+                    # The SDK retries only until a response begins, so all output belongs to the last attempt.
+                    received = response if attempt is attempts[-1] else Response(None)
+                    on_usage(*received.tokens(messages))
         if tools and not allow_calls and response.only_calls:
             # Some servers ignore `tool_choice`.
-            return await self.ask(name, messages, on_text=on_text, allow_calls=False)
+            return await self.ask(name, messages, on_text=on_text, on_usage=on_usage, allow_calls=False)
         return response.message(messages, allow_calls=allow_calls)
 
     def sees_images(self, name: str) -> bool:
@@ -129,7 +143,9 @@ class Models:
     async def aclose(self) -> None:
         await self._client.close()
 
-    async def _read(self, stream: AsyncGenerator[AIMessageChunk], response: Response) -> None:
+    async def _read(
+        self, stream: AsyncGenerator[AIMessageChunk], response: Response, attempts: list[Attempt]
+    ) -> None:
         """The timeout bounds each silence, so a long answer from a slow model still arrives."""
         seconds, now = self._settings.model_timeout_seconds, asyncio.get_running_loop().time
         started = collecting = False
@@ -150,6 +166,8 @@ class Models:
                 raise
             if isinstance(error, IncompleteStreamError):
                 raise ModelFailure("cut_off") from None
+            if is_refusal(error) and not response.has_output:
+                attempts[-1].refused = True  # some servers refuse with status 200 and an error event
             raise explain(error, started=started) from None
         if not started:
             raise ModelFailure("garbled")

@@ -67,6 +67,11 @@ class ContextOverflow(ModelFailure):
         super().__init__(kind, rejected=True)
 
 
+def is_refusal(error: Exception) -> bool:
+    """Whether the server reported the error, as opposed to a timeout or a broken connection."""
+    return isinstance(error, openai.APIError) and not isinstance(error, openai.APIConnectionError)
+
+
 def explain(error: Exception, *, started: bool) -> ModelFailure:
     """Name what the model client raised. `started`: some of the response had arrived."""
     if isinstance(error, TimeoutError):

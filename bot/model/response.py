@@ -1,6 +1,7 @@
 """Collects a model's streamed chunks into the message that is stored."""
 
 import json
+import math
 import re
 import uuid
 from collections.abc import Callable, Sequence
@@ -58,17 +59,21 @@ class Response:
         return self._characters > MAX_CHARACTERS
 
     @property
+    def has_output(self) -> bool:
+        return self._characters > 0
+
+    @property
     def only_calls(self) -> bool:
         return bool(self._calls) and not self._text
 
     def add(self, chunk: AIMessageChunk) -> None:
+        self._usage = chunk.usage_metadata or self._usage
         if text := chunk.content if isinstance(chunk.content, str) else chunk.text:
             self._characters += len(text)
             self._show(self._filter.feed(text))
         for part in chunk.tool_call_chunks:
             self._add_call(part)
         self._finish = chunk.response_metadata.get("normalized_finish_reason") or self._finish
-        self._usage = chunk.usage_metadata or self._usage
 
     def message(self, prompt: Sequence[BaseMessage], *, allow_calls: bool) -> AIMessage:
         if self._finish is None and not self.overlong:
@@ -77,7 +82,9 @@ class Response:
             raise ModelFailure("server" if self._finish == "error" else "filtered")
         self._show(self._filter.finish())
         truncated = self.overlong or self._finish in ("length", "max_tokens")
-        message = AIMessage("".join(self._text), usage_metadata=self._tokens(prompt))
+        read, written = self.tokens(prompt)
+        usage = UsageMetadata(input_tokens=read, output_tokens=written, total_tokens=read + written)
+        message = AIMessage("".join(self._text), usage_metadata=usage)
         if self._calls and allow_calls:
             self._attach_calls(message, truncated)
         elif not self._text:
@@ -85,6 +92,12 @@ class Response:
         elif truncated:
             message.response_metadata = {"truncated": True}
         return message
+
+    def tokens(self, prompt: Sequence[BaseMessage]) -> tuple[int, int]:
+        """Input and output tokens so far: the provider's figures if it sent any, or else an estimate."""
+        if self._usage and self._usage["total_tokens"]:
+            return self._usage["input_tokens"], self._usage["output_tokens"]
+        return count_tokens_approximately(prompt), math.ceil(self._characters / 4)
 
     def _show(self, text: str) -> None:
         if text:
@@ -113,10 +126,3 @@ class Response:
             invalid_tool_call(name=call.valid_name, args="{}", id=call.id, error=error)
             for call in self._calls
         ]
-
-    def _tokens(self, prompt: Sequence[BaseMessage]) -> UsageMetadata:
-        if self._usage and self._usage["total_tokens"]:
-            read, written = self._usage["input_tokens"], self._usage["output_tokens"]
-        else:
-            read, written = count_tokens_approximately(prompt), self._characters // 4 + 1
-        return UsageMetadata(input_tokens=read, output_tokens=written, total_tokens=read + written)

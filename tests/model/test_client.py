@@ -1,11 +1,8 @@
 import asyncio
-import json
 import os
 import random
 import socket
-from contextlib import asynccontextmanager
 
-import httpx2
 import langsmith.utils
 import pytest
 from aiohttp import web
@@ -13,72 +10,14 @@ from aiohttp.test_utils import TestServer
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import HumanMessage, ToolMessage
 from langchain_core.runnables import RunnableLambda
-from langchain_core.tools import tool
 
-from bot.model import ContextOverflow, ModelFailure, Models
+from bot.model import ContextOverflow, Models
 from bot.model.client import set_tracing
 from bot.model.response import MAX_CHARACTERS
 from bot.model.think_tags import ThinkFilter
 from bot.settings import Settings
 from playground.model import Call, Fail, LocalModel, Say
-
-LUNA = Settings.model_fields["model"].default
-HELLO = [HumanMessage("Ada: hello")]
-
-
-@tool
-def add(a: int, b: int) -> int:
-    """Add two numbers."""
-    return a + b
-
-
-@asynccontextmanager
-async def connect(url, *, transport=None, key=None, **settings):
-    settings = Settings(_env_file=None, OPENAI_BASE_URL=url, OPENAI_API_KEY=key, **settings)
-    models = Models(settings, transport=transport)
-    set_tracing(False)  # so that the traced path, too, reports to nobody
-    try:
-        yield models
-    finally:
-        await models.aclose()
-
-
-@pytest.fixture
-async def server():
-    async with LocalModel() as server:
-        yield server
-
-
-@pytest.fixture(params=[False, True], ids=["untraced", "traced"])
-async def models(server, request):
-    async with connect(server.url, tracing=request.param) as models:
-        yield models
-
-
-async def failure_of(models, **options):
-    with pytest.raises(ModelFailure) as caught:
-        await models.ask(LUNA, HELLO, [add], **options)
-    return caught.value
-
-
-def events(*payloads):
-    body = "".join(f"data: {json.dumps(payload)}\n\n" for payload in payloads)
-    return httpx2.Response(200, text=body, headers={"content-type": "text/event-stream"})
-
-
-def delta(finish_reason=None, **fields):
-    return {"choices": [{"delta": fields, "finish_reason": finish_reason}]}
-
-
-def replaying(*responses):
-    """A transport that never opens a socket, and the requests that it was given."""
-    seen = []
-
-    def answer(request):
-        seen.append((str(request.url), json.loads(request.content)))
-        return responses[len(seen) - 1]
-
-    return httpx2.MockTransport(answer), seen
+from tests.model.harness import HELLO, LUNA, add, connect, delta, events, failure_of, replaying
 
 
 async def test_text_shows_before_the_answer_ends_and_the_message_is_minimal(server, models):
