@@ -19,7 +19,7 @@ from pydantic import SecretStr
 
 from bot.model.billing import Attempt, RecordingClient, record_attempts
 from bot.model.errors import ModelFailure, explain, is_refusal
-from bot.model.response import Response
+from bot.model.response import Response, cut_calls
 from bot.settings import Settings
 
 OPENAI_URL = "https://api.openai.com/v1"
@@ -56,7 +56,7 @@ class _Completions:
 
 class _Chat(ChatOpenAI):
     def _convert_chunk_to_generation_chunk(self, chunk: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
-        """Fill in the keys that some servers leave out, as the SDK's models would have."""
+        """Fill in the keys that some servers leave out, cut huge tool calls, and keep the reasoning."""
         chunk["choices"] = chunk.get("choices") or []
         for choice in chunk["choices"]:
             choice["delta"] = choice.get("delta") or {}
@@ -64,7 +64,14 @@ class _Chat(ChatOpenAI):
             for call in choice["delta"].get("tool_calls") or ():
                 call.setdefault("index", None)
                 call["function"] = call.get("function") or {}
-        return super()._convert_chunk_to_generation_chunk(chunk, *args, **kwargs)
+            cut_calls(choice["delta"].get("tool_calls") or [])
+        generation = super()._convert_chunk_to_generation_chunk(chunk, *args, **kwargs)
+        if generation and chunk["choices"]:
+            # ChatOpenAI drops these fields, but they count toward the cap and the estimate of usage.
+            delta = chunk["choices"][0]["delta"]
+            if reasoning := delta.get("reasoning_content") or delta.get("reasoning"):
+                generation.message.additional_kwargs["reasoning"] = reasoning
+        return generation
 
     async def untraced(self, messages: Sequence[BaseMessage], **options: Any) -> AsyncGenerator[Any]:
         """`astream` without the callbacks on each token and the merging of chunks at the end."""
@@ -146,7 +153,7 @@ class Models:
     async def _read(
         self, stream: AsyncGenerator[AIMessageChunk], response: Response, attempts: list[Attempt]
     ) -> None:
-        """The timeout bounds each silence, so a long answer from a slow model still arrives."""
+        """Only visible text restarts the timeout, so a slow answer arrives but endless reasoning ends."""
         seconds, now = self._settings.model_timeout_seconds, asyncio.get_running_loop().time
         started = collecting = False
         renew_at = 0.0
@@ -154,11 +161,11 @@ class Models:
             async with aclosing(stream), asyncio.timeout(seconds) as silence:
                 async for chunk in stream:
                     started = collecting = True
-                    response.add(chunk)
+                    visible = response.add(chunk)
                     collecting = False
                     if response.overlong:
                         return
-                    if now() >= renew_at:  # a new timer for every token would cost more than it tells
+                    if visible and now() >= renew_at:  # restarting the timer for every token is slow
                         renew_at = now() + seconds / 100
                         silence.reschedule(renew_at + seconds)
         except Exception as error:

@@ -31,6 +31,10 @@ _SENTENCES = {
     ),
     "rejected": "The model provider refused this request, so try other words or a new thread.",
     "empty": "The model returned no answer, so please ask again, perhaps in other words.",
+    "overlong": (
+        "The model reached its limit on length before it gave an answer, "
+        "so please ask again, perhaps for one part at a time."
+    ),
     "overflow": "This is more than the model can read at once, so shorten it or start a new thread.",
 }
 

@@ -1,6 +1,9 @@
 """Keeps a reasoning model's `<think>` text out of its answer."""
 
+import re
+
 _OPEN, _CLOSE = "<think>", "</think>"
+_OPEN_OR_ITS_START = re.compile(r"<think>|<(?:t|th|thi|thin|think)?\Z")
 
 
 class ThinkFilter:
@@ -16,29 +19,32 @@ class ThinkFilter:
         if not self._held and "<" not in piece:
             return self._show(piece)
         searched = max(0, len(self._held) - len(_CLOSE))
-        text, shown = self._held + piece, ""
+        text, at = self._held + piece, 0  # an index, since slicing at each tag would take quadratic time
+        shown = []
         while True:
             if self._thinking:
-                end = text.find(_CLOSE, searched)
+                end = text.find(_CLOSE, max(at, searched))
                 if end < 0:
                     break
-                text, self._thinking, searched = text[end + len(_CLOSE) :], False, 0
-            before, bracket, after = text.partition("<")
-            shown += self._show(before)
-            text = bracket + after
-            in_code = self._backticks % 2
-            if not text or (not in_code and len(text) < len(_OPEN) and _OPEN.startswith(text)):
+                at, self._thinking = end + len(_CLOSE), False
+            tag = _OPEN_OR_ITS_START.search(text, at)
+            start = tag.start() if tag else len(text)
+            shown.append(self._show(text[at:start]))
+            at = start
+            if not tag:
                 break
-            if not in_code and text.startswith(_OPEN):
+            if self._backticks % 2:  # inside code
+                shown.append(self._show(tag[0]))
+                at = tag.end()
+            elif tag[0] == _OPEN:
                 self._thinking = True
             else:
-                shown += self._show(bracket)
-                text = after
-        self._held = text
-        return shown
+                break
+        self._held = text[at:]
+        return "".join(shown)
 
     def finish(self) -> str:
-        """What was held back. A tag left open in mid-answer was only being talked about."""
+        """Returns the text held back. A tag that opens in mid-answer and never closes is ordinary text."""
         return "" if self._thinking and not self._started else self._show(self._held)
 
     def _show(self, text: str) -> str:

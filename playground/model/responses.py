@@ -16,6 +16,11 @@ class Delivery:
     hold: asyncio.Event | None = None  # awaited once `hold_after` chunks are out
     hold_after: int = 0
     usage: bool = True  # False: report no token counts, even when asked
+    reasoning: str = ""  # streamed before the answer, a word to a chunk
+    reasoning_field: str = "reasoning_content"  # some servers call it "reasoning"
+    repeat_from: int | None = (
+        None  # the chunks from this one on repeat for ever; with none, a keep-alive does
+    )
 
 
 @dataclass(frozen=True)

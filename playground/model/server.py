@@ -12,7 +12,7 @@ from aiohttp import web
 from playground.model import rules
 from playground.model.request import Request
 from playground.model.responses import Call, Fail, Response, Say
-from playground.model.wire import Completion, event
+from playground.model.wire import KEEP_ALIVE, Completion, event
 
 Script = Callable[[Request], Response | str | Awaitable[Response | str]]
 
@@ -166,6 +166,11 @@ async def _stream(stream: web.StreamResponse, completion: Completion, answer: Sa
         await answer.hold.wait()
         chunks = chunks[answer.hold_after :]
     await _write(stream, chunks, answer.words_per_second)
+    if answer.repeat_from is not None:
+        repeated = completion.chunks()[answer.repeat_from :] or [KEEP_ALIVE]
+        while True:
+            await _write(stream, repeated, answer.words_per_second)
+            await asyncio.sleep(0)  # a write that fits the socket's buffer lets no other task run
     await stream.write_eof(completion.closing())
 
 

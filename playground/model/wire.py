@@ -5,8 +5,10 @@ import time
 import uuid
 
 from playground.model.request import Json, Request
-from playground.model.responses import Call, Say
+from playground.model.responses import Call, Say, words
 from playground.model.rules import CHARS_PER_TOKEN
+
+KEEP_ALIVE = b": keep-alive\n\n"
 
 
 def event(payload: Json) -> bytes:
@@ -18,6 +20,7 @@ class Completion:
         self._request = request
         self._answer = answer
         self._pieces = answer.pieces()
+        self._thoughts = words(answer.reasoning)
         self._calls: list[Json] = [
             {
                 "id": f"call_{uuid.uuid4().hex[:24]}" if call.id is None else call.id,
@@ -36,6 +39,8 @@ class Completion:
 
     def whole(self) -> Json:
         message: Json = {"role": "assistant", "content": "".join(self._pieces)}
+        if self._thoughts:
+            message[self._answer.reasoning_field] = self._answer.reasoning
         if self._calls:
             message |= {"content": message["content"] or None, "tool_calls": self._calls}
         choice = {"index": 0, "message": message, "finish_reason": self._answer.finish_reason}
@@ -46,7 +51,8 @@ class Completion:
         return self._chunk({"role": "assistant", "content": ""})
 
     def chunks(self) -> list[bytes]:
-        chunks = [self._chunk({"content": piece}) for piece in self._pieces]
+        chunks = [self._chunk({self._answer.reasoning_field: thought}) for thought in self._thoughts]
+        chunks += [self._chunk({"content": piece}) for piece in self._pieces]
         for index, call in enumerate(self._calls):
             arguments = call["function"]["arguments"]
             middle = len(arguments) // 2
@@ -71,7 +77,9 @@ class Completion:
 
     def _usage(self) -> Json:
         read = len(self._request.text) // CHARS_PER_TOKEN + 1
-        written = len(self._pieces) + sum(
-            len(call["function"]["arguments"]) // CHARS_PER_TOKEN + 1 for call in self._calls
+        written = (
+            len(self._thoughts)
+            + len(self._pieces)
+            + sum(len(call["function"]["arguments"]) // CHARS_PER_TOKEN + 1 for call in self._calls)
         )
         return {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
