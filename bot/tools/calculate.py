@@ -13,7 +13,6 @@ from fractions import Fraction
 from typing import Any
 
 from langchain_core.tools import tool
-from simpleeval import FunctionNotDefined, InvalidExpression, NameNotDefined, SimpleEval
 
 from bot.tools.spec import ToolFailure, ToolSpec
 
@@ -42,7 +41,7 @@ _REWRITES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"% ?of\b", "% *"),
     (rf"√ ?({_NUMBER}|pi\b)", r" sqrt(\1)"),
     (r"√", " sqrt"),
-    # With nothing to divide by, % is a percentage. Both suffixes become attributes, which bind tightest.
+    # A % with no divisor after it is a percentage. It and ! become attributes, so that they bind tightest.
     (r" %(?= ?-[\d(])", " mod "),
     (rf"({_NUMBER}) ?(?=[%!])", r"(\1)"),
     (r"%(?! ?[\w(.])", ".percent"),
@@ -131,7 +130,8 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = _OF_ONE | {
     "stdev": _of_many(statistics.stdev),
     **dict.fromkeys(("mean", "avg", "average"), _of_many(statistics.mean)),
 }
-_OPERATORS = {
+_CONSTANTS = {"pi": math.pi, "e": math.e, "tau": math.tau}
+_OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
@@ -145,7 +145,7 @@ _OPERATORS = {
 
 
 def _drop_thousands_commas(text: str) -> str:
-    in_list = [False]  # per open bracket: whether a comma there could separate values
+    in_list = [False]  # for each open bracket, whether a comma inside it could separate values
 
     def replace(match: re.Match[str]) -> str:
         token = match[0]
@@ -201,46 +201,59 @@ def _bounded(value: object) -> Number:
     return float(value)
 
 
-class _Calculator(SimpleEval):  # type: ignore[misc]
-    def __init__(self) -> None:
-        super().__init__(_OPERATORS, _FUNCTIONS, {"pi": math.pi, "e": math.e, "tau": math.tau})
-        allowed = (ast.Constant, ast.Name, ast.UnaryOp, ast.BinOp, ast.Call, ast.keyword, ast.Attribute)
-        self.nodes: dict[type, Callable[[Any], Any]] = {kind: self.nodes[kind] for kind in allowed}
-        self.nodes[ast.List] = lambda node: [self.number(item) for item in node.elts]
-        self.nodes[ast.Tuple] = self._refuse_commas
+class _Calculator:
+    """Evaluates the kinds of node that arithmetic needs, and refuses all others."""
+
+    def __init__(self, source: str) -> None:
+        self._source = source.encode()  # a node's offsets count bytes
 
     def number(self, node: ast.expr) -> Number:
-        return _bounded(self._eval(node))
+        return _bounded(self._value(node))
 
-    def _refuse_commas(self, node: ast.Tuple) -> None:
-        raise ToolFailure("A comma is ambiguous here. Write decimals with a point, and one sum per call.")
+    def _value(self, node: ast.expr) -> object:
+        """A number, or a list of numbers for a function such as `mean`."""
+        match node:
+            case ast.Constant(float()):
+                return self._decimal(node)
+            case ast.Constant(value):
+                return _bounded(value)
+            case ast.Name(name) if name in _CONSTANTS:
+                return _CONSTANTS[name]
+            case ast.Name(name) | ast.Call(ast.Name(name)) if name not in _FUNCTIONS:
+                raise NameError
+            case ast.Call(ast.Name(name), arguments, keywords):
+                values = [self._value(argument) for argument in arguments]
+                named = {keyword.arg or "**": self._value(keyword.value) for keyword in keywords}
+                return _bounded(_FUNCTIONS[name](*values, **named))
+            case ast.UnaryOp(sign, operand) if type(sign) in _OPERATORS:
+                return _OPERATORS[type(sign)](self.number(operand))
+            case ast.BinOp(op=operation) if type(operation) in _OPERATORS:
+                return self._operation(node)
+            case ast.Attribute(operand, "percent"):
+                return self.number(operand) / 100
+            case ast.Attribute(operand, "factorial"):
+                return _bounded(_FUNCTIONS["factorial"](self.number(operand)))
+            case ast.List(items):
+                return [self.number(item) for item in items]
+            case ast.Tuple():
+                raise ToolFailure(
+                    "A comma is ambiguous here. Write decimals with a point, and one sum per call."
+                )
+        raise SyntaxError
 
-    def _eval_constant(self, node: ast.Constant) -> Number:
-        if not isinstance(node.value, float):
-            return _bounded(node.value)
-        written = Decimal(self.expr.encode()[node.col_offset : node.end_col_offset].decode())
+    def _decimal(self, node: ast.expr) -> Number:
+        """Reads the digits as they were written, because the parser's float has already rounded them."""
+        written = Decimal(self._source[node.col_offset : node.end_col_offset].decode())
         if abs(written.adjusted()) > MAX_DIGITS:
             raise OverflowError
         return _bounded(Fraction(written))
 
-    def _eval_call(self, node: ast.Call) -> Number:
-        return _bounded(super()._eval_call(node))
-
-    def _eval_attribute(self, node: ast.Attribute) -> Number:
-        if node.attr == "percent":
-            return self.number(node.value) / 100
-        if node.attr == "factorial":
-            return _bounded(_FUNCTIONS["factorial"](self.number(node.value)))
-        raise SyntaxError
-
-    def _eval_binop(self, node: ast.BinOp) -> Number:
-        if type(node.op) not in _OPERATORS:
-            raise SyntaxError
+    def _operation(self, node: ast.BinOp) -> Number:
         left, right = self.number(node.left), self.number(node.right)
         adds_percentage = isinstance(node.op, ast.Add | ast.Sub) and _is_percentage(node.right)
         if adds_percentage and not _is_percentage(node.left):
             right *= left  # 200 + 10% is 220, as on a desk calculator
-        return _bounded(self.operators[type(node.op)](left, right))
+        return _bounded(_OPERATORS[type(node.op)](left, right))
 
 
 def _show(value: Number) -> str:
@@ -255,12 +268,11 @@ def _show(value: Number) -> str:
 def evaluate(expression: str) -> str:
     if len(expression) > MAX_CHARACTERS:
         raise ToolFailure(f"The expression is over {MAX_CHARACTERS:,} characters. Work it out in parts.")
-    calculator = _Calculator()
-    calculator.expr = _as_python(expression)
+    source = _as_python(expression)
     try:
-        if re.search(r"""['"#\\]""", calculator.expr):
+        if re.search(r"""['"#\\]""", source):
             raise SyntaxError
-        return _show(calculator.number(ast.parse(calculator.expr, mode="eval").body))
+        return _show(_Calculator(source).number(ast.parse(source, mode="eval").body))
     except ZeroDivisionError:
         problem = "That divides by zero."
     except ArithmeticError:
@@ -269,9 +281,9 @@ def evaluate(expression: str) -> str:
         problem = "That has no real value: an argument is outside what its function accepts."
     except (RecursionError, MemoryError):
         problem = "The expression is too long or too deeply nested. Work it out in parts."
-    except (FunctionNotDefined, NameNotDefined):
+    except NameError:
         problem = f"Unknown name. Leave out units and variables. Known: pi, e, {', '.join(_FUNCTIONS)}."
-    except (SyntaxError, TypeError, InvalidExpression):
+    except (SyntaxError, TypeError):
         problem = "That is not arithmetic I can read. Write one expression, such as (2 + 3.5) * sqrt(16)."
     raise ToolFailure(problem)
 
