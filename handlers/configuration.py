@@ -1,6 +1,5 @@
 """Reads the operator's settings, and says in one line what is wrong with them."""
 
-import json
 import os
 import re
 from collections.abc import Collection
@@ -8,6 +7,7 @@ from difflib import get_close_matches
 from io import StringIO
 from pathlib import Path
 
+from charset_normalizer import from_bytes
 from dotenv import dotenv_values
 from dotenv.parser import parse_stream
 from pydantic import ValidationError
@@ -19,6 +19,7 @@ from storage.errors import SetupError
 ENV_FILE = Path(".env")
 VARIABLES = [variable_of(field) for field in Settings.model_fields]
 _ANY_CASE = (PREFIX, "SLACK_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_")
+_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
 _OTHER_NAMES = {"OPENAI_API_BASE": "OPENAI_BASE_URL"}  # ignoring it would send the prompts to OpenAI
 
 FIRST_STEPS = """\
@@ -119,19 +120,22 @@ def database_url(settings: Settings) -> str | None:
 def _read_env_file() -> dict[str, str]:
     try:
         data = ENV_FILE.read_bytes()
-        text = data.decode(json.detect_encoding(data))  # UTF-8, or the UTF-16 that PowerShell writes
     except (FileNotFoundError, IsADirectoryError):  # .env is also a common name for a virtualenv
         return {}
     except OSError as error:
         raise SetupError(f"Cannot read {ENV_FILE} ({error.strerror}). Check its permissions.") from None
-    except UnicodeError:
-        raise SetupError(f"{ENV_FILE} is not Unicode text. Save it as UTF-8.") from None
+    # The high threshold keeps the library from rejecting tokens and passwords as too unlike prose.
+    decoded = from_bytes(data, cp_isolation=_UNICODE, threshold=100, preemptive_behaviour=False).best()
+    if decoded is None:
+        raise SetupError(f"{ENV_FILE} is not Unicode text. Save it as UTF-8.")
+    text = str(decoded)
     for entry in parse_stream(StringIO(text)):
         source = entry.original.string
         if entry.error or "\0" in source or (entry.key and entry.value is None):
             line = entry.original.line + source[: -len(source.lstrip())].count("\n")
             raise SetupError(
-                f"Line {line} of {ENV_FILE} cannot be read. Write NAME=value, and close any quotes."
+                f"Line {line} of {ENV_FILE} cannot be read. Write NAME=value, and close any quotes. "
+                "Save it as UTF-8 if it is in another encoding."
             )
     return {
         name.upper() if name.upper().startswith(_ANY_CASE) else name: value or ""

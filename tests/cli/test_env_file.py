@@ -32,6 +32,8 @@ SAVED = {
     "cr": CLEAN.replace("\n", "\r").encode(),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "powershell": CLEAN.replace("\n", "\r\n").encode("utf-16"),
+    **{name: CLEAN.encode(name) for name in ("utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")},
+    "symbols": f"# ───── 設定 🔑 ─────\n{CLEAN}PASSWORD='{'!%&*+^~|' * 40}'\n".encode(),
     "no last newline": CLEAN.rstrip().encode(),
     "export": each_line("export {}={}").encode(),
     "double quotes": each_line('{}="{}"').encode(),
@@ -123,6 +125,7 @@ def test_values_as_people_type_them(line, field, value):
         ("A=1\r\n\r\nxoxb-hunter2\r\n", "Line 3 of .env cannot be read"),
         ('WIPEBOARD_DATA_DIR="C:\\new\\bot"', "WIPEBOARD_DATA_DIR holds a control character"),
         ("WIPEBOARD_DATA_DIR=/srv/café".encode("cp1252"), "Save it as UTF-8"),
+        ("WIPEBOARD_DATA_DIR=/srv/café\n".encode("cp1252"), "Save it as UTF-8"),
     ],
 )
 def test_a_mistake_is_named_and_its_value_is_not_quoted(saved, message):
@@ -151,6 +154,11 @@ def test_the_variables_that_kubernetes_adds_for_a_service_named_wipeboard():
         "WIPEBOARD_SERVICE_PORT": "80",
     }
     assert load_settings().port == 3000
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_empty_file_is_no_error(encoding):
+    assert load("".encode(encoding)).keep == 200
 
 
 def test_a_virtualenv_named_env_is_no_error():
