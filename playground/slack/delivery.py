@@ -53,6 +53,7 @@ class Delivery(Workspace):
         self.retry_delays: Sequence[float] = (0, 0.2, 1)
         self.wait_seconds = 20.0  # how long an action waits for its acks
         self.answer_pings = True
+        self.accept_sockets = True  # False acts like a firewall that blocks WebSockets
         self.connections: list[Connection] = []
         self.envelopes: list[Envelope] = []
         self.held: list[Envelope] = []
@@ -231,6 +232,8 @@ class Delivery(Workspace):
         return {"x-slack-request-timestamp": stamp, "x-slack-signature": f"v0={digest.hexdigest()}"}
 
     async def _serve_socket(self, request: web.Request) -> web.StreamResponse:
+        if not self.accept_sockets:
+            raise web.HTTPForbidden
         transport = request.transport
         if transport is None or len(self.connections) >= 10:
             return web.Response(status=429, text="too_many_websockets")
