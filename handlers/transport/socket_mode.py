@@ -1,20 +1,25 @@
-"""Socket Mode.
+"""Socket Mode, on the SDK's client.
 
-The SDK's client is not used: it retries a refused token or a spent URL for ever, ignores NO_PROXY, and
-closes without sending the acks of what it has already handed to Bolt.
+The SDK opens a socket, pings it, reads its frames and sends acks. Replacing a socket is done here, because
+the SDK retries a refused token or a spent URL for ever, and closes the old socket before the new one is
+open, which loses the acks that are still due on it.
 """
 
 import asyncio
 import json
 import logging
-from collections.abc import AsyncIterator, Coroutine
+import time
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import proxy_bypass
 
-import aiohttp
 from slack_bolt.request.async_request import AsyncBoltRequest
+from slack_bolt.response import BoltResponse
+from slack_sdk.socket_mode.aiohttp import SocketModeClient
+from slack_sdk.socket_mode.async_client import AsyncBaseSocketModeClient
+from slack_sdk.socket_mode.request import SocketModeRequest
+from slack_sdk.socket_mode.response import SocketModeResponse
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot import metrics
@@ -23,29 +28,67 @@ from handlers.slack.client import call
 from handlers.transport.dispatcher import ACK_SECONDS, Dispatcher
 from storage.errors import SetupError
 
-PING_SECONDS = 10.0  # after this much silence; the pong is due in half as long again
+PING_SECONDS = 10.0  # a socket that stays silent for one and a half times this is closed
 RETRY_SECONDS = (0, 0.5, 1, 2, 5, 10)
-OPEN_SECONDS = 20
+OPEN_SECONDS = 10
+CLOSE_SECONDS = 1
+WATCH_SECONDS = 0.1  # the SDK has no callback for a socket that was cut, so we poll
 
-Socket = aiohttp.ClientWebSocketResponse
 log = logging.getLogger(__name__)
+
+
+class Socket(SocketModeClient):
+    """One WebSocket, which never reconnects by itself."""
+
+    def __init__(self, client: AsyncWebClient, app_token: str) -> None:
+        # The Web API client's logger is silent. The SDK's own would print frames and the socket's URL.
+        super().__init__(
+            app_token, client.logger, client, auto_reconnect_enabled=False, ping_interval=PING_SECONDS
+        )
+        self.expiring = False  # Slack has said that it will close this socket
+        self._created_at = self.last_ping_pong_time = time.time()
+
+    @property
+    def has_answered(self) -> bool:
+        return self.last_ping_pong_time != self._created_at
+
+    @property
+    def is_open(self) -> bool:
+        return self.current_session is not None and not self.current_session.closed
+
+    async def connect(self) -> None:
+        """Raises SlackFailure."""
+        opened = await call(self.web_client.apps_connections_open(app_token=self.app_token))
+        self.wss_uri = str(opened.get("url"))
+        # The SDK ignores NO_PROXY.
+        self.proxy = None if proxy_bypass(urlsplit(self.wss_uri).netloc) else self.web_client.proxy
+        try:
+            async with asyncio.timeout(OPEN_SECONDS):  # the only way out of the SDK's retry loop
+                await super().connect()  # type: ignore[no-untyped-call]
+        except TimeoutError:
+            raise SlackFailure("no_websocket") from None
+
+    async def connect_to_new_endpoint(self, force: bool = False) -> None:
+        """The SDK calls this on Slack's `disconnect` frame."""
+        self.expiring = True
+
+    async def close(self) -> None:
+        self.closed = True
+        with suppress(TimeoutError):
+            async with asyncio.timeout(CLOSE_SECONDS):  # a dead peer never confirms the close
+                await self.disconnect()  # type: ignore[no-untyped-call]
+        await super().close()  # type: ignore[no-untyped-call]
 
 
 async def open_socket(client: AsyncWebClient, app_token: str) -> Socket:
     """Raises SlackFailure."""
-    url = str((await call(client.apps_connections_open(app_token=app_token))).get("url"))
-    assert client.session
+    socket = Socket(client, app_token)
     try:
-        async with asyncio.timeout(OPEN_SECONDS):
-            return await client.session.ws_connect(
-                url,
-                proxy=None if proxy_bypass(urlsplit(url).netloc) else client.proxy,
-                autoping=False,
-                heartbeat=PING_SECONDS,
-                timeout=aiohttp.ClientWSTimeout(ws_close=1),
-            )
-    except (aiohttp.ClientError, OSError):
-        raise SlackFailure("no_websocket") from None
+        await socket.connect()
+    except BaseException:
+        await socket.close()
+        raise
+    return socket
 
 
 async def first_socket(client: AsyncWebClient, app_token: str) -> Socket:
@@ -64,49 +107,59 @@ async def first_socket(client: AsyncWebClient, app_token: str) -> Socket:
 
 
 class Connection:
+    """Keeps a socket open, and acks each request once its listener has succeeded."""
+
     def __init__(self, client: AsyncWebClient, app_token: str, dispatcher: Dispatcher) -> None:
         self._client = client
         self._app_token = app_token
         self._dispatcher = dispatcher
-        self._sockets: set[Socket] = set()  # two while Slack replaces one
-        self._answering: set[Socket] = set()  # those that have answered a ping
+        self._sockets: list[Socket] = []  # two while one replaces the other
         self._unacked: set[asyncio.Task[None]] = set()
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._watcher: asyncio.Task[None] | None = None
         self._failures = 0
         self._stopping = False
-        self._ready = asyncio.Event()
 
     def alive(self) -> bool:
-        return bool(self._answering)
+        return any(socket.is_open and socket.has_answered for socket in self._sockets)
 
     async def start(self) -> None:
-        socket = await first_socket(self._client, self._app_token)
-        self._sockets.add(socket)
-        _spawn(self._tasks, self._stay_connected(socket))
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._ready.wait(), ACK_SECONDS)
+        self._listen_to(await first_socket(self._client, self._app_token))
+        self._watcher = asyncio.create_task(self._stay_connected())
+        deadline = time.monotonic() + ACK_SECONDS
+        while not self.alive() and time.monotonic() < deadline:  # noqa: ASYNC110 (no callback for a pong)
+            await asyncio.sleep(0.005)
 
     async def stop(self) -> None:
         """What arrives from now on gets no ack, so Slack sends it again."""
         self._stopping = True
-        if self._unacked:
-            await asyncio.wait(self._unacked, timeout=ACK_SECONDS)
-        tasks, sockets = [*self._tasks, *self._unacked], list(self._sockets)
-        await asyncio.gather(*(socket.close() for socket in sockets))
-        for task in tasks:
+        if self._watcher:
+            self._watcher.cancel()
+            await asyncio.wait([self._watcher])
+        await self._wait_for_acks()
+        await asyncio.gather(*(socket.close() for socket in self._sockets))
+        for task in self._unacked:
             task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await asyncio.gather(*self._unacked, return_exceptions=True)
 
-    async def _stay_connected(self, socket: Socket) -> None:
+    def _listen_to(self, socket: Socket) -> None:
+        socket.socket_mode_request_listeners.append(self._handle)
+        self._sockets.append(socket)
+
+    async def _stay_connected(self) -> None:
         while True:
-            spent = asyncio.Event()
-            _spawn(self._tasks, self._listen(socket, spent))
-            await spent.wait()
-            if self._stopping:
-                return
-            old, socket = socket, await self._reconnect()
-            self._sockets.add(socket)
-            _spawn(self._tasks, self._retire(old))
+            await asyncio.sleep(WATCH_SECONDS)
+            old = self._sockets[0]
+            if await old.is_connected() and not old.expiring:
+                continue
+            if not old.expiring:
+                metrics.ERRORS.labels("socket").inc()
+                log.warning("lost the connection to Slack")
+            if old.has_answered:
+                self._failures = 0
+            self._listen_to(await self._reconnect())
+            await self._wait_for_acks()
+            await old.close()
+            self._sockets.remove(old)
 
     async def _reconnect(self) -> Socket:
         while True:
@@ -121,68 +174,33 @@ class Connection:
                 log.info("reconnected to Slack")
                 return socket
 
-    async def _retire(self, socket: Socket) -> None:
+    async def _wait_for_acks(self) -> None:
         if self._unacked:
             await asyncio.wait(self._unacked, timeout=ACK_SECONDS)
-        await socket.close()
 
-    async def _listen(self, socket: Socket, spent: asyncio.Event) -> None:
-        try:
-            await socket.ping()
-            async for frame in socket:
-                if frame.type is aiohttp.WSMsgType.PING:
-                    await socket.pong(frame.data)
-                elif frame.type is aiohttp.WSMsgType.PONG:
-                    self._answering.add(socket)
-                    self._failures = 0
-                    self._ready.set()
-                elif frame.type is aiohttp.WSMsgType.TEXT:
-                    self._receive(socket, frame.data, spent)
-        except (aiohttp.ClientError, OSError):
-            pass
-        finally:
-            if not (spent.is_set() or self._stopping):
-                metrics.ERRORS.labels("socket").inc()
-                log.warning("lost the connection to Slack")
-            self._sockets.discard(socket)
-            self._answering.discard(socket)
-            spent.set()
-
-    def _receive(self, socket: Socket, text: str, spent: asyncio.Event) -> None:
-        try:
-            envelope = dict(json.loads(text))
-        except (ValueError, TypeError):
-            log.warning("Slack sent a frame that is not a JSON object")
+    async def _handle(self, socket: AsyncBaseSocketModeClient, request: SocketModeRequest) -> None:
+        task = asyncio.current_task()  # the SDK runs each frame in a task of its own
+        if self._stopping or task is None:
             return
-        if envelope.get("type") == "disconnect":  # a warning: this socket works until the next is open
-            spent.set()
-        elif "envelope_id" in envelope and not self._stopping:
-            _spawn(self._unacked, self._answer(socket, envelope))
-
-    async def _answer(self, socket: Socket, envelope: dict[str, Any]) -> None:
-        response = await self._dispatcher.dispatch(
-            AsyncBoltRequest(mode="socket_mode", body=envelope["payload"])
-        )
-        if response.status != 200:
-            return
-        ack = {"envelope_id": envelope["envelope_id"]}
-        if response.body:
-            is_json = response.first_headers().get("content-type", "").startswith("application/json")
-            ack["payload"] = json.loads(response.body) if is_json else {"text": response.body}
-        with suppress(aiohttp.ClientError, OSError):  # Slack sends it again
-            await socket.send_json(ack)
-
-
-def _spawn(tasks: set[asyncio.Task[None]], work: Coroutine[Any, Any, None]) -> None:
-    def finished(task: asyncio.Task[None]) -> None:
-        tasks.discard(task)
-        if not task.cancelled() and (error := task.exception()):
+        self._unacked.add(task)
+        task.add_done_callback(self._unacked.discard)
+        try:
+            response = await self._dispatcher.dispatch(
+                AsyncBoltRequest(mode="socket_mode", body=request.payload)
+            )
+            if response.status == 200:
+                with suppress(ConnectionError):  # the socket is gone, so Slack sends the event again
+                    await socket.send_socket_mode_response(_ack(request, response))
+        except Exception:
             metrics.ERRORS.labels("socket").inc()
-            log.error("could not handle a frame from Slack", exc_info=error)
+            log.exception("could not handle a frame from Slack")
 
-    task = asyncio.create_task(work)
-    tasks.add(task)
-    task.add_done_callback(finished)
+
+def _ack(request: SocketModeRequest, response: BoltResponse) -> SocketModeResponse:
+    if not response.body:
+        return SocketModeResponse(request.envelope_id)
+    is_json = response.first_headers().get("content-type", "").startswith("application/json")
+    return SocketModeResponse(request.envelope_id, json.loads(response.body) if is_json else response.body)
 
 
 @asynccontextmanager
