@@ -3,6 +3,7 @@
 import copy
 import logging
 import re
+import weakref
 from collections.abc import Awaitable
 from typing import Any
 from urllib.parse import urlsplit
@@ -21,6 +22,7 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 from bot.ports import RateLimited, SlackFailure
 
 RETRIES = 3
+TIMEOUT_SECONDS = 30.0  # for each attempt, so the wait after a 429 does not count
 _PASSING_CODES = {
     "fatal_error",
     "internal_error",
@@ -33,13 +35,6 @@ _RATE_CODES = {"ratelimited", "rate_limited"}
 _REPEATABLE = re.compile(
     r"/(auth\.test|chat\.(update|delete)|\w+\.(info|history|replies|members|conversations))$"
 )
-
-
-class _Client(AsyncWebClient):
-    async def _request(self, *, http_verb: str, api_url: str, req_args: dict[str, Any]) -> dict[str, Any]:
-        # The SDK applies its timeout only to sessions that it opens itself.
-        timed = {**req_args, "timeout": aiohttp.ClientTimeout(total=self.timeout)}
-        return await super()._request(http_verb=http_verb, api_url=api_url, req_args=timed)
 
 
 class _ConnectionRetry(AsyncRetryHandler):
@@ -61,16 +56,27 @@ class _ConnectionRetry(AsyncRetryHandler):
 def make_client(token: str, base_url: str, session: aiohttp.ClientSession) -> AsyncWebClient:
     # The SDK logs bodies. This logger is outside the logging tree, so no configuration turns it on.
     silent = logging.Logger("slack_sdk", logging.CRITICAL + 1)
-    client = _Client(
+    client = AsyncWebClient(
         token=token,
         base_url=base_url,
-        session=session,
+        session=_with_timeout(session),
         logger=silent,
         retry_handlers=[AsyncRateLimitErrorRetryHandler(RETRIES), _ConnectionRetry(1)],
     )
     if client.proxy and proxy_bypass(urlsplit(base_url).netloc):  # the SDK ignores NO_PROXY
         client.proxy = None
     return client
+
+
+def _with_timeout(session: aiohttp.ClientSession) -> aiohttp.ClientSession:
+    """A session on the same connections. The SDK ignores its own timeout when it is given a session."""
+    timed = aiohttp.ClientSession(
+        connector=session.connector,
+        connector_owner=False,
+        timeout=aiohttp.ClientTimeout(total=TIMEOUT_SECONDS),
+    )
+    weakref.finalize(session, timed.detach)  # it lasts as long as `session`, and needs no closing
+    return timed
 
 
 def impatient(client: AsyncWebClient) -> AsyncWebClient:

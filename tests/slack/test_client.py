@@ -36,8 +36,9 @@ async def test_errors_become_codes(slack, client, error, code, lasting):
     assert (caught.value.code, caught.value.lasting) == (code, lasting)
 
 
-async def test_a_silent_slack_times_out(slack, client):
-    client.timeout = 0.01
+async def test_a_silent_slack_times_out(slack, session, monkeypatch):
+    monkeypatch.setattr("handlers.slack.client.TIMEOUT_SECONDS", 0.01)
+    client = make_client(slack.bot_token, slack.api_url, session)
     with slack.hold("auth.test"), pytest.raises(SlackFailure, match="timeout"):
         await call(client.auth_test())
 
