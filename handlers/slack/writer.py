@@ -8,9 +8,11 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.ports import Address, Guard, OnPosted, Reply, SlackFailure, ToolRequest
 from handlers.slack import blocks
 from handlers.slack.client import call
+from handlers.slack.deletion import Deleter
 from handlers.slack.sanitize import defuse_line, without_urls
-from handlers.slack.streaming.outlet import Workspace, check_threaded, remove
 from handlers.slack.streaming.reply import Pace, SlackReply
+from handlers.slack.streaming.shared import SharedReplyState
+from handlers.slack.streaming.status import ThreadStatus
 
 APPROVAL_LIMIT = 11_000  # characters of names and arguments on one card
 
@@ -18,18 +20,19 @@ APPROVAL_LIMIT = 11_000  # characters of names and arguments on one card
 class WebApiWriter:
     def __init__(self, client: AsyncWebClient, pace: Pace | None = None) -> None:
         self._client = client
-        self._workspace = Workspace(client)
+        self._deleter = Deleter(client)
+        self._shared = SharedReplyState(client, self._deleter)
         self._pace = pace or Pace()
 
     def reply(self, to: Address, on_posted: OnPosted, guard: Guard) -> Reply:
-        return SlackReply(self._workspace, to, on_posted, guard, self._pace)
+        return SlackReply(self._shared, to, on_posted, guard, self._pace)
 
     async def withdraw(self, channel: str, replies: Sequence[str]) -> int:
-        return [await remove(self._client, channel, ts) for ts in replies].count(False)
+        return [await self._deleter.delete(channel, ts) for ts in replies].count(False)
 
     async def clear_status(self, to: Address) -> None:
-        if self._workspace.statuses.available:
-            await self._workspace.set_status(self._workspace.client, to, "active")
+        if self._shared.statuses.available:
+            await ThreadStatus(self._shared, to).set(self._shared.impatient_client, "active")
 
     async def ask_approval(
         self, to: Address, approval_id: str, calls: Sequence[ToolRequest], expires_at: float
@@ -43,7 +46,8 @@ class WebApiWriter:
                 blocks.button("Deny", "deny", approval_id, style="danger"),
             ),
             blocks.context(
-                f"You or an admin can decide. Otherwise it expires {blocks.when(expires_at)}, and nothing is run."
+                "You or an admin can decide. "
+                f"Otherwise it expires {blocks.when(expires_at)}, and nothing is run."
             ),
         ]
         if sum(map(len, requests)) > APPROVAL_LIMIT or len(card) > blocks.MESSAGE_BLOCKS:
@@ -63,7 +67,7 @@ class WebApiWriter:
             if "too_long" in failure.code:
                 raise SlackFailure("too_long", lasting=True) from None
             raise
-        await check_threaded(self._client, to.channel, posted)
+        await self._deleter.delete_if_misplaced(to.channel, posted)
         return str(posted["ts"])
 
     async def settle_approval(self, channel: str, card: str, outcome: str) -> None:
@@ -76,7 +80,7 @@ class WebApiWriter:
             )
         except SlackFailure as failure:
             # The arguments must not stay up just because the workspace limits editing.
-            if not failure.lasting or not await remove(self._client, channel, card):
+            if not failure.lasting or not await self._deleter.delete(channel, card):
                 raise
 
 

@@ -36,7 +36,7 @@ def lay_out(text, rng, limit):
             messages.append(page.text)
             if page.last:
                 return messages, states
-            draft.turn()
+            draft.next_message()
 
 
 def inline_tokens(markdown):

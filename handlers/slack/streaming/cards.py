@@ -36,7 +36,7 @@ class Cards:
                 if self._waiting[card["id"]][1] is card:  # it may have changed again meanwhile
                     del self._waiting[card["id"]]
 
-    def turn(self) -> None:
+    def next_message(self) -> None:
         self._shown.clear()
         self._waiting = {task_id: (0, card) for task_id, (_, card) in self._waiting.items()}
 

@@ -45,8 +45,7 @@ class Draft:
         text = max(self.shown, text[: self._limit], key=len)
         return MessageText(text, ends=self.finished, last=self.finished)
 
-    def turn(self) -> None:
-        """Go on to the next message."""
+    def next_message(self) -> None:
         self._parts = self._parts[1:] or [""]
         self.shown = ""
         self._fitted = False

@@ -1,0 +1,50 @@
+"""Deleting the bot's own messages. Every `chat.delete` is made here."""
+
+from contextlib import suppress
+from typing import Any
+
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot.ports import SlackFailure
+from handlers.slack.client import call
+from handlers.slack.markup import nodes
+
+
+class Deleter:
+    def __init__(self, client: AsyncWebClient) -> None:
+        self._client = client
+
+    async def delete(self, channel: str, ts: str) -> bool:
+        """Returns True if the message is gone, and False if Slack refuses to delete it."""
+        for last_try in (False, True):
+            try:
+                await call(self._client.chat_delete(channel=channel, ts=ts))
+                return True
+            except SlackFailure as failure:
+                if not failure.lasting:
+                    raise
+                if failure.code == "message_not_found":
+                    return True
+            if not last_try:
+                with suppress(SlackFailure):  # Slack may have refused because the message is still streaming
+                    await call(self._client.chat_stopStream(channel=channel, ts=ts))
+        return False
+
+    async def delete_if_misplaced(self, channel: str, response: dict[str, Any]) -> None:
+        """Delete a reply that landed outside its thread, and raise `thread_not_found`.
+
+        Slack puts a reply to a deleted parent at the top level, in front of the whole channel.
+        """
+        if not response.get("message") or response["message"].get("thread_ts"):
+            return
+        ts = response["ts"]
+        with suppress(SlackFailure):
+            # The response may merely have left out `thread_ts`, so look at the channel before deleting.
+            page = await call(
+                self._client.conversations_history(channel=channel, latest=ts, inclusive=True, limit=1)
+            )
+            if all(message.get("ts") != ts for message in nodes(page.get("messages"))):
+                return
+        with suppress(SlackFailure):
+            await self.delete(channel, ts)
+        raise SlackFailure("thread_not_found", lasting=True)

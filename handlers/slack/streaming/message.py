@@ -1,0 +1,125 @@
+"""The Slack calls that create and change a reply's current message."""
+
+import re
+import time
+from collections.abc import Awaitable
+from typing import Any
+
+from slack_sdk.web.async_slack_response import AsyncSlackResponse
+
+from bot.ports import Address, OnPosted
+from handlers.slack.blocks import Block, clip, escape
+from handlers.slack.client import call
+from handlers.slack.markup import nodes
+from handlers.slack.sanitize import defuse_line, unlink, without_urls
+from handlers.slack.streaming.shared import SharedReplyState
+from handlers.slack.streaming.status import ThreadStatus
+
+_CLOCK_SKEW_SECONDS = 5
+
+
+class ReplyMessage:
+    def __init__(
+        self, shared: SharedReplyState, to: Address, on_posted: OnPosted, status: ThreadStatus
+    ) -> None:
+        self.ts = ""  # empty until the message exists
+        self.streaming = False
+        self._shared = shared
+        self._client = shared.impatient_client
+        self._to = to
+        self._on_posted = on_posted
+        self._status = status
+        self._requested_stream = False
+        self._requested_at = 0.0
+
+    def detach(self) -> None:
+        """Leave the message as it is, so that the next text goes into a new one."""
+        self.ts, self.streaming = "", False
+
+    def wait_out_rate_limits(self) -> None:
+        """For the calls that tidy up after a reply, which carry no new text."""
+        self._client = self._shared.patient_client
+
+    async def start_stream(self, chunks: list[Block]) -> None:
+        request = self._client.chat_startStream(
+            channel=self._to.channel,
+            thread_ts=self._to.thread,
+            recipient_user_id=self._to.asker,
+            recipient_team_id=self._to.asker_team,
+            chunks=chunks,
+        )
+        await self._create(request, streaming=True)
+
+    async def append(self, chunks: list[Block]) -> None:
+        await call(self._client.chat_appendStream(channel=self._to.channel, ts=self.ts, chunks=chunks))
+
+    async def stop_stream(self, chunks: list[Block], blocks: list[Block]) -> None:
+        await self._status.wait_for_show()
+        response = await call(
+            self._client.chat_stopStream(
+                channel=self._to.channel, ts=self.ts, chunks=chunks or None, blocks=blocks or None
+            )
+        )
+        self.streaming = self._status.showing = False
+        # Only now can this be checked: the response to `chat.startStream` does not say where it landed.
+        await self._shared.deleter.delete_if_misplaced(self._to.channel, response)
+
+    async def post(self, text: str, blocks: list[Block]) -> None:
+        request = self._client.chat_postMessage(
+            channel=self._to.channel,
+            thread_ts=self._to.thread,
+            unfurl_links=False,
+            unfurl_media=False,
+            **_content(text, blocks),
+        )
+        await self._create(request, streaming=False)
+
+    async def update(self, text: str, blocks: list[Block]) -> None:
+        await call(
+            self._client.chat_update(channel=self._to.channel, ts=self.ts, **_content(unlink(text), blocks))
+        )
+
+    async def _create(self, request: Awaitable[AsyncSlackResponse], *, streaming: bool) -> None:
+        self._requested_at, self._requested_stream = time.time(), streaming
+        await self._adopt(await call(request))
+
+    async def _adopt(self, response: dict[str, Any]) -> None:
+        self.ts, self.streaming = response["ts"], self._requested_stream
+        self._status.showing |= self.streaming
+        self._shared.posted.append((self._to.channel, self.ts))
+        await self._on_posted(self.ts)
+        await self._shared.deleter.delete_if_misplaced(self._to.channel, response)
+
+    async def adopt_if_posted(self, text: str) -> None:
+        """After a post that got no clear answer, take over the message if it did arrive."""
+        client, channel = self._shared.patient_client, self._to.channel
+        since = self._requested_at - _CLOCK_SKEW_SECONDS
+        page = await call(
+            client.conversations_replies(channel=channel, ts=self._to.thread, oldest=f"{since:.6f}")
+        )
+        for message in nodes(page.get("messages")):
+            if (
+                message.get("bot_id")
+                and float(message["ts"]) >= since
+                and (channel, message["ts"]) not in self._shared.posted
+                and _gist(message.get("text", "")) in (_gist(text), _gist(_notification(text)))
+                and message["bot_id"] == (await call(client.auth_test())).get("bot_id")
+            ):
+                await self._adopt({"ts": message["ts"]})
+                return
+
+
+def _content(markdown: str, blocks: list[Block]) -> dict[str, Any]:
+    body = [{"type": "markdown", "text": markdown}] if markdown.strip() else []
+    return {"text": _notification(markdown), "blocks": body + blocks}
+
+
+def _notification(markdown: str) -> str:
+    return (
+        clip(escape(defuse_line(without_urls(markdown))), 3000) if markdown.strip() else "Was this helpful?"
+    )
+
+
+def _gist(text: str) -> str:
+    """The first letters and digits, which Slack's reformatting leaves alone."""
+    return re.sub(r"&\w+;|[\W_]", "", text)[:40]
