@@ -5,17 +5,21 @@ from typing import Any
 
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.ports import SlackFailure
+from bot.ports import BeforeDelete, SlackFailure
 from handlers.slack.client import call
 from handlers.slack.markup import nodes
 
 
 class Deleter:
-    def __init__(self, client: AsyncWebClient) -> None:
+    def __init__(self, client: AsyncWebClient, before_delete: BeforeDelete) -> None:
         self._client = client
+        self._before_delete = before_delete
 
     async def delete(self, channel: str, ts: str) -> bool:
         """Returns True if the message is gone, and False if Slack refuses to delete it."""
+        # Slack's event does not say who deleted a message, and may arrive before the response. Unless the
+        # bot has been told first, it takes the deletion for a person's wish to forget.
+        await self._before_delete(channel, ts)
         for last_try in (False, True):
             try:
                 await call(self._client.chat_delete(channel=channel, ts=ts))

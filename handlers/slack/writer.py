@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.ports import Address, Guard, OnPosted, Reply, SlackFailure, ToolRequest
+from bot.ports import Address, BeforeDelete, Guard, OnPosted, Reply, SlackFailure, ToolRequest
 from handlers.slack import blocks
 from handlers.slack.client import call
 from handlers.slack.deletion import Deleter
@@ -18,9 +18,9 @@ APPROVAL_LIMIT = 11_000  # characters of names and arguments on one card
 
 
 class WebApiWriter:
-    def __init__(self, client: AsyncWebClient, pace: Pace | None = None) -> None:
+    def __init__(self, client: AsyncWebClient, before_delete: BeforeDelete, pace: Pace | None = None) -> None:
         self._client = client
-        self._deleter = Deleter(client)
+        self._deleter = Deleter(client, before_delete)
         self._shared = SharedReplyState(client, self._deleter)
         self._pace = pace or Pace()
 

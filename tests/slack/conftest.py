@@ -6,6 +6,7 @@ import yaml
 
 from handlers.slack.client import make_client
 from playground.slack import LocalSlack
+from tests.slack.thread import Thread
 
 MANIFEST = yaml.safe_load((Path(__file__).parents[2] / "manifest.yml").read_text())
 
@@ -36,3 +37,8 @@ def say(slack):
         return await slack.post("UBEN", channel, text, thread, deliver=False, **more)
 
     return say
+
+
+@pytest.fixture
+async def thread(slack, client, say):
+    return Thread(slack, client, await say())

@@ -1,71 +1,13 @@
 import asyncio
 import re
-from dataclasses import replace
 
 import pytest
 
-from bot.ports import Address, SlackFailure, ToolRequest
-from handlers.slack.streaming.reply import Pace
-from handlers.slack.writer import WebApiWriter
+from bot.ports import SlackFailure, ToolRequest
 from playground.slack import elements_of
+from tests.slack.thread import TurnOver
 
-QUICK = Pace(status=60, append=0, update=0, retry=0, release=20)
 STATUS = "agents.sessions.setStatus"
-
-
-class TurnOver(Exception):
-    pass
-
-
-class Thread:
-    def __init__(self, slack, client, root):
-        self.slack, self.client, self.root = slack, client, root
-        self.to = Address("CGENERAL", root.ts, "UBEN", slack.team_id)
-        self.voice = WebApiWriter(client, QUICK)
-        self.posted = []
-        self.over = False
-
-    def reply(self, **pace):
-        async def on_posted(ts):
-            self.posted.append(ts)
-
-        async def guard():
-            if self.over:
-                raise TurnOver
-
-        voice = WebApiWriter(self.client, replace(QUICK, **pace)) if pace else self.voice
-        return voice.reply(self.to, on_posted, guard)
-
-    async def begin(self, text, **pace):
-        reply = self.reply(**pace)
-        reply.write(text)
-        await self.slack.until(lambda: self.posted)
-        return reply
-
-    @property
-    def messages(self):
-        return self.slack.replies(self.root)
-
-    @property
-    def texts(self):
-        return [message.text for message in self.messages]
-
-    @property
-    def methods(self):
-        return [call.method.removeprefix("chat.") for call in self.slack.calls]
-
-    def check_ended(self, *, feedback=True):
-        assert not any(message.streaming for message in self.messages)
-        assert self.slack.status("CGENERAL", self.root) != "processing"
-        assert {message.ts for message in self.messages} <= set(self.posted)
-        rated = [message for message in self.messages if elements_of(message.blocks)]
-        assert rated == (self.messages[-1:] if feedback else [])
-        assert self.slack.pings == self.slack.unfurled == []
-
-
-@pytest.fixture
-async def thread(slack, client, say):
-    return Thread(slack, client, await say())
 
 
 async def test_a_short_answer_costs_two_calls(thread):
@@ -321,7 +263,7 @@ async def test_a_post_in_flight_is_reported_despite_cancelling_and_closing(slack
 
 async def test_withdrawing_counts_only_refusals(thread):
     reply = await thread.begin("One")
-    assert await thread.voice.withdraw("CGENERAL", [*thread.posted, "1.000000", thread.root.ts]) == 1
+    assert await thread.writer.withdraw("CGENERAL", [*thread.posted, "1.000000", thread.root.ts]) == 1
     assert thread.messages == []
     await reply.close()
     thread.check_ended(feedback=False)
@@ -329,7 +271,9 @@ async def test_withdrawing_counts_only_refusals(thread):
 
 async def test_an_approval_shows_the_exact_arguments_until_it_is_settled(slack, thread):
     body = "<!channel> *https://x.test* " + "x" * 7000
-    ts = await thread.voice.ask_approval(thread.to, "a1", [ToolRequest("send", {"body": body + "\u202e"})], 0)
+    ts = await thread.writer.ask_approval(
+        thread.to, "a1", [ToolRequest("send", {"body": body + "\u202e"})], 0
+    )
     (card,) = thread.messages
     assert f'"body": "{body}\\u202e"' in card.text.replace("\n", "")
     assert [(each["action_id"], each["value"]) for each in elements_of(card.blocks)] == [
@@ -337,9 +281,9 @@ async def test_an_approval_shows_the_exact_arguments_until_it_is_settled(slack, 
         ("deny", "a1"),
     ]
     assert slack.pings == slack.unfurled == []
-    await thread.voice.settle_approval("CGENERAL", ts, "Denied.")
+    await thread.writer.settle_approval("CGENERAL", ts, "Denied.")
     assert (card.text, elements_of(card.blocks)) == ("Denied.", [])
 
     with pytest.raises(SlackFailure, match="too_long") as caught:
-        await thread.voice.ask_approval(thread.to, "a2", [ToolRequest("send", {"body": body * 2})], 0)
+        await thread.writer.ask_approval(thread.to, "a2", [ToolRequest("send", {"body": body * 2})], 0)
     assert caught.value.lasting
