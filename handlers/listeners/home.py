@@ -13,7 +13,7 @@ from bot.channels.overview import Overview
 from bot.channels.policy import is_dm
 from bot.forgetting.requests import ForgetMe
 from bot.ports import SlackFailure
-from handlers.listeners.commands.confirming import carry_out, question, would_erase
+from handlers.listeners.confirmation import carry_out, question, would_erase
 from handlers.listeners.exports import send_export
 from handlers.listeners.greetings import suggest_prompts
 from handlers.listeners.interaction import Json, Visit

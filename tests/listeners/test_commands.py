@@ -72,7 +72,7 @@ async def test_old_counts_are_shown_anew_instead_of_being_acted_on(world, monkey
     secret = marker()
     await world.ask(secret)
     with monkeypatch.context() as patch:
-        patch.setattr("handlers.listeners.commands.confirming.FRESH_SECONDS", 0)
+        patch.setattr("handlers.listeners.confirmation.FRESH_SECONDS", 0)
         await press(world, card, "confirm")
     assert "2 questions and 2 answers" in card.text and world.on_disk(secret)
     await confirm(world, card)

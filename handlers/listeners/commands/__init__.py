@@ -9,8 +9,10 @@ from typing import Literal
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
-from handlers.listeners.commands import choices, confirming, erasing, lists, reports
-from handlers.listeners.commands.reading import first_word, quoted, unwrapped
+from handlers.listeners import confirmation
+from handlers.listeners.commands import forget, history, status
+from handlers.listeners.commands import set as choices
+from handlers.listeners.commands.arguments import first_word, quoted, unwrapped
 from handlers.listeners.exports import send_export
 from handlers.listeners.interaction import Json, Refusal, Visit
 from handlers.listeners.services import Desk
@@ -67,22 +69,22 @@ _ADMIN: tuple[Right, ...] = ("admin",)
 # The first match wins, so `forget me` stands before `forget`.
 COMMANDS = (
     Command("help", _help, "This list", arguments="[anything]"),
-    Command("status", reports.status, "What I hold here, my limits, and where text is sent", _MEMBER),
-    Command("history", lists.history, "Read what I remember of this channel", _MEMBER, "[filters]"),
-    Command("notes", lists.notes, "See and remove what I was asked to remember here", _MEMBER),
+    Command("status", status.status, "What I hold here, my limits, and where text is sent", _MEMBER),
+    Command("history", history.history, "Read what I remember of this channel", _MEMBER, "[filters]"),
+    Command("notes", history.notes, "See and remove what I was asked to remember here", _MEMBER),
     Command("export me", _export, "Get what I hold of yours as a file"),
-    Command("forget me", erasing.forget_me, "Erase what I hold of yours, in every channel"),
-    Command("forget all", erasing.forget_all, "Erase this channel's memory", _ADMIN),
-    Command("forget", erasing.forget, "Erase the messages that match", _ADMIN, "FILTERS"),
-    Command("keep", erasing.keep, "Keep only the newest N messages", _ADMIN, "N"),
-    Command("age", erasing.age, "Keep nothing older than this", _ADMIN, "DAYS|off"),
-    Command("trim", erasing.trim, "Apply those two limits now", _ADMIN),
+    Command("forget me", forget.forget_me, "Erase what I hold of yours, in every channel"),
+    Command("forget all", forget.forget_all, "Erase this channel's memory", _ADMIN),
+    Command("forget", forget.forget, "Erase the messages that match", _ADMIN, "FILTERS"),
+    Command("keep", forget.keep, "Keep only the newest N messages", _ADMIN, "N"),
+    Command("age", forget.age, "Keep nothing older than this", _ADMIN, "DAYS|off"),
+    Command("trim", forget.trim, "Apply those two limits now", _ADMIN),
     Command("set prompt", choices.prompt, "Give me standing instructions", _ADMIN, "TEXT"),
     Command("set model", choices.model, "Choose the model", _ADMIN, "NAME"),
     Command("set answer", choices.answer, "Choose when I answer", _ADMIN, "auto|mentions|all"),
     Command("set budget", choices.budget, "Limit tokens a day (workspace admins only)", _ADMIN, "TOKENS"),
-    Command("usage", reports.usage, "Tokens and feedback", _ADMIN + _MEMBER),
-    Command("audit", lists.audit, "Who erased or changed something, and when", _ADMIN + _MEMBER),
+    Command("usage", status.usage, "Tokens and feedback", _ADMIN + _MEMBER),
+    Command("audit", history.audit, "Who erased or changed something, and when", _ADMIN + _MEMBER),
 )
 
 
@@ -93,8 +95,8 @@ def register(app: AsyncApp, desk: Desk) -> None:
         await ack()
 
     app.command(re.compile("/"))(typed)  # Slack sends only this app's command, whatever it is named
-    lists.register(app, desk, _run)
-    confirming.register(app, desk)
+    history.register(app, desk, _run)
+    confirmation.register(app, desk)
 
 
 async def _run(visit: Visit, text: str) -> None:

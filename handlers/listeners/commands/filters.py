@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from bot.memory.filters import THE_BOT, TYPES, Filters, Type
-from handlers.listeners.commands.reading import folded, number, quoted, unwrapped
+from handlers.listeners.commands.arguments import folded, number, quoted, unwrapped
 from handlers.listeners.interaction import Refusal, Visit
 from handlers.slack.markup import decode
 from storage.tables import ledger

@@ -4,7 +4,7 @@ import re
 
 from bot.channels.policy import ANSWER_MODES, Policy, is_dm, policy_of
 from bot.forgetting.requests import choose
-from handlers.listeners.commands.reading import folded, is_off, is_reset, number, quoted, unwrapped
+from handlers.listeners.commands.arguments import folded, is_off, is_reset, number, quoted, unwrapped
 from handlers.listeners.interaction import Refusal, Visit
 from handlers.listeners.wording import ANSWERING, listed
 from handlers.slack import blocks

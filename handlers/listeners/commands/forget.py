@@ -4,9 +4,9 @@ from bot.channels.policy import policy_of
 from bot.forgetting import requests
 from bot.forgetting.requests import ForgetAll, ForgetMe, Trim
 from bot.memory.filters import Filters
-from handlers.listeners.commands.confirming import ask, would_erase
+from handlers.listeners.commands.arguments import is_off, is_reset, number, quoted
 from handlers.listeners.commands.filters import read_filters
-from handlers.listeners.commands.reading import is_off, is_reset, number, quoted
+from handlers.listeners.confirmation import ask, would_erase
 from handlers.listeners.interaction import Refusal, Visit
 from handlers.listeners.wording import limits
 
