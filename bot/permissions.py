@@ -1,46 +1,155 @@
-"""Who is an admin. Slack is asked at the moment of acting, and a failed look-up grants nothing."""
+"""Who may ask, read, forget, change settings and approve.
 
+Slack is asked at the moment of acting. A failed look-up grants nothing: it raises SlackFailure, or gives
+the refusal "unknown". A `refusal_to_…` method returns None if the person may, and otherwise a code that
+the caller puts into words.
+"""
+
+from typing import Literal
+
+from bot.channels.policy import is_dm
 from bot.ports import SlackFailure, SlackReader
 from bot.settings import Settings
-from storage.tables import ledger, replies
+from storage.store import Store
+from storage.tables import approvals, ledger, notes, replies
 from storage.tables.conversations import Thread
 from storage.transaction import Tx
 
+Action = Literal[
+    "see_help",
+    "export_own",
+    "forget_own",
+    "read_memory",
+    "read_records",  # usage and the audit log
+    "forget_any",
+    "change_settings",  # trimming to the limits too
+    "set_budget",
+]
+UseRefusal = Literal["guest", "outsider", "unknown"]
+ActionRefusal = UseRefusal | Literal["not_member", "not_admin", "not_workspace_admin"]
 
-class Roles:
-    def __init__(self, settings: Settings, directory: SlackReader) -> None:
-        self._named = {admin.upper() for admin in settings.admins}
-        self._settings = settings
-        self._directory = directory
+# Even people whom the operator has shut out keep these.
+_FOR_ANYONE: frozenset[Action] = frozenset({"see_help", "export_own", "forget_own"})
+_FOR_MEMBERS: frozenset[Action] = frozenset({"read_memory"})
 
-    async def is_workspace_admin(self, user: str) -> bool:
-        """Raises SlackFailure if Slack does not say."""
-        if user in self._named:
+
+def needs_admin(action: Action) -> bool:
+    return action not in _FOR_ANYONE | _FOR_MEMBERS
+
+
+def is_enabled_in(channel: str, settings: Settings) -> bool:
+    """Whether the operator lets the bot answer there."""
+    return not settings.channels or is_dm(channel) or channel in map(str.upper, settings.channels)
+
+
+class Permissions:
+    def __init__(self, settings: Settings, slack: SlackReader, store: Store) -> None:
+        self._named_admins = {admin.upper() for admin in settings.admins}
+        self._allow_guests = settings.allow_guests
+        self._allow_outsiders = settings.allow_outsiders
+        self._slack = slack
+        self._store = store
+
+    async def refusal_to_use(self, user: str, team: str = "") -> UseRefusal | None:
+        """The one rule for both asking and reading.
+
+        `team` is the person's workspace according to the event. It is used only if the look-up fails.
+        """
+        if user in self._named_admins or (self._allow_guests and self._allow_outsiders):
+            return None
+        person = await self._slack.person(user)
+        if person is None and not team:
+            return "unknown"
+        if person.is_outsider if person else team != self._slack.team:
+            return None if self._allow_outsiders else "outsider"
+        if self._allow_guests:
+            return None
+        if person is None:
+            return "unknown"
+        return "guest" if person.is_guest else None
+
+    async def refusal_to(self, action: Action, user: str, channel: str) -> ActionRefusal | None:
+        if needs_admin(action) and not await self._is_admin(user, channel):
+            return "not_admin"
+        if action == "set_budget" and not await self._is_workspace_admin(user):
+            return "not_workspace_admin"  # or people could lift the budget of their own DM
+        if action in ("read_memory", "read_records"):
+            if refusal := await self.refusal_to_use(user):
+                return refusal
+            if not await self._slack.is_member(channel, user):
+                return "not_member"
+        return None
+
+    async def may_see_every_channel(self, user: str) -> bool:
+        """Whether they may see the counts and limits of all channels. That includes no text."""
+        return await self._is_workspace_admin(user)
+
+    async def may_forget_message(self, user: str, channel: str, ts: str, author: str) -> bool:
+        """Its author may, and so may the person whom it answers, and an admin."""
+        if user == author or user == await self._store.read(_asker_of, channel, ts):
             return True
-        person = await self._directory.person(user, fresh=True)
+        return await self._is_admin(user, channel)
+
+    async def refusal_to_forget_thread(
+        self, user: str, channel: str, root: str
+    ) -> Literal["unreadable", "shared"] | None:
+        """An admin may, and so may the only person who wrote in it."""
+        if await self._is_admin(user, channel):
+            return None
+        try:
+            listing = await self._slack.thread(channel, root)
+        except SlackFailure as failure:
+            if failure.lasting:
+                return "unreadable"
+            raise
+        people = {post.author for post in listing.posts if not post.from_bot}
+        people |= await self._store.read(_askers_in, Thread(channel, root))
+        return None if listing.complete and people == {user} else "shared"
+
+    async def refusal_to_remove_note(
+        self, user: str, channel: str, note_id: int
+    ) -> Literal["gone", "not_author"] | None:
+        """Its author may, and so may an admin."""
+        author = await self._store.read(_author_of_note, channel, note_id)
+        if author is None:
+            return "gone"
+        return None if user == author or await self._is_admin(user, channel) else "not_author"
+
+    async def refusal_to_approve(
+        self, user: str, channel: str, approval: approvals.Approval
+    ) -> Literal["elsewhere", "not_asker"] | None:
+        """The asker may approve or deny, and so may an admin. `channel` is where the button was pressed."""
+        # People are admins of their own DM, so a card that was forwarded there must not count.
+        if approval.channel != channel:
+            return "elsewhere"
+        return None if user == approval.asker or await self._is_admin(user, channel) else "not_asker"
+
+    async def _is_admin(self, user: str, channel: str) -> bool:
+        # Commands and shortcuts also work in a DM between two people, and neither is its admin. Slack
+        # does not list such a DM's members to us, so only a DM with the bot passes this check.
+        if is_dm(channel) and await self._slack.is_member(channel, user):
+            return True
+        return await self._is_workspace_admin(user)
+
+    async def _is_workspace_admin(self, user: str) -> bool:
+        if user in self._named_admins:
+            return True
+        person = await self._slack.person(user, fresh=True)
         if person is None:
             raise SlackFailure("role_unknown")
         return person.is_admin
 
-    async def is_admitted(self, user: str) -> bool:
-        """Whether the operator lets this person use the bot. Anyone may forget and export their own."""
-        settings = self._settings
-        if user in self._named or (settings.allow_guests and settings.allow_outsiders):
-            return True
-        person = await self._directory.person(user)
-        if person is None:
-            raise SlackFailure("role_unknown")
-        if person.is_outsider:
-            return settings.allow_outsiders
-        return settings.allow_guests or not person.is_guest
 
-
-def asker_of(tx: Tx, channel: str, ts: str) -> str | None:
-    """Whose question one of the bot's replies answers."""
+def _asker_of(tx: Tx, channel: str, ts: str) -> str | None:
+    """If the message is one of the bot's replies, the author of the question that it answers."""
     reply = replies.find(tx, channel, ts)
     question = ledger.find(tx, channel, reply.question, "question") if reply else None
     return question.author if question else None
 
 
-def askers_in(tx: Tx, thread: Thread) -> set[str]:
+def _askers_in(tx: Tx, thread: Thread) -> set[str]:
     return {entry.author for entry in ledger.in_thread(tx, thread) if entry.state != "erased"}
+
+
+def _author_of_note(tx: Tx, channel: str, note_id: int) -> str | None:
+    return next((note.author for note in notes.in_channel(tx, channel) if note.id == note_id), None)

@@ -1,4 +1,4 @@
-"""The Bolt app: who we are in Slack, and every listener."""
+"""The Bolt app: who we are in Slack, and what Slack is told when a listener fails."""
 
 import logging
 from dataclasses import dataclass
@@ -11,8 +11,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot import metrics
 from bot.ports import SlackFailure
-from handlers.listeners import buttons, commands, events, exports, greetings, home, shortcuts
-from handlers.listeners.services import Desk
+from bot.settings import Settings
 from handlers.slack.client import call
 from storage.errors import SetupError, StorageFailure
 
@@ -44,14 +43,15 @@ async def identify(client: AsyncWebClient) -> Identity:
     return Identity(me["team_id"], me["url"], me["user_id"], me["bot_id"])
 
 
-def build_app(desk: Desk) -> AsyncApp:
-    secret = desk.settings.slack_signing_secret
+def build_app(settings: Settings, client: AsyncWebClient, me: Identity) -> AsyncApp:
+    """An app that has no listeners yet."""
+    secret = settings.slack_signing_secret
     authorized = AuthorizeResult(
         enterprise_id=None,
-        team_id=desk.directory.team,
-        bot_user_id=desk.directory.bot_user,
-        bot_id=desk.bot_id,
-        bot_token=desk.client.token,
+        team_id=me.team,
+        bot_user_id=me.bot_user,
+        bot_id=me.bot_id,
+        bot_token=client.token,
     )
 
     async def authorize() -> AuthorizeResult:
@@ -59,17 +59,15 @@ def build_app(desk: Desk) -> AsyncApp:
 
     app = AsyncApp(
         name="wipeboard",
-        logger=logging.Logger("slack_bolt", logging.CRITICAL + 1),  # it would print payloads
-        client=desk.client,
+        logger=logging.Logger("slack_bolt", logging.CRITICAL + 1),  # silenced, since Bolt logs people's text
+        client=client,
         authorize=authorize,
         signing_secret=secret.get_secret_value() if secret else "",
-        process_before_response=True,  # the ack follows the listener, so what is acked is committed
-        ignoring_self_events_enabled=False,  # it would hide that someone deleted one of our answers
+        process_before_response=True,  # ack only after the listener has committed its work
+        ignoring_self_events_enabled=False,  # or Bolt would drop the deletions of our own answers
         raise_error_for_unhandled_request=True,
     )
     app.error(_on_failure)
-    for module in (events, shortcuts, buttons, commands, exports, home, greetings):
-        module.register(app, desk)
     return app
 
 

@@ -9,16 +9,17 @@ from functools import partial
 
 import aiohttp
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
+from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.assistant import open_assistant
 from bot.memory.reconcile import Reconciler
-from bot.permissions import Roles
 from bot.settings import Settings
 from handlers.app import build_app, identify
 from handlers.configuration import bot_token, database_url, require_ready
 from handlers.jobs import next_trim, scheduled_jobs
+from handlers.listeners.background import Background
 from handlers.listeners.receipts import send_receipt
-from handlers.listeners.services import Desk
+from handlers.listeners.services import register_listeners
 from handlers.slack.client import make_client
 from handlers.slack.reader import WebApiReader
 from handlers.slack.writer import WebApiWriter
@@ -35,9 +36,14 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class RunningBot:
     store: Store
-    downtime: Reconciler
+    reconciler: Reconciler
     scheduler: AsyncIOScheduler
     url: str  # of the HTTP server
+
+    @property
+    def downtime(self) -> Reconciler:
+        """The earlier name of `reconciler`."""
+        return self.reconciler
 
 
 @asynccontextmanager
@@ -53,26 +59,29 @@ async def running_bot(settings: Settings) -> AsyncIterator[RunningBot]:
         session = await enter(aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=30)))
         client = make_client(bot_token(settings), settings.slack_api_url, session)
         me = await identify(client)
-        directory = WebApiReader(
+        slack = WebApiReader(
             client, session, team=me.team, team_url=me.team_url, bot_user=me.bot_user, bot_id=me.bot_id
         )
         assistant = await enter(
-            open_assistant(settings, store, directory, WebApiWriter(client), partial(send_receipt, client))
+            open_assistant(settings, store, slack, WebApiWriter(client), partial(send_receipt, client))
         )
         scheduler = await enter(scheduled_jobs(settings, store, assistant.reconciler))
-        desk = Desk(
-            settings,
-            store,
-            client,
-            directory,
-            me.bot_id,
-            Roles(settings, directory),
-            assistant.toolbox,
-            assistant.reconciler,
-            partial(next_trim, scheduler),
+        background = Background()
+        stack.push_async_callback(background.drain, min(settings.drain_seconds, ACK_SECONDS))
+        app = build_app(settings, client, me)
+        register_listeners(
+            app,
+            settings=settings,
+            store=store,
+            client=client,
+            slack=slack,
+            bot_id=me.bot_id,
+            reader=assistant.reader,
+            toolbox=assistant.toolbox,
+            next_trim_at=partial(next_trim, scheduler),
+            background=background,
         )
-        stack.push_async_callback(desk.drain, min(settings.drain_seconds, ACK_SECONDS))
-        url = await enter(_receiving(desk))
+        url = await enter(_receiving(settings, store, client, Dispatcher(app, assistant.reconciler.note_gap)))
         mode = "socket" if settings.slack_app_token else "http"
         log.info(
             "Wipeboard is running", extra={"mode": mode, "url": url, "team": me.team, "bot_user": me.bot_user}
@@ -81,16 +90,15 @@ async def running_bot(settings: Settings) -> AsyncIterator[RunningBot]:
 
 
 @asynccontextmanager
-async def _receiving(desk: Desk) -> AsyncIterator[str]:
-    settings = desk.settings
-    dispatcher = Dispatcher(build_app(desk), desk.downtime.note_gap)
-    health = Health(settings, desk.store, dispatcher)
+async def _receiving(
+    settings: Settings, store: Store, client: AsyncWebClient, dispatcher: Dispatcher
+) -> AsyncIterator[str]:
+    """Receives Slack's requests while it is open, and yields the URL of the HTTP server."""
+    health = Health(settings, store, dispatcher)
     async with AsyncExitStack() as stack:
         url = await stack.enter_async_context(serving(settings, health, dispatcher))
         if token := settings.slack_app_token:
-            socket = await stack.enter_async_context(
-                connected(desk.client, token.get_secret_value(), dispatcher)
-            )
+            socket = await stack.enter_async_context(connected(client, token.get_secret_value(), dispatcher))
             health.listening = socket.alive
         else:
             health.listening = lambda: True

@@ -1,4 +1,4 @@
-"""What a command can erase. A removal holds no text, so it can wait in a button for its confirmation."""
+"""What a command can erase. A request holds no text, so it can wait in a button for its confirmation."""
 
 from collections import Counter
 from typing import Annotated, ClassVar, Literal
@@ -10,6 +10,7 @@ from bot.forgetting.changeset import Cause, Erased
 from bot.forgetting.forget import Target
 from bot.memory import retention
 from bot.memory.filters import THE_BOT, Filters, matching, pinned
+from bot.permissions import Action
 from bot.settings import Settings
 from storage.tables import audit, channels, notes
 from storage.tables.bans import ANYWHERE, Ban
@@ -19,6 +20,7 @@ from storage.transaction import Tx
 class ForgetMe(BaseModel):
     kind: Literal["me"] = "me"
     reason: ClassVar[str] = "forget me"
+    action: ClassVar[Action] = "forget_own"
 
     def run(self, tx: Tx, cause: Cause, settings: Settings) -> Erased:
         return forget.forget(tx, Target([Ban("author", ANYWHERE, cause.actor)]), cause)
@@ -27,16 +29,18 @@ class ForgetMe(BaseModel):
 class ForgetAll(BaseModel):
     kind: Literal["all"] = "all"
     reason: ClassVar[str] = "forget all"
+    action: ClassVar[Action] = "forget_any"
 
     def run(self, tx: Tx, cause: Cause, settings: Settings) -> Erased:
         return forget.forget(tx, Target([Ban("channel", cause.channel)]), cause)
 
 
 class ForgetNamed(BaseModel):
-    """People or messages. Their bans also cover what is trimmed, or was only read from Slack."""
+    """Bans people or messages by id, which also reaches what was trimmed or only read from Slack."""
 
     kind: Literal["named"] = "named"
     reason: ClassVar[str] = "forget by filter"
+    action: ClassVar[Action] = "forget_any"
     scope: Literal["author", "message"]
     names: frozenset[str]
 
@@ -48,6 +52,7 @@ class ForgetNamed(BaseModel):
 class ForgetMatching(BaseModel):
     kind: Literal["matching"] = "matching"
     reason: ClassVar[str] = "forget by filter"
+    action: ClassVar[Action] = "forget_any"
     filters: Filters
 
     def run(self, tx: Tx, cause: Cause, settings: Settings) -> Erased:
@@ -62,6 +67,7 @@ class ForgetMatching(BaseModel):
 class StripTools(BaseModel):
     kind: Literal["tools"] = "tools"
     reason: ClassVar[str] = "forget tools"
+    action: ClassVar[Action] = "forget_any"
     filters: Filters
 
     def run(self, tx: Tx, cause: Cause, settings: Settings) -> Erased:
@@ -74,18 +80,17 @@ class RemoveNote(BaseModel):
     reason: ClassVar[str] = "note removed"
     id: int
 
-    def find(self, tx: Tx, channel: str) -> list[notes.Note]:
-        return [note for note in notes.in_channel(tx, channel) if note.id == self.id]
-
     def run(self, tx: Tx, cause: Cause, settings: Settings) -> Erased:
-        return forget.remove_notes(tx, self.find(tx, cause.channel), cause)
+        found = [note for note in notes.in_channel(tx, cause.channel) if note.id == self.id]
+        return forget.remove_notes(tx, found, cause)
 
 
 class Trim(BaseModel):
-    """To the channel's limits, after changing those that are given."""
+    """Sets the given limits, if any, and trims the channel to its limits."""
 
     kind: Literal["trim"] = "trim"
     reason: ClassVar[str] = "trim"
+    action: ClassVar[Action] = "change_settings"
     limits: dict[Literal["keep", "age_days"], int | None] = {}
 
     def run(self, tx: Tx, cause: Cause, settings: Settings) -> Erased:
@@ -94,14 +99,14 @@ class Trim(BaseModel):
         return retention.trim_now(tx, settings, cause)
 
 
-Removal = Annotated[
+Request = Annotated[
     ForgetMe | ForgetAll | ForgetNamed | ForgetMatching | StripTools | RemoveNote | Trim,
     Field(discriminator="kind"),
 ]
 
 
-def by_filters(tx: Tx, channel: str, filters: Filters) -> Removal | None:
-    """None if nothing matches."""
+def by_filters(tx: Tx, channel: str, filters: Filters) -> Request | None:
+    """The request that `forget FILTERS` stands for, or None if nothing matches."""
     if "human" in filters.types:
         people = Filters(authors=filters.authors - {THE_BOT}, types=filters.types)
         if filters.authors and filters == people:
@@ -115,14 +120,14 @@ def by_filters(tx: Tx, channel: str, filters: Filters) -> Removal | None:
     return ForgetMatching(filters=pinned(filters, matches))
 
 
-def preview(tx: Tx, removal: Removal, actor: str, channel: str, settings: Settings) -> Counter[str]:
-    """It needs a write transaction, and changes nothing."""
+def preview(tx: Tx, request: Request, actor: str, channel: str, settings: Settings) -> Counter[str]:
+    """Counts what the request would erase. It needs a write transaction, but changes nothing."""
     with tx.rehearsal() as trial:
-        return removal.run(trial, Cause(actor, channel, removal.reason), settings).counts
+        return request.run(trial, Cause(actor, channel, request.reason), settings).counts
 
 
 def choose(tx: Tx, actor: str, channel: str, name: str, value: int | str | None) -> None:
-    """Changes one of a channel's choices, or resets it with None. The audit log gets only numbers."""
+    """Changes a channel's setting, or resets it with None. The value is audited only if it is a number."""
     channels.choose(tx, channel, **{name: value})
     reason = f"{'reset' if value is None else 'set'} {name.removesuffix('_days')}"
     audit.add(tx, actor, channel, reason, {"to": value} if isinstance(value, int) else {})

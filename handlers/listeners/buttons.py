@@ -1,45 +1,54 @@
 """The buttons on the bot's messages in threads: Approve, Deny and feedback."""
 
+from dataclasses import dataclass
+
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
+from bot.permissions import Permissions
+from bot.tools.toolbox import Toolbox
 from bot.turns.approvals import decide
-from handlers.listeners.interaction import Json, Refusal, Visit, before_the_ack
-from handlers.listeners.services import Desk
+from handlers.listeners.interaction import Interaction, Interactions, Json, Refusal, before_the_ack
+from storage.store import Store
 from storage.tables import approvals, usage
 
 TOO_LATE = "This request is no longer open: it was already decided or cancelled, or it expired."
 
 
-def register(app: AsyncApp, desk: Desk) -> None:
-    async def decided(ack: AsyncAck, body: Json, action: Json) -> None:
-        visit = Visit.of(desk, body)
-        try:
-            await _decide(visit, action["value"], approve=action["action_id"] == "approve")
-        except Refusal as refusal:
-            desk.after_ack(visit.tell(str(refusal)))
-        await ack()
+@dataclass(frozen=True)
+class Buttons:
+    store: Store
+    toolbox: Toolbox
+    permissions: Permissions
 
-    async def voted(ack: AsyncAck, body: Json, action: Json) -> None:
-        visit, ts = Visit.of(desk, body), body["container"]["message_ts"]
-        await desk.store.write(usage.vote, visit.channel, ts, visit.user, up=action["value"] == "up")
-        await ack()
+    def register(self, app: AsyncApp, interactions: Interactions) -> None:
+        async def decided(ack: AsyncAck, body: Json, action: Json) -> None:
+            interaction = interactions.of(body)
+            try:
+                await self._decide(interaction, action["value"], approve=action["action_id"] == "approve")
+            except Refusal as refusal:
+                interaction.tell_later(str(refusal))
+            await ack()
 
-    app.action("approve")(decided)
-    app.action("deny")(decided)
-    app.action("feedback")(voted)
+        async def voted(ack: AsyncAck, body: Json, action: Json) -> None:
+            voter, ts = interactions.of(body), body["container"]["message_ts"]
+            await self.store.write(usage.vote, voter.channel, ts, voter.user, up=action["value"] == "up")
+            await ack()
 
+        app.action("approve")(decided)
+        app.action("deny")(decided)
+        app.action("feedback")(voted)
 
-async def _decide(visit: Visit, approval_id: str, *, approve: bool) -> None:
-    store = visit.desk.store
-    approval = await store.read(approvals.find, approval_id)
-    # In a DM anyone is admin, so a card that was forwarded there must not count.
-    if approval is None or approval.channel != visit.channel:
-        raise Refusal(TOO_LATE)
-    if visit.user != approval.asker:
+    async def _decide(self, interaction: Interaction, approval_id: str, *, approve: bool) -> None:
+        user, channel = interaction.user, interaction.channel
+        approval = await self.store.read(approvals.find, approval_id)
+        if approval is None:
+            raise Refusal(TOO_LATE)
         async with before_the_ack():
-            await visit.require_admin(f"Only <@{approval.asker}> or a workspace admin can decide this.")
-    tools = {
-        name for name, spec in visit.desk.toolbox.for_channel(visit.channel).items() if spec.needs_approval
-    }
-    if not await store.write(decide, approval_id, visit.user, tools, approve=approve):
-        raise Refusal(TOO_LATE)
+            refusal = await self.permissions.refusal_to_approve(user, channel, approval)
+        if refusal == "not_asker":
+            raise Refusal(f"Only <@{approval.asker}> or a workspace admin can decide this.")
+        if refusal:
+            raise Refusal(TOO_LATE)
+        tools = {name for name, spec in self.toolbox.for_channel(channel).items() if spec.needs_approval}
+        if not await self.store.write(decide, approval_id, user, tools, approve=approve):
+            raise Refusal(TOO_LATE)

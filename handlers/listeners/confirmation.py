@@ -1,104 +1,132 @@
-"""Counts first, then a danger button. Rights are checked again when it is pressed."""
+"""Shows what a request would erase, and erases it when its red button is pressed."""
 
 import time
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import partial
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from bot.forgetting import requests
 from bot.forgetting.changeset import Cause
-from bot.forgetting.requests import ForgetAll, ForgetMe, ForgetNamed, Removal, RemoveNote, StripTools, Trim
-from handlers.listeners.interaction import Json, Refusal, Visit, before_the_ack
-from handlers.listeners.services import Desk
+from bot.forgetting.requests import ForgetAll, ForgetMe, ForgetNamed, RemoveNote, Request, StripTools, Trim
+from bot.permissions import Permissions
+from bot.settings import Settings
+from handlers.listeners.interaction import Interaction, Interactions, Json, Refusal, before_the_ack
 from handlers.listeners.wording import counted, in_words, listed, newest
 from handlers.slack import blocks
+from storage.store import Store
 
-FRESH_SECONDS = 600  # older counts are shown anew before anything is erased
+FRESH_SECONDS = 600  # an older button counts again and asks again, instead of erasing
+STALE = "That was a while ago, so I counted again."
+
+_NOTE_REFUSALS = {
+    "gone": "That note is already gone.",
+    "not_author": "Only a note's author or a workspace admin can remove it.",
+}
 
 
-class _Offer(BaseModel):
-    removal: Removal
+class _Offer(BaseModel, populate_by_name=True):
+    """A red button's value. Buttons outlive an upgrade, so its JSON must stay readable."""
+
+    request: Request = Field(alias="removal")
     shown_at: float
 
 
-def register(app: AsyncApp, desk: Desk) -> None:
-    async def confirmed(ack: AsyncAck, body: Json, action: Json) -> None:
-        visit, offer = Visit.of(desk, body), _Offer.model_validate_json(action["value"])
-        try:
-            async with before_the_ack():
-                await _require_right(visit, offer.removal)
-        except Refusal as refusal:
-            desk.after_ack(visit.tell(str(refusal)))
-        else:
-            if time.time() - offer.shown_at > FRESH_SECONDS:
-                visit.later(partial(ask, visit, offer.removal, again=True))
-            else:
-                await carry_out(visit, offer.removal)
-                desk.after_ack(visit.tell(_confirmed(offer.removal), replace=True))
-        await ack()
+@dataclass(frozen=True)
+class Confirmation:
+    store: Store
+    settings: Settings
+    permissions: Permissions
 
-    async def cancelled(ack: AsyncAck, body: Json) -> None:
-        desk.after_ack(Visit.of(desk, body).tell("Cancelled. Nothing was changed.", replace=True))
-        await ack()
+    def register(self, app: AsyncApp, interactions: Interactions) -> None:
+        async def confirmed(ack: AsyncAck, body: Json, action: Json) -> None:
+            interaction = interactions.of(body)
+            try:
+                await self._confirm(interaction, action["value"])
+            except Refusal as refusal:
+                interaction.tell_later(str(refusal))
+            await ack()
 
-    async def remove_note(ack: AsyncAck, body: Json, action: Json) -> None:
-        visit, removal = Visit.of(desk, body), RemoveNote(id=action["value"])
+        async def cancelled(ack: AsyncAck, body: Json) -> None:
+            interactions.of(body).tell_later("Cancelled. Nothing was changed.", replace=True)
+            await ack()
 
-        async def offer() -> None:
-            await _require_right(visit, removal)
-            await ask(visit, removal)
+        async def remove_note(ack: AsyncAck, body: Json, action: Json) -> None:
+            interaction = interactions.of(body)
+            interaction.later(partial(self._ask_to_remove, interaction, RemoveNote(id=action["value"])))
+            await ack()
 
-        visit.later(offer)
-        await ack()
+        app.action("confirm")(confirmed)
+        app.action("cancel")(cancelled)
+        app.action("remove_note")(remove_note)
 
-    app.action("confirm")(confirmed)
-    app.action("cancel")(cancelled)
-    app.action("remove_note")(remove_note)
+    async def count(self, interaction: Interaction, request: Request) -> Counter[str]:
+        """What the request would erase now."""
+        user, channel = interaction.user, interaction.channel
+        return await self.store.write(requests.preview, request, user, channel, self.settings)
+
+    async def ask(self, interaction: Interaction, request: Request, *, again: str = "") -> None:
+        """`again` says why the person is asked again. The new question then replaces the old one."""
+        counts = await self.count(interaction, request)
+        value = _Offer(request=request, shown_at=time.time()).model_dump_json(by_alias=True)
+        label = "Trim" if isinstance(request, Trim) else "Erase"
+        await interaction.tell(
+            f"{again}\n{question(request, counts)}".lstrip(),
+            blocks.actions(
+                blocks.button(label, "confirm", value, style="danger"), blocks.button("Cancel", "cancel")
+            ),
+            replace=bool(again),
+        )
+
+    async def carry_out(self, interaction: Interaction, request: Request) -> None:
+        """Returns once the erasure is committed. The receipt is sent later, after the scrub."""
+        user, channel = interaction.user, interaction.channel
+        cause = Cause(user, channel, request.reason, {"user": user, "channel": channel})
+        await self.store.write(request.run, cause, self.settings)
+
+    async def _ask_to_remove(self, interaction: Interaction, request: RemoveNote) -> None:
+        await self._require_right(interaction, request)
+        await self.ask(interaction, request)
+
+    async def _confirm(self, interaction: Interaction, value: str) -> None:
+        offer = _Offer.model_validate_json(value)
+        async with before_the_ack():  # the person's role may have changed since they were asked
+            await self._require_right(interaction, offer.request)
+        if time.time() - offer.shown_at > FRESH_SECONDS:
+            interaction.later(partial(self.ask, interaction, offer.request, again=STALE))
+            return
+        await self.carry_out(interaction, offer.request)
+        interaction.tell_later(_confirmed(offer.request), replace=True)
+
+    async def _require_right(self, interaction: Interaction, request: Request) -> None:
+        user, channel = interaction.user, interaction.channel
+        if isinstance(request, RemoveNote):
+            if refusal := await self.permissions.refusal_to_remove_note(user, channel, request.id):
+                raise Refusal(_NOTE_REFUSALS[refusal])
+        elif await self.permissions.refusal_to(request.action, user, channel):
+            raise Refusal("Only a workspace admin can confirm this. Nothing was changed.")
 
 
-async def would_erase(visit: Visit, removal: Removal) -> str:
-    desk = visit.desk
-    return in_words(
-        await desk.store.write(requests.preview, removal, visit.user, visit.channel, desk.settings)
-    )
-
-
-async def ask(visit: Visit, removal: Removal, *, again: bool = False) -> None:
-    value = _Offer(removal=removal, shown_at=time.time()).model_dump_json()
-    await visit.tell(
-        "That was a while ago, so I counted again.\n" * again
-        + question(removal, await would_erase(visit, removal)),
-        blocks.actions(
-            blocks.button("Trim" if isinstance(removal, Trim) else "Erase", "confirm", value, style="danger"),
-            blocks.button("Cancel", "cancel"),
-        ),
-        replace=again,
-    )
-
-
-async def carry_out(visit: Visit, removal: Removal) -> None:
-    """Returns once it is committed. The receipt follows the scrub."""
-    cause = Cause(visit.user, visit.channel, removal.reason, {"user": visit.user, "channel": visit.channel})
-    await visit.desk.store.write(removal.run, cause, visit.desk.settings)
-
-
-def question(removal: Removal, erased: str) -> str:
+def question(request: Request, counts: Mapping[str, int]) -> str:
+    erased = in_words(counts)
     effect = f"This erases *{erased}* and cannot be undone." if erased else "My memory holds none of it."
-    match removal:
+    match request:
         case ForgetMe():
             asked = "Forget everything that you have written so far, in every channel and DM?"
         case ForgetAll():
             asked = "Forget everything in this channel so far? Its settings stay."
         case ForgetNamed(scope="author"):
-            people = listed([f"<@{name}>" for name in sorted(removal.names)])
+            people = listed([f"<@{name}>" for name in sorted(request.names)])
             asked = f"Forget everything that {people} wrote in this channel so far?"
         case StripTools():
             return f"Forget these tool calls? {effect} The text of my answers stays."
         case RemoveNote():
             return f"Remove this note? {effect} Its message, and answers that used it, stay in my memory."
         case Trim():
-            return f"{_new_limit(removal) or 'Trim this channel now'}? {effect} The messages stay in Slack."
+            return f"{_new_limit(request) or 'Trim this channel now'}? {effect} The messages stay in Slack."
         case _:
             asked = "Forget the messages that match?"
     return (
@@ -117,17 +145,6 @@ def _new_limit(trim: Trim) -> str:
     return ""
 
 
-def _confirmed(removal: Removal) -> str:
-    changed = isinstance(removal, Trim) and removal.limits
+def _confirmed(request: Request) -> str:
+    changed = isinstance(request, Trim) and request.limits
     return f"{'The new limit is set' if changed else 'Confirmed'}. A receipt follows once the text is gone."
-
-
-async def _require_right(visit: Visit, removal: Removal) -> None:
-    if isinstance(removal, RemoveNote):
-        found = await visit.desk.store.read(removal.find, visit.channel)
-        if not found:
-            raise Refusal("That note is already gone.")
-        if found[0].author != visit.user:
-            await visit.require_admin("Only a note's author or a workspace admin can remove it.")
-    elif not isinstance(removal, ForgetMe):
-        await visit.require_admin("Only a workspace admin can confirm this. Nothing was changed.")

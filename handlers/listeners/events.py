@@ -9,11 +9,12 @@ from slack_bolt.async_app import AsyncApp
 from bot.forgetting.changeset import Cause
 from bot.forgetting.edits import apply_edit, lost_copies
 from bot.forgetting.forget import Target, forget, forget_channel
-from bot.ports import Post
+from bot.ports import Post, SlackReader
+from bot.settings import Settings
 from bot.turns import intake
-from handlers.listeners.services import Desk
 from handlers.slack.posts import read_post
 from storage.rekeying import rekey
+from storage.store import Store
 from storage.tables.bans import ANYWHERE, Ban
 from storage.tables.conversations import Thread
 
@@ -22,8 +23,8 @@ Json = dict[str, Any]
 log = logging.getLogger(__name__)
 
 
-def register(app: AsyncApp, desk: Desk) -> None:
-    events = _Events(desk)
+def register(app: AsyncApp, store: Store, settings: Settings, slack: SlackReader, bot_id: str) -> None:
+    events = _Events(store, settings, slack, bot_id)
     # One listener for every subtype: Bolt runs only the first match, and `app.message` misses deletions.
     app.event("message")(events.message)
     app.event("app_mention")(events.mention)
@@ -37,9 +38,11 @@ def register(app: AsyncApp, desk: Desk) -> None:
 
 
 class _Events:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
-        self._store = desk.store
+    def __init__(self, store: Store, settings: Settings, slack: SlackReader, bot_id: str) -> None:
+        self._store = store
+        self._settings = settings
+        self._slack = slack
+        self._bot_id = bot_id
 
     async def message(self, event: Json) -> None:
         subtype, inner = event.get("subtype"), event.get("message") or {}
@@ -83,18 +86,18 @@ class _Events:
     def _read(self, message: object, channel: str) -> Post | None:
         if not isinstance(message, dict):  # `previous_message` can be an empty list
             return None
-        return read_post(message, channel, self._desk.directory.bot_user, self._desk.bot_id)
+        return read_post(message, channel, self._slack.bot_user, self._bot_id)
 
     async def _posted(self, event: Json, *, mentions_bot: bool) -> None:
-        post, directory = self._read(event, event.get("channel", "")), self._desk.directory
+        post, slack = self._read(event, event.get("channel", "")), self._slack
         if post is None or post.ours or not post.channel:
             return
         arrival = intake.Arrival(
             post,
-            author_team=event.get("user_team") or event.get("team") or directory.team,
-            mentions_bot=mentions_bot or f"<@{directory.bot_user}" in (event.get("text") or ""),
+            author_team=event.get("user_team") or event.get("team") or slack.team,
+            mentions_bot=mentions_bot or f"<@{slack.bot_user}" in (event.get("text") or ""),
         )
-        await self._store.write(intake.accept, arrival, self._desk.settings, directory.team)
+        await self._store.write(intake.accept, arrival, self._settings, slack.team)
 
     async def _changed(self, event: Json) -> None:
         channel = event["channel"]

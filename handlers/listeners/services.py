@@ -1,51 +1,93 @@
-"""What the Slack listeners work with."""
+"""The one place that builds the listeners. Each is given only the services that it uses."""
 
-import asyncio
-import logging
-from collections.abc import Callable, Coroutine
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable
+from functools import partial
 
+from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot import metrics
-from bot.memory.reconcile import Reconciler
-from bot.permissions import Roles
+from bot.memory.reader import Reader
+from bot.permissions import Permissions
 from bot.settings import Settings
 from bot.tools.toolbox import Toolbox
+from handlers.listeners import events
+from handlers.listeners.background import Background
+from handlers.listeners.buttons import Buttons
+from handlers.listeners.commands.audit import show_audit
+from handlers.listeners.commands.filters import FilterParser
+from handlers.listeners.commands.forget import ForgetCommands
+from handlers.listeners.commands.help import show_help
+from handlers.listeners.commands.history import show_history
+from handlers.listeners.commands.keep_age_trim import LimitCommands
+from handlers.listeners.commands.notes import show_notes
+from handlers.listeners.commands.router import Router, Run
+from handlers.listeners.commands.set import SetCommands
+from handlers.listeners.commands.status import show_status
+from handlers.listeners.commands.usage import show_usage
+from handlers.listeners.confirmation import Confirmation
+from handlers.listeners.exports import Exports
+from handlers.listeners.greetings import Greetings
+from handlers.listeners.home import Home
+from handlers.listeners.home_view import HomeView
+from handlers.listeners.interaction import Interactions
+from handlers.listeners.shortcuts import Shortcuts
 from handlers.slack.reader import WebApiReader
 from storage.store import Store
 
-log = logging.getLogger(__name__)
 
+def register_listeners(
+    app: AsyncApp,
+    *,
+    settings: Settings,
+    store: Store,
+    client: AsyncWebClient,
+    slack: WebApiReader,
+    bot_id: str,
+    reader: Reader,
+    toolbox: Toolbox,
+    next_trim_at: Callable[[], float | None],
+    background: Background,
+) -> None:
+    """`next_trim_at` gives the Unix time at which the scheduled trim runs next."""
+    permissions = Permissions(settings, slack, store)
+    interactions = Interactions(client, settings.command, background)
+    confirmation = Confirmation(store, settings, permissions)
+    exports = Exports(client, slack, reader)
+    greetings = Greetings(client, store, settings, toolbox, slack.bot_user)
+    home_view = HomeView(client, slack, store, settings, permissions, next_trim_at)
 
-@dataclass(frozen=True)
-class Desk:
-    settings: Settings
-    store: Store
-    client: AsyncWebClient
-    directory: WebApiReader
-    bot_id: str
-    roles: Roles
-    toolbox: Toolbox
-    downtime: Reconciler
-    next_trim: Callable[[], float | None]  # when the scheduled job runs next, as a Unix time
-    _tasks: set[asyncio.Task[None]] = field(default_factory=set)
+    filters = FilterParser(store, slack)
+    forget = ForgetCommands(store, filters, confirmation)
+    limits = LimitCommands(store, settings, confirmation)
+    set_commands = SetCommands(store, settings, permissions, slack.bot_user)
+    commands: dict[str, Run] = {
+        "help": partial(show_help, slack.bot_user),
+        "status": partial(show_status, store, settings, toolbox, next_trim_at),
+        "history": partial(show_history, reader, slack, filters),
+        "notes": partial(show_notes, reader, slack),
+        "export me": exports.export_me,
+        "forget me": forget.forget_me,
+        "forget all": forget.forget_all,
+        "forget": forget.forget_matching,
+        "keep": limits.keep,
+        "age": limits.age,
+        "trim": limits.trim,
+        "set prompt": set_commands.prompt,
+        "set model": set_commands.model,
+        "set answer": set_commands.answer,
+        "set budget": set_commands.budget,
+        "usage": partial(show_usage, store, settings),
+        "audit": partial(show_audit, store),
+    }
 
-    def after_ack(self, work: Coroutine[Any, Any, None]) -> None:
-        """Slack gets its ack when the listener returns. This is for slow work that a crash may lose."""
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._finished)
-
-    async def drain(self, seconds: float) -> None:
-        if self._tasks:
-            _, unfinished = await asyncio.wait(self._tasks, timeout=seconds)
-            for task in unfinished:
-                task.cancel()
-
-    def _finished(self, task: asyncio.Task[None]) -> None:
-        self._tasks.remove(task)
-        if not task.cancelled() and (error := task.exception()):
-            metrics.ERRORS.labels("listener").inc()
-            log.error("a listener failed after its ack", exc_info=error)
+    events.register(app, store, settings, slack, bot_id)
+    greetings.register(app, background)
+    for listener in (
+        Shortcuts(client, slack, bot_id, store, permissions),
+        Buttons(store, toolbox, permissions),
+        Router(commands, permissions, slack.bot_user),
+        Home(client, home_view, confirmation, exports, greetings),
+        confirmation,
+        exports,
+    ):
+        listener.register(app, interactions)

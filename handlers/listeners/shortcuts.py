@@ -3,26 +3,26 @@
 import asyncio
 from collections import Counter
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
 from pydantic import BaseModel
 from slack_bolt.async_app import AsyncAck, AsyncApp
+from slack_sdk.web.async_client import AsyncWebClient
 
-from bot import permissions
 from bot.forgetting import forget
 from bot.forgetting.changeset import Cause
 from bot.forgetting.forget import Target
-from bot.ports import SlackFailure
-from handlers.listeners.interaction import Json, Refusal, Visit, before_the_ack
-from handlers.listeners.services import Desk
+from bot.permissions import Permissions
+from bot.ports import SlackFailure, SlackReader
+from handlers.listeners.interaction import Interaction, Interactions, Json, Refusal, before_the_ack
 from handlers.listeners.wording import counted, in_words
 from handlers.slack import blocks
 from handlers.slack.client import call
 from handlers.slack.posts import read_post
+from storage.store import Store
 from storage.tables.bans import Ban
-from storage.tables.conversations import Thread
 
 DIALOG = "forget"
 PREVIEW_SECONDS = 1  # a dialog must open within three seconds of the press
@@ -35,6 +35,7 @@ NOT_YOUR_THREAD = (
     "Other people wrote in this thread, so only a workspace admin can have me forget all of it. "
     "Use *Forget this message* on your own messages. Nothing was changed."
 )
+UNREADABLE_THREAD = "I cannot read this thread, so I cannot tell that it is yours alone."
 TOO_SLOW = "I could not open the dialog in time, so nothing was forgotten. Please use the shortcut again."
 
 
@@ -56,99 +57,93 @@ class Subject(BaseModel):
         return Target([ban], narrow=narrow, text=text)
 
 
-def register(app: AsyncApp, desk: Desk) -> None:
-    async def pressed(ack: AsyncAck, body: Json) -> None:
-        visit = Visit.of(desk, body)
-        visit.later(partial(_open, visit, body))
-        await ack()
+@dataclass(frozen=True)
+class Shortcuts:
+    client: AsyncWebClient
+    slack: SlackReader
+    bot_id: str
+    store: Store
+    permissions: Permissions
 
-    async def submitted(ack: AsyncAck, body: Json) -> None:
-        subject = Subject.model_validate_json(body["view"]["private_metadata"])
-        visit = replace(Visit.of(desk, body), channel=subject.channel)
-        try:
-            await _forget(visit, subject, body["view"]["state"]["values"])
-        except Refusal as refusal:
-            await ack(response_action="errors", errors={"rule": str(refusal).replace("*", "")})
-        else:
+    def register(self, app: AsyncApp, interactions: Interactions) -> None:
+        async def pressed(ack: AsyncAck, body: Json) -> None:
+            interaction = interactions.of(body)
+            interaction.later(partial(self._open, interaction, body))
             await ack()
 
-    app.shortcut("forget_message")(pressed)
-    app.shortcut("forget_thread")(pressed)
-    app.view(DIALOG)(submitted)
+        async def submitted(ack: AsyncAck, body: Json) -> None:
+            subject = Subject.model_validate_json(body["view"]["private_metadata"])
+            interaction = replace(interactions.of(body), channel=subject.channel)
+            try:
+                await self._forget(interaction, subject, body["view"]["state"]["values"])
+            except Refusal as refusal:
+                await ack(response_action="errors", errors={"rule": str(refusal).replace("*", "")})
+            else:
+                await ack()
 
+        app.shortcut("forget_message")(pressed)
+        app.shortcut("forget_thread")(pressed)
+        app.view(DIALOG)(submitted)
 
-async def _open(visit: Visit, body: Json) -> None:
-    desk, message = visit.desk, body["message"]
-    subject = Subject(
-        scope="thread" if body["callback_id"] == "forget_thread" else "message",
-        channel=visit.channel,
-        ts=message["ts"],
-        root=message.get("thread_ts") or message["ts"],
-        author=message.get("user") or "",
-    )
-    await _require_right(visit, subject)
-    post = read_post(message, visit.channel, desk.directory.bot_user, desk.bot_id)
-    text = post.text if post else ""
-    if subject.scope == "thread":
-        with suppress(TimeoutError, SlackFailure):
-            text = await asyncio.wait_for(_text_in_slack(desk, subject), PREVIEW_SECONDS)
-    full, narrow = await asyncio.gather(
-        desk.store.write(forget.preview, subject.target()),
-        desk.store.write(forget.preview, subject.target(narrow=True, text=text)),
-    )
-    try:
-        await call(desk.client.views_open(trigger_id=body["trigger_id"], view=_dialog(subject, full, narrow)))
-    except SlackFailure:
-        raise Refusal(TOO_SLOW) from None
-
-
-async def _forget(visit: Visit, subject: Subject, values: Json) -> None:
-    narrow = values["rule"]["rule"]["selected_option"]["value"] == "narrow"
-    withdraw = bool(values["withdraw"]["withdraw"].get("selected_options"))
-    async with before_the_ack():
-        await _require_right(visit, subject)
-        text = await _text_in_slack(visit.desk, subject) if narrow else ""
-    # Slack shows nothing in a thread that has just lost its last reply.
-    thread = subject.root if subject.root != subject.ts and not withdraw else ""
-    receipt_to = {"user": visit.user, "channel": visit.channel, "thread": thread}
-    reason = f"forget {subject.scope}" + " (narrow)" * narrow
-    cause = Cause(visit.user, visit.channel, reason, receipt_to, withdraw)
-    await visit.desk.store.write(forget.forget, subject.target(narrow=narrow, text=text), cause)
-
-
-async def _require_right(visit: Visit, subject: Subject) -> None:
-    desk = visit.desk
-    if subject.scope == "message":
-        asker = await desk.store.read(permissions.asker_of, subject.channel, subject.ts)
-        if visit.user not in (subject.author, asker):
-            await visit.require_admin(NOT_YOUR_MESSAGE)
-    elif not await visit.is_admin():
-        thread = Thread(subject.channel, subject.root)
+    async def _open(self, interaction: Interaction, body: Json) -> None:
+        message = body["message"]
+        subject = Subject(
+            scope="thread" if body["callback_id"] == "forget_thread" else "message",
+            channel=interaction.channel,
+            ts=message["ts"],
+            root=message.get("thread_ts") or message["ts"],
+            author=message.get("user") or "",
+        )
+        await self._require_right(interaction, subject)
+        post = read_post(message, interaction.channel, self.slack.bot_user, self.bot_id)
+        text = post.text if post else ""
+        if subject.scope == "thread":
+            with suppress(TimeoutError, SlackFailure):
+                text = await asyncio.wait_for(self._text_in_slack(subject), PREVIEW_SECONDS)
+        full, narrow = await asyncio.gather(
+            self.store.write(forget.preview, subject.target()),
+            self.store.write(forget.preview, subject.target(narrow=True, text=text)),
+        )
         try:
-            listing = await desk.directory.thread(*thread)
+            await call(
+                self.client.views_open(trigger_id=body["trigger_id"], view=_dialog(subject, full, narrow))
+            )
+        except SlackFailure:
+            raise Refusal(TOO_SLOW) from None
+
+    async def _forget(self, interaction: Interaction, subject: Subject, values: Json) -> None:
+        narrow = values["rule"]["rule"]["selected_option"]["value"] == "narrow"
+        withdraw = bool(values["withdraw"]["withdraw"].get("selected_options"))
+        async with before_the_ack():
+            await self._require_right(interaction, subject)
+            text = await self._text_in_slack(subject) if narrow else ""
+        # Deleting our replies may empty the thread, and Slack shows no private message in an empty one.
+        thread = subject.root if subject.root != subject.ts and not withdraw else ""
+        receipt_to = {"user": interaction.user, "channel": interaction.channel, "thread": thread}
+        reason = f"forget {subject.scope}" + " (narrow)" * narrow
+        cause = Cause(interaction.user, interaction.channel, reason, receipt_to, withdraw)
+        await self.store.write(forget.forget, subject.target(narrow=narrow, text=text), cause)
+
+    async def _require_right(self, interaction: Interaction, subject: Subject) -> None:
+        user, channel = interaction.user, subject.channel
+        if subject.scope == "message":
+            if not await self.permissions.may_forget_message(user, channel, subject.ts, subject.author):
+                raise Refusal(NOT_YOUR_MESSAGE)
+        elif refusal := await self.permissions.refusal_to_forget_thread(user, channel, subject.root):
+            raise Refusal(UNREADABLE_THREAD if refusal == "unreadable" else NOT_YOUR_THREAD)
+
+    async def _text_in_slack(self, subject: Subject) -> str:
+        """The narrow rule needs the text, which memory lacks for a trimmed or unstored message."""
+        try:
+            if subject.scope == "thread":
+                listing = await self.slack.thread(subject.channel, subject.root)
+                return "\n".join(post.text for post in listing.posts)
+            post = await self.slack.post(subject.channel, subject.ts, subject.root)
         except SlackFailure as failure:
             if failure.lasting:
-                raise Refusal("I cannot read this thread, so I cannot tell that it is yours alone.") from None
+                return ""
             raise
-        people = {post.author for post in listing.posts if not post.from_bot}
-        if not listing.complete or people | await desk.store.read(permissions.askers_in, thread) != {
-            visit.user
-        }:
-            raise Refusal(NOT_YOUR_THREAD)
-
-
-async def _text_in_slack(desk: Desk, subject: Subject) -> str:
-    """The narrow rule compares words, and memory lacks those of chatter and of trimmed messages."""
-    try:
-        if subject.scope == "thread":
-            listing = await desk.directory.thread(subject.channel, subject.root)
-            return "\n".join(post.text for post in listing.posts)
-        post = await desk.directory.post(subject.channel, subject.ts, subject.root)
-    except SlackFailure as failure:
-        if failure.lasting:
-            return ""
-        raise
-    return post.text if post else ""
+        return post.text if post else ""
 
 
 def _dialog(subject: Subject, full: Counter[str], narrow: Counter[str]) -> Json:

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from handlers.listeners.commands import COMMANDS
+from handlers.listeners.commands.table import COMMANDS
 from playground.model import Call, Say
 from tests.acting import asks, command, confirm, confirmed, export_me, press
 from tests.world import ADA, BEN, CY, GENERAL, RANDOM, marker

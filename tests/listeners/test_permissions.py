@@ -103,6 +103,18 @@ async def test_guests_and_outsiders_can_be_shut_out_but_keep_their_rights(stoppe
     assert not world.on_disk(secret)
 
 
+@pytest.mark.settings(allow_guests=False, allow_outsiders=False, admins=("UNAMED",))
+async def test_one_rule_says_who_may_use_the_bot(world):
+    join(world, "UNAMED", is_restricted=True)
+    join(world, "UGUEST", is_restricted=True)
+    join(world, "UFOREIGN", team_id="TOTHER")
+    assert "I hold no messages" in (await command(world, "history", "UNAMED")).text
+    assert "not enabled for" in (await command(world, "history", "UGUEST")).text
+    assert "not enabled for" in (await command(world, "history", "UFOREIGN")).text
+    world.slack.fail("users.info", "internal_error")
+    assert "did nothing" in (await command(world, "history", CY)).text
+
+
 async def test_a_dm_between_two_people_makes_neither_its_admin(world):
     secret = marker()
     between = world.slack.add_channel("DPAIR", "directmessage", [BEN, CY], "im", with_bot=False)

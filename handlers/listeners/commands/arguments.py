@@ -13,7 +13,7 @@ _NUMBER = re.compile(r"(\d{1,3}(?:[,_ ]\d{3}){1,4}|\d{1,15}(?:\.\d{1,3})?) ?([a-
 
 
 def unwrapped(text: str) -> str:
-    """Without the space, and any quotes or formatting marks, around the whole."""
+    """Strips the spaces, and one pair of quotes or formatting marks, from around the text."""
     text = text.strip().strip(_INVISIBLE).strip()
     for pair in _PAIRS:
         inner = text[1:-1]
@@ -23,7 +23,7 @@ def unwrapped(text: str) -> str:
 
 
 def folded(text: str) -> str:
-    """For comparing with a keyword. Phones add a capital, and a full stop after two spaces."""
+    """Normalizes text to compare it with a keyword. Phones add capitals and full stops unasked."""
     return unwrapped(" ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".!"))
 
 
@@ -46,14 +46,14 @@ def number(text: str, units: dict[str, int], most: int) -> int | None:
     if not match or (match[2] and match[2] not in units):
         return None
     factor = units.get(match[2], 1)
-    if "." in match[1] and factor < 1000:  # 1.000 is one or a thousand
+    if "." in match[1] and factor < 1000:  # ambiguous: 1.000 can mean one or a thousand
         return None
     value = Decimal(re.sub("[,_ ]", "", match[1])) * factor
     return int(value) if 1 <= value <= most else None
 
 
 def quoted(text: str) -> str:
-    """What the person typed, for an error message."""
+    """What the person typed, shortened and made safe to repeat in an error message."""
     named = re.sub(r"<@(?:\w+\|)?([^<>]*)>", r"@\1", text)
     shown = " ".join(decode(named).replace("`", "'").split())
     return f"`{blocks.escape(blocks.clip(shown, 60))}`"

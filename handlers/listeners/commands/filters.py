@@ -2,15 +2,18 @@
 
 import re
 from collections import defaultdict
+from dataclasses import dataclass
 
 from bot.memory.filters import THE_BOT, TYPES, Filters, Type
+from bot.ports import SlackReader
 from handlers.listeners.commands.arguments import folded, number, quoted, unwrapped
-from handlers.listeners.interaction import Refusal, Visit
+from handlers.listeners.interaction import Interaction, Refusal
 from handlers.slack.markup import decode
+from storage.store import Store
 from storage.tables import ledger
 
 MAX_VALUES = 20
-MAX_CHARACTERS = 1500  # they travel in a button's value
+MAX_CHARACTERS = 1500  # the filters must fit in a button's value
 MAX_LAST = 1_000_000
 
 _VALUE = r"""<[^<>]*>|"[^"]*"|“[^”]*”|‘[^’]*’|'[^']*'|[^\s,|]+"""
@@ -30,29 +33,39 @@ _TYPE_WORDS: dict[str, Type] = {
 }
 
 
-async def read_filters(visit: Visit, verb: str, text: str) -> Filters:
-    reader = _FilterParser(visit, verb)
-    terms = reader.terms(text)
-    if terms["-last"] or len(terms["last"]) > 1:
-        raise reader.refusal("`last:` takes one number and no `-`.", "last:5")
-    types = {reader.type(value) for value in terms["type"]} or set(TYPES)
-    return Filters(
-        authors=frozenset([await reader.author(value) for value in terms["from"]]),
-        not_authors=frozenset([await reader.author(value) for value in terms["-from"]]),
-        ids=frozenset(map(reader.ts, terms["id"])),
-        not_ids=frozenset(map(reader.ts, terms["-id"])),
-        types=frozenset(types - {reader.type(value) for value in terms["-type"]}),
-        last=next(map(reader.last, terms["last"]), None),
-    )
+@dataclass(frozen=True)
+class FilterParser:
+    store: Store
+    slack: SlackReader
+
+    async def parse(self, interaction: Interaction, verb: str, text: str) -> Filters:
+        """Raises Refusal, with an example that begins with `verb`, if the text cannot be understood."""
+        parsing = _Parsing(self.store, self.slack, interaction, verb)
+        terms = parsing.terms(text)
+        if terms["-last"] or len(terms["last"]) > 1:
+            raise parsing.refusal("`last:` takes one number and no `-`.", "last:5")
+        types = {parsing.type(value) for value in terms["type"]} or set(TYPES)
+        return Filters(
+            authors=frozenset([await parsing.author(value) for value in terms["from"]]),
+            not_authors=frozenset([await parsing.author(value) for value in terms["-from"]]),
+            ids=frozenset(map(parsing.ts, terms["id"])),
+            not_ids=frozenset(map(parsing.ts, terms["-id"])),
+            types=frozenset(types - {parsing.type(value) for value in terms["-type"]}),
+            last=next(map(parsing.last, terms["last"]), None),
+        )
 
 
-class _FilterParser:
-    def __init__(self, visit: Visit, verb: str) -> None:
-        self._visit = visit
+class _Parsing:
+    """The filters of one command."""
+
+    def __init__(self, store: Store, slack: SlackReader, interaction: Interaction, verb: str) -> None:
+        self._store = store
+        self._slack = slack
+        self._interaction = interaction
         self._verb = verb
 
     def refusal(self, cause: str, example: str) -> Refusal:
-        return Refusal(f"{cause} For example: {self._visit.typed(f'{self._verb} {example}')}")
+        return Refusal(f"{cause} For example: {self._interaction.typed(f'{self._verb} {example}')}")
 
     def terms(self, text: str) -> defaultdict[str, list[str]]:
         terms = defaultdict[str, list[str]](list)
@@ -89,7 +102,7 @@ class _FilterParser:
 
     def ts(self, value: str) -> str:
         if link := _PERMALINK.search(value):
-            if link[1] != self._visit.channel:
+            if link[1] != self._interaction.channel:
                 raise Refusal("That link is to a message in another conversation. Use the command there.")
             return f"{link[2]}.{link[3]}"
         if ts := re.fullmatch(r"p?([0-9]{10})\.?([0-9]{6})", folded(decode(value))):
@@ -98,24 +111,22 @@ class _FilterParser:
         raise self.refusal(cause, "id:LINK")
 
     async def author(self, value: str) -> str:
-        directory = self._visit.desk.directory
         if mention := re.fullmatch(r"<@(\w+)(\|[^>]*)?>", value):
             user = mention[1]
         elif folded(value) == "me":
-            user = self._visit.user
+            user = self._interaction.user
         else:
             user = await self._named(decode(value).removeprefix("@"))
-        return THE_BOT if user == directory.bot_user else user
+        return THE_BOT if user == self._slack.bot_user else user
 
     async def _named(self, name: str) -> str:
-        """Slack leaves a name as text unless it is picked from the list."""
-        desk = self._visit.desk
-        stored = await desk.store.read(ledger.stored, channel=self._visit.channel)
+        """The id of the person with this name. Slack sends an id only for a name picked from its list."""
+        stored = await self._store.read(ledger.stored, channel=self._interaction.channel)
         found = [
             user
-            for user in {entry.author for entry in stored} | {desk.directory.bot_user}
+            for user in {entry.author for entry in stored} | {self._slack.bot_user}
             if user == name.upper()
-            or ((person := await desk.directory.person(user)) and folded(person.name) == folded(name))
+            or ((person := await self._slack.person(user)) and folded(person.name) == folded(name))
         ]
         if len(found) == 1:
             return found[0]

@@ -1,41 +1,50 @@
-"""`status` and `usage`."""
+"""`status`."""
+
+from collections.abc import Callable
 
 from yarl import URL
 
 from bot.channels import overview
 from bot.channels.policy import is_dm
-from bot.turns.intake import is_allowed
+from bot.permissions import is_enabled_in
+from bot.settings import Settings
+from bot.tools.toolbox import Toolbox
 from bot.turns.notices import CHANNEL_NOT_ALLOWED
-from handlers.listeners.interaction import Visit
-from handlers.listeners.wording import ANSWERING, counted, in_words, limits, next_trim, spending
+from handlers.listeners.interaction import Interaction
+from handlers.listeners.wording import ANSWERING, in_words, limits, next_trim, spending
 from handlers.slack import blocks
-from storage.tables import usage as spent
+from storage.store import Store
 
 
-async def status(visit: Visit, _: str) -> None:
-    desk = visit.desk
-    here = await desk.store.read(overview.of_channel, visit.channel, desk.settings)
+async def show_status(
+    store: Store,
+    settings: Settings,
+    toolbox: Toolbox,
+    next_trim_at: Callable[[], float | None],
+    interaction: Interaction,
+    _: str,
+) -> None:
+    here = await store.read(overview.of_channel, interaction.channel, settings)
     lines = [
-        f"*Memory:* I hold {in_words(here.held) or 'nothing'} here. {visit.typed('history')} shows it.",
-        f"*Limit:* I keep {limits(here.policy)}. {next_trim(desk.next_trim())}",
-        f"*I answer* {'every message' if is_dm(visit.channel) else ANSWERING[here.policy.answer]}.",
+        f"*Memory:* I hold {in_words(here.held) or 'nothing'} here. {interaction.typed('history')} shows it.",
+        f"*Limit:* I keep {limits(here.policy)}. {next_trim(next_trim_at())}",
+        f"*I answer* {'every message' if is_dm(interaction.channel) else ANSWERING[here.policy.answer]}.",
         f"*Today:* {spending(here)}.",
     ]
-    if not is_allowed(visit.channel, desk.settings):
+    if not is_enabled_in(interaction.channel, settings):
         lines.insert(0, f"*{CHANNEL_NOT_ALLOWED}*")
     prompt = here.policy.prompt
-    await visit.tell(
+    await interaction.tell(
         "\n".join(lines),
         *([blocks.section("*Standing instructions*"), blocks.plain(prompt)] if prompt else []),
-        *_where_text_goes(visit, here.policy.model),
+        *_where_text_goes(settings, toolbox, interaction.channel, here.policy.model),
     )
 
 
-def _where_text_goes(visit: Visit, model: str) -> list[blocks.Block]:
-    settings = visit.desk.settings
+def _where_text_goes(settings: Settings, toolbox: Toolbox, channel: str, model: str) -> list[blocks.Block]:
     host = URL(settings.openai_base_url).host if settings.openai_base_url else "OpenAI"
     by_service: dict[str, list[str]] = {}
-    for name, spec in visit.desk.toolbox.for_channel(visit.channel).items():
+    for name, spec in toolbox.for_channel(channel).items():
         by_service.setdefault(spec.sends_to, []).append(name)
     inside = by_service.pop("", [])
     outside = [f"• Questions and their context go to the model `{model}` at {host}."]
@@ -51,18 +60,3 @@ def _where_text_goes(visit: Visit, model: str) -> list[blocks.Block]:
 def _names(tools: list[str], most: int = 8) -> str:
     more = f" and {len(tools) - most} more" if len(tools) > most else ""
     return ", ".join(f"`{name}`" for name in tools[:most]) + more
-
-
-async def usage(visit: Visit, _: str) -> None:
-    store, channel = visit.desk.store, visit.channel
-    here = await store.read(overview.of_channel, channel, visit.desk.settings)
-    lines = ["*Usage in this channel* (days are UTC)"]
-    for label, days in (("Today", 1), ("Last 7 days", 7), ("Last 30 days", 30)):
-        used = await store.read(spent.recent, channel, days)
-        lines.append(
-            f"{label}: {counted(used.turns, 'answer')}, {counted(used.tokens, 'token')} "
-            f"({used.input_tokens:,} in, {used.output_tokens:,} out)"
-        )
-    up, down = await store.read(spent.votes, channel)
-    budget = spending(here) if here.policy.budget else f"none. To set one: {visit.typed('set budget 200k')}"
-    await visit.tell("\n".join([*lines, f"Budget: {budget}", f"Feedback so far: {up:,} good, {down:,} bad"]))

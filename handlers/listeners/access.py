@@ -1,0 +1,40 @@
+"""Asks whether someone may use a command, and puts a refusal into words."""
+
+from typing import assert_never
+
+from bot.permissions import Action, Permissions
+from handlers.listeners.interaction import NO_WORD_FROM_SLACK, Interaction, Refusal
+
+
+async def require(
+    permissions: Permissions, interaction: Interaction, action: Action, *, command: str, bot_user: str
+) -> None:
+    """Raises Refusal unless the person may take the action in this channel."""
+    typed = interaction.typed
+    match refusal := await permissions.refusal_to(action, interaction.user, interaction.channel):
+        case None:
+            return
+        case "not_admin":
+            instead = (
+                "You can always use *Forget this message* in the ⋮ menu of your own messages, or "
+                f"{typed('forget me')}."
+                if action == "forget_any"
+                else f"{typed('status')} shows this channel's settings and today's usage."
+            )
+            raise Refusal(f"Only a workspace admin can use `{command}` here. {instead}")
+        case "not_workspace_admin":
+            raise Refusal("Only a workspace admin can set a budget, even in a DM.")
+        case "guest" | "outsider":
+            raise Refusal(
+                "I am not enabled for guests or people from other organizations here. You can still use "
+                f"{typed('export me')} and {typed('forget me')}."
+            )
+        case "not_member":
+            raise Refusal(
+                "I show a conversation's memory only to its members, and Slack did not confirm that we "
+                f"are both in this one. If I am missing, invite <@{bot_user}>."
+            )
+        case "unknown":
+            raise Refusal(NO_WORD_FROM_SLACK)
+        case _:
+            assert_never(refusal)

@@ -1,0 +1,34 @@
+"""`audit`."""
+
+from bot.channels.budget import USED_UP
+from handlers.listeners.commands.paging import PAGE_SIZE, page_buttons, show_page
+from handlers.listeners.interaction import Interaction
+from handlers.listeners.wording import in_words
+from handlers.slack import blocks
+from handlers.slack.blocks import when
+from storage.store import Store
+from storage.tables import audit
+
+_ACTORS = {"slack": "Slack", "workspace": "Slack", "operator": "The operator", "wipeboard": "Wipeboard"}
+
+
+async def show_audit(store: Store, interaction: Interaction, _: str) -> None:
+    number = interaction.page or 0
+    records = await store.read(audit.newest, interaction.channel, PAGE_SIZE + 1, skip=number * PAGE_SIZE)
+    if not records:
+        await show_page(interaction, "Nobody has erased or changed anything here.")
+        return
+    await show_page(
+        interaction,
+        "*Erasures and changes in this channel,* newest first. The log never holds what was erased.",
+        blocks.section("\n".join(map(_record, records[:PAGE_SIZE]))),
+        *page_buttons("audit", number, has_older=len(records) > PAGE_SIZE),
+    )
+
+
+def _record(record: audit.Record) -> str:
+    line = f"{when(record.at)} · {_ACTORS.get(record.actor, f'<@{record.actor}>')}: {record.reason}"
+    if not record.reason.startswith(("set ", "reset ", USED_UP)):
+        return f"{line}, erased {in_words(record.counts) or 'no stored text'}"
+    value = record.counts.get("to")
+    return line if value is None else f"{line} to {value:,}" if value else f"{line} off"

@@ -1,0 +1,28 @@
+"""`help`."""
+
+from bot.permissions import needs_admin
+from handlers.listeners.commands.table import COMMANDS
+from handlers.listeners.interaction import Interaction
+from handlers.slack import blocks
+
+
+async def show_help(bot_user: str, interaction: Interaction, _: str) -> None:
+    def lines(*, admin: bool) -> str:
+        return "\n".join(
+            f"{interaction.typed(f'{c.name} {c.arguments}'.strip())}  {c.purpose}"
+            for c in COMMANDS
+            if needs_admin(c.action) == admin and c.name != "help"
+        )
+
+    await interaction.tell(
+        f"Mention <@{bot_user}> or send me a DM to ask something. I keep those "
+        "questions and my answers, for each channel separately.\n"
+        "*To make me forget a message,* delete it, or choose *Forget this message* in its ⋮ menu.",
+        blocks.section(f"*For everyone*\n{lines(admin=False)}"),
+        blocks.section(f"*For workspace admins, and for you in your DM with me*\n{lines(admin=True)}"),
+        blocks.context(
+            "Filters: `from:@name`, `type:human`, `type:ai`, `type:tool`, `id:LINK`, `last:5`. Each one "
+            "narrows the others, and a leading `-` excludes. `reset` in place of a value undoes a setting. "
+            "Only you see my replies to commands, and I ask before I erase."
+        ),
+    )
