@@ -12,7 +12,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.memory.reader import Reader
 from bot.ports import SlackFailure
 from handlers.listeners.interaction import Interaction, Interactions, Json, Refusal
-from handlers.listeners.wording import in_words
+from handlers.listeners.wording import in_words, withheld
 from handlers.slack import blocks
 from handlers.slack.client import call
 from handlers.slack.reader import WebApiReader
@@ -87,10 +87,10 @@ def _summary(data: Json) -> str:
     counts = Counter(f"{message['kind']}s" for message in data["messages"]) + Counter(
         notes=len(data["notes"])
     )
-    sent = f"I sent you a DM with a file that holds {in_words(counts) or 'no messages or notes'}."
-    if not data["left_out"]:
-        return sent
-    return (
-        f"{sent} I left out {data['left_out']:,} more, from conversations that you are no longer in. "
-        "Whoever runs Wipeboard can export those for you."
-    )
+    summary = f"I sent you a DM with a file that holds {in_words(counts) or 'no messages or notes'}."
+    if data["left_out"]:
+        summary += (
+            f" I left out {data['left_out']:,} more, from conversations that you are no longer in. "
+            "Whoever runs Wipeboard can export those for you."
+        )
+    return f"{summary} {withheld(data['withheld'], 'item')}".strip()

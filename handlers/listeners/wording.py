@@ -35,6 +35,16 @@ def in_words(counts: Mapping[str, int]) -> str:
     return listed([counted(counts[what], *nouns) for what, nouns in _NOUNS.items() if counts.get(what)])
 
 
+def withheld(amount: int, noun: str) -> str:
+    """A sentence on what the reader left out. Empty if it left out nothing."""
+    if not amount:
+        return ""
+    return (
+        f"I left out {counted(amount, noun)} because Slack did not let me check "
+        f"{'it' if amount == 1 else 'them'} for deletions just now."
+    )
+
+
 def newest(keep: int) -> str:
     return "the newest message" if keep == 1 else f"the newest {keep:,} messages"
 

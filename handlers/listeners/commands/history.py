@@ -8,7 +8,7 @@ from handlers.listeners.commands.filters import FilterParser
 from handlers.listeners.commands.mentions import mentioned_names
 from handlers.listeners.commands.paging import PAGE_SIZE, page_buttons, show_page
 from handlers.listeners.interaction import Interaction
-from handlers.listeners.wording import counted, in_words
+from handlers.listeners.wording import counted, in_words, withheld
 from handlers.slack import blocks
 from handlers.slack.blocks import Block, when
 
@@ -20,16 +20,20 @@ async def show_history(
 ) -> None:
     filters = await parser.parse(interaction, "history", text)
     page = await reader.history(interaction.channel, filters, interaction.page or 0, PAGE_SIZE)
-    if not page.shown:
+    if not page.shown and not page.withheld:
         await show_page(
             interaction, "Nothing that I hold here matches." if text else "I hold no messages here."
         )
         return
     names = await mentioned_names(slack, (each.text for each in page.shown))
+    last = page.first + len(page.shown) + page.withheld
+    heading = (
+        f"*What I remember here:* {page.first + 1:,} to {last:,} of "
+        f"{counted(page.total, 'message')}{' matching' if text else ''}, newest last"
+    )
     await show_page(
         interaction,
-        f"*What I remember here:* {page.first + 1:,} to {page.first + len(page.shown):,} of "
-        f"{counted(page.total, 'message')}{' matching' if text else ''}, newest last",
+        f"{heading}\n{withheld(page.withheld, 'message')}".strip(),
         *(block for each in page.shown for block in _message(slack, each, names)),
         *page_buttons(f"history {text}", page.number, has_older=page.first > 0),
     )
