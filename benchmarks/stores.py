@@ -10,14 +10,13 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from benchmarks import baseline
 from benchmarks.rig import QUESTION, Rig, words
 from bot.agent import messages
-from bot.memory import checkpoint as contents
-from bot.memory import gate
+from bot.agent.graph import updated
 from bot.ports import Post
 from bot.turns.context import RECENT_QUESTIONS
 from playground.slack import LocalSlack
 from playground.slack.records import Message
 from storage.opening import open_store
-from storage.tables import channels, checkpoints, conversations, ledger, reads, replies
+from storage.tables import channels, checkpoints, conversations, ledger, reads, replies, threads
 from storage.tables.conversations import Conversation
 from storage.transaction import Tx
 from tests.world import BEN
@@ -47,32 +46,24 @@ def _checkpoint(thread: int) -> CheckpointTuple | None:
     for ts in (_ts(thread, turn) for turn in range(TURNS)):
         said.append(messages.question(Post("", ts, _ts(thread, 0), BEN, QUESTION)))
         said.append(messages.in_answer(AIMessage(words(57)), ts))
-    return contents.updated(None, "any", said)
+    return updated("any", None, said)
 
 
 def _add_channel(tx: Tx, channel: str, held: list[CheckpointTuple | None]) -> None:
     roots: list[ledger.Entry] = []
     for thread, checkpoint in enumerate(held):
         root = _ts(thread, 0)
-        conversation = Conversation(
-            channel,
-            root,
-            LocalSlack.team_id,
-            turn=TURNS,
-            running=None,
-            speaker=BEN,
-            crowded=False,
-            has_chatter=False,
-            engaged=True,
-            dirty=False,
-            checked_at=tx.now + 24 * 3600,  # as long after a start: the local Slack need not hold it all
-        )
-        conversations.add(tx, conversation)
-        checkpoints.replace(tx, conversation.thread_id, checkpoint)
-        reads.record(tx, conversation.thread, 1, [*map(gate.source_of_entry, roots[-RECENT_QUESTIONS:])])
+        conversation = f"{LocalSlack.team_id}:{channel}:{root}"
+        # Checked for any outage to come, so the local Slack need not hold it all.
+        conversations.add(tx, Conversation(conversation, channel, checked=10**9, turn=TURNS))
+        threads.add(tx, threads.KnownThread(channel, root, tx.now, conversation, BEN))
+        checkpoints.replace(tx, conversation, checkpoint)
+        reads.record(tx, conversation, 1, [question.source for question in roots[-RECENT_QUESTIONS:]])
         for turn in range(TURNS):
             ts = _ts(thread, turn)
-            question = ledger.Entry(channel, ts, "question", root, BEN, float(ts), turn + 1, "stored")
+            question = ledger.Entry(
+                channel, ts, "question", root, conversation, BEN, float(ts), turn + 1, "stored"
+            )
             ledger.add(tx, question)
             ledger.add(tx, question._replace(kind="answer"))
             replies.add(tx, replies.PostedReply(channel, _ts(thread, turn, reply=True), root, ts, job=0))

@@ -1,24 +1,24 @@
-"""Puts the bot's parts together, and serves the inbox for as long as it is open."""
+"""Serves the inbox: each kind of job goes to the part that does it."""
 
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
 from functools import partial
 
 from bot import metrics
 from bot.forgetting import finish
 from bot.memory.reader import Reader
-from bot.memory.reconcile import Reconciler
 from bot.model import Models
+from bot.permissions import Permissions
 from bot.ports import SlackFailure, SlackReader, SlackWriter
 from bot.settings import Settings
-from bot.tools.toolbox import Toolbox, open_toolbox
+from bot.tools.toolbox import Toolbox
 from bot.turns import approvals, retries
-from bot.turns.cancellation import Watch
-from bot.turns.prepare import Thinker
-from bot.turns.worker import Turns
+from bot.turns.cancellation import Cancellation
+from bot.turns.stages import Stages
+from bot.turns.think import Thinker
+from bot.turns.worker import Worker
 from storage.store import Store
 from storage.tables import channels, inbox
 
@@ -27,45 +27,42 @@ SendReceipt = Callable[[finish.Receipt], Awaitable[None]]
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Assistant:
-    toolbox: Toolbox
-    reconciler: Reconciler
-    reader: Reader
-
-
 @asynccontextmanager
-async def open_assistant(
-    settings: Settings, store: Store, directory: SlackReader, voice: SlackWriter, send_receipt: SendReceipt
-) -> AsyncIterator[Assistant]:
+async def serving_inbox(
+    settings: Settings,
+    store: Store,
+    reader: Reader,
+    slack: SlackReader,
+    writer: SlackWriter,
+    toolbox: Toolbox,
+    permissions: Permissions,
+    send_receipt: SendReceipt,
+) -> AsyncIterator[None]:
     """Leaving it lets running turns finish for `drain_seconds`. The rest run again at the next start."""
     async with AsyncExitStack() as resources:
         models = Models(settings)
         resources.push_async_callback(models.aclose)
-        downtime = Reconciler(store, directory)
-        resources.push_async_callback(downtime.close)
-        toolbox = await resources.enter_async_context(open_toolbox(settings, downtime))
-        watch = Watch(store)
-        resources.callback(asyncio.create_task(watch.run()).cancel)
-        thinker = Thinker(settings, store, directory, models, toolbox, downtime)
-        draining = asyncio.Event()
-        turns = Turns(thinker, voice, watch, draining)
+        cancellation, draining = Cancellation(store), asyncio.Event()
+        resources.callback(asyncio.create_task(cancellation.run()).cancel)
+        stages = Stages(
+            settings, store, reader, slack, writer, Thinker(settings, store, toolbox, permissions), toolbox
+        )
+        worker = Worker(settings, store, models, stages, cancellation, draining)
 
         async def serve(job: inbox.Job) -> None:
             if job.kind == "erasure":
                 await finish.finish_erasures(store)
             elif job.kind == "receipt":
-                await _tell(store, job, draining, partial(finish.confirm, store, voice, send_receipt, job))
+                await _tell(store, job, draining, partial(finish.confirm, store, writer, send_receipt, job))
             elif job.kind == "card":
-                await _tell(store, job, draining, partial(approvals.settle_card, store, voice, job))
+                await _tell(store, job, draining, partial(approvals.update_card, store, writer, job))
             else:
-                await turns.serve(job)
+                await worker.serve(job)
 
-        await downtime.note_gap()
         await store.write(channels.make_all_due)  # the operator's limits may have changed
         await store.lanes.start(serve)
         try:
-            yield Assistant(toolbox, downtime, Reader(store, downtime))
+            yield
         finally:
             draining.set()
             await store.lanes.stop(settings.drain_seconds)

@@ -10,9 +10,9 @@ from typing import Literal
 from bot.channels.policy import is_dm
 from bot.ports import SlackFailure, SlackReader
 from bot.settings import Settings
+from storage.sources import Thread
 from storage.store import Store
 from storage.tables import approvals, ledger, notes, replies
-from storage.tables.conversations import Thread
 from storage.transaction import Tx
 
 Action = Literal[

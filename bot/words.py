@@ -1,4 +1,4 @@
-"""Tells whether one text quotes another, for edits and the narrow rule."""
+"""Splits text into words, for comparing and searching."""
 
 import re
 import unicodedata

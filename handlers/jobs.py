@@ -23,12 +23,12 @@ log = logging.getLogger(__name__)
 
 @asynccontextmanager
 async def scheduled_jobs(
-    settings: Settings, store: Store, downtime: Reconciler
+    settings: Settings, store: Store, reconciler: Reconciler
 ) -> AsyncIterator[AsyncIOScheduler]:
     """Each job runs at once, and then at its interval. Among replicas, one does them all."""
     jobs: dict[str, tuple[float, Callable[[], Awaitable[None]]]] = {
         "trim": (settings.trim_seconds, partial(trim_due_channels, store, settings)),
-        "sweep": (SWEEP_SECONDS, downtime.sweep),
+        "sweep": (SWEEP_SECONDS, reconciler.sweep),
         "expire": (min(EXPIRY_SECONDS, settings.approval_seconds), partial(store.write, approvals.expire)),
     }
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})

@@ -11,16 +11,20 @@ import aiohttp
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.assistant import open_assistant
+from bot.assistant import serving_inbox
+from bot.forgetting.edits import catch_up
+from bot.memory.reader import Reader
 from bot.memory.reconcile import Reconciler
+from bot.permissions import Permissions
 from bot.settings import Settings
+from bot.tools.toolbox import open_toolbox
 from handlers.app import build_app, identify
 from handlers.configuration import bot_token, database_url, require_ready
 from handlers.jobs import next_trim, scheduled_jobs
 from handlers.listeners.background import Background
 from handlers.listeners.receipts import send_receipt
 from handlers.listeners.services import register_listeners
-from handlers.slack.client import make_client
+from handlers.slack.client import impatient, make_client
 from handlers.slack.reader import WebApiReader
 from handlers.slack.writer import WebApiWriter
 from handlers.transport.dispatcher import ACK_SECONDS, Dispatcher
@@ -29,6 +33,7 @@ from handlers.transport.server import serving
 from handlers.transport.socket_mode import connected
 from storage.opening import open_store
 from storage.store import Store
+from storage.tables import replies
 
 log = logging.getLogger(__name__)
 
@@ -59,13 +64,23 @@ async def running_bot(settings: Settings) -> AsyncIterator[RunningBot]:
         session = await enter(aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=30)))
         client = make_client(bot_token(settings), settings.slack_api_url, session)
         me = await identify(client)
-        slack = WebApiReader(
-            client, session, team=me.team, team_url=me.team_url, bot_user=me.bot_user, bot_id=me.bot_id
+        slack_reader = partial(
+            WebApiReader,
+            session=session,
+            team=me.team,
+            team_url=me.team_url,
+            bot_user=me.bot_user,
+            bot_id=me.bot_id,
         )
-        assistant = await enter(
-            open_assistant(settings, store, slack, WebApiWriter(client), partial(send_receipt, client))
-        )
-        scheduler = await enter(scheduled_jobs(settings, store, assistant.reconciler))
+        slack, writer = slack_reader(client), WebApiWriter(client, partial(_note_own_deletion, store))
+        reconciler = Reconciler(store, slack_reader(impatient(client)), catch_up)
+        stack.push_async_callback(reconciler.close)
+        await reconciler.note_gap(lossy=False)
+        reader, permissions = Reader(store, slack, reconciler), Permissions(settings, slack, store)
+        toolbox = await enter(open_toolbox(settings))
+        receipts = partial(send_receipt, client)
+        await enter(serving_inbox(settings, store, reader, slack, writer, toolbox, permissions, receipts))
+        scheduler = await enter(scheduled_jobs(settings, store, reconciler))
         background = Background()
         stack.push_async_callback(background.drain, min(settings.drain_seconds, ACK_SECONDS))
         app = build_app(settings, client, me)
@@ -76,17 +91,23 @@ async def running_bot(settings: Settings) -> AsyncIterator[RunningBot]:
             client=client,
             slack=slack,
             bot_id=me.bot_id,
-            reader=assistant.reader,
-            toolbox=assistant.toolbox,
+            reader=reader,
+            toolbox=toolbox,
+            permissions=permissions,
             next_trim_at=partial(next_trim, scheduler),
             background=background,
         )
-        url = await enter(_receiving(settings, store, client, Dispatcher(app, assistant.reconciler.note_gap)))
+        url = await enter(_receiving(settings, store, client, Dispatcher(app, reconciler)))
         mode = "socket" if settings.slack_app_token else "http"
         log.info(
             "Wipeboard is running", extra={"mode": mode, "url": url, "team": me.team, "bot_user": me.bot_user}
         )
-        yield RunningBot(store, assistant.reconciler, scheduler, url)
+        yield RunningBot(store, reconciler, scheduler, url)
+
+
+async def _note_own_deletion(store: Store, channel: str, ts: str) -> None:
+    """Slack reports the bot's own deletions like anyone's, and they must not count as a wish to forget."""
+    await store.write_regardless(replies.mark_withdrawn, channel, [ts])
 
 
 @asynccontextmanager

@@ -10,12 +10,13 @@ from storage.transaction import Row, Tx
 
 IDS_PER_STATEMENT = 500  # within the oldest SQLite's limit on parameters
 
-Keys = Iterable[tuple[str, str]]  # pairs of a channel and an id
+Keys = Iterable[str] | Iterable[tuple[str, str]]  # ids, or pairs of a channel and an id
 
 
-def among(channel: Column[str], column: Column[str]) -> ColumnElement[bool]:
-    """The condition that `fetch` and `run` fill in with their keys."""
-    return and_(channel == bindparam("in_channel"), column.in_(bindparam("ids", expanding=True)))
+def among(column: Column[str], *, channel: Column[str] | None = None) -> ColumnElement[bool]:
+    """The condition that `fetch` and `run` fill in with their keys, which are pairs if it has a `channel`."""
+    listed = column.in_(bindparam("ids", expanding=True))
+    return listed if channel is None else and_(channel == bindparam("in_channel"), listed)
 
 
 def fetch(tx: Tx, query: Executable, keys: Keys, /, **parameters: Any) -> list[Row]:
@@ -28,9 +29,11 @@ def run(tx: Tx, statement: Executable, keys: Keys, /, **parameters: Any) -> None
 
 
 def _portions(keys: Keys) -> Iterator[dict[str, Any]]:
-    by_channel = defaultdict(list)
-    for channel, value in sorted(set(keys)):
-        by_channel[channel].append(value)
-    for channel, ids in by_channel.items():
+    by_channel = defaultdict[str | None, set[str]](set)
+    for key in keys:
+        channel, value = (None, key) if isinstance(key, str) else key
+        by_channel[channel].add(value)
+    for channel, values in by_channel.items():
+        ids, place = sorted(values), {} if channel is None else {"in_channel": channel}
         for start in range(0, len(ids), IDS_PER_STATEMENT):
-            yield {"in_channel": channel, "ids": ids[start : start + IDS_PER_STATEMENT]}
+            yield {"ids": ids[start : start + IDS_PER_STATEMENT], **place}

@@ -12,3 +12,18 @@ class ConnectionLost(StorageFailure):
 
 class Replaced(StorageFailure):
     """Another replica has taken over the lane or the chore that this transaction was for."""
+
+
+class Unreadable(Exception):
+    """A conversation's checkpoint is damaged. The transaction can go on without it."""
+
+
+class DamageFound(Exception):
+    """A checkpoint lies in a damaged part of the database, which has spoilt the transaction.
+
+    The store runs the transaction again, and that checkpoint then raises Unreadable without being touched.
+    """
+
+    def __init__(self, thread_id: str) -> None:
+        super().__init__(thread_id)
+        self.thread_id = thread_id

@@ -3,42 +3,52 @@
 from sqlalchemy import Column, delete, exists, update
 
 from storage import schema
-from storage.tables import bans, checkpoints, conversations, inbox
+from storage.outcomes import Outcome
+from storage.sources import Thread
+from storage.tables import approvals, bans, checkpoints, conversations, gaps, ledger, threads
 from storage.tables.bans import FOREVER, Ban
-from storage.tables.conversations import Thread
 from storage.transaction import Tx
 
 
 def rekey(tx: Tx, old: str, new: str) -> None:
     retired = Ban("channel", old)
-    if bans.is_for_good(tx, retired):
+    if bans.reach_of(tx, retired) == FOREVER:
         return
-    for conversation in conversations.in_channel(tx, old):
-        moved = conversation._replace(channel=new)
-        if newest := checkpoints.load(tx, conversation.thread_id):
-            checkpoints.replace(tx, conversation.thread_id, None)
-            checkpoints.replace(tx, moved.thread_id, newest)
-        # Events under the new id may have come first, so their turn numbers count.
-        early = conversations.find(tx, moved.thread)
-        turn = max(conversation.turn, early.turn if early else 0) + 1
-        conversations.change(tx, conversation.thread, turn=turn, running=None, has_chatter=True)
-        for job in inbox.in_lane(tx, conversation.thread.lane):
-            lane = Thread(new, job.root).lane
-            inbox.change(tx, job.id, lane=lane)
-            tx.woken.add(lane)
+    for known in threads.in_channel(tx, old):
+        early = threads.conversation_of(tx, Thread(new, known.root))  # its events may have come first
+        if early and known.conversation:
+            _merge(tx, early, into=known.conversation)
+        threads.change(tx, known.thread, conversation=known.conversation or early, has_chatter=True)
+    # A running turn would go on posting to the old id.
+    conversations.evict(tx, [c.id for c in conversations.running(tx) if c.channel == old])
     for table in schema.metadata.sorted_tables:
         for name in ("channel", "source_channel"):
             if name in table.c:
                 _move(tx, table.c[name], old, new)
     # Late retries and forwarded copies still name the old id, where no ban or edit can be found any more.
     bans.add(tx, retired, FOREVER)
-    conversations.note_gap(tx)  # a deletion may have come under the id that memory did not have then
+    gaps.note(tx, lossy=True)  # a deletion may have come under the id that memory did not have then
+
+
+def _merge(tx: Tx, early: str, *, into: str) -> None:
+    """The conversation with the history wins. The other's text is dropped, and its jobs and trace move."""
+    turn = max(conversations.get(tx, each).turn for each in (early, into)) + 1
+    conversations.change(tx, into, turn=turn)
+    conversations.remove(tx, early)
+    ledger.change(tx, ledger.stored_in(tx, early), state="trimmed")
+    checkpoints.replace(tx, early, None)
+    approvals.cancel(tx, approvals.unfinished(tx, early), Outcome.MEMORY_CHANGED)
+    for table in schema.metadata.sorted_tables:
+        for name in ("conversation", "lane"):
+            if name in table.c:
+                _move(tx, table.c[name], early, into)
+    tx.woken.add(into)
     tx.interrupts = True
 
 
 def _move(tx: Tx, column: Column[str], old: str, new: str) -> None:
     table = column.table
-    if column.primary_key:  # where both ids have a row, the one with the history wins
+    if column.primary_key:  # where both ids have a row, that of the old id wins
         twin = table.alias()
         same_key = [twin.c[key.name] == key for key in table.primary_key if key is not column]
         tx.connection.execute(

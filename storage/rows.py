@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Delete, Executable, Insert, Table, Update, bindparam
+from sqlalchemy import ColumnElement, Delete, Executable, FromClause, Insert, Table, Update, bindparam
 
 from storage.transaction import Row, Tx
 
@@ -36,6 +36,11 @@ def change(tx: Tx, table: Table, values: Mapping[str, Any], /, **key: Any) -> bo
 def remove(tx: Tx, table: Table, /, **key: Any) -> bool:
     """Whether there was such a row."""
     return bool(tx.connection.execute(_delete(table, *key), _bound(key)).rowcount)
+
+
+def given(table: FromClause, /, **values: Any) -> list[ColumnElement[bool]]:
+    """A condition for each value that is not None."""
+    return [table.c[name] == value for name, value in values.items() if value is not None]
 
 
 def _bound(key: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,7 @@
-"""Every table of ours. Text stands only in `ErasableText` columns and in LangGraph's checkpoints."""
+"""Every table of ours. The module of the same name in `storage.tables` says what the columns mean.
+
+Text stands only in `ErasableText` columns and in LangGraph's checkpoints, and `bot.memory.places` lists them.
+"""
 
 from typing import Any
 
@@ -21,26 +24,41 @@ def _required(name: str, kind: Any = String) -> Column[Any]:
     return Column(name, kind, nullable=False)
 
 
-# When Slack's events may last have been missed.
-gaps = Table("gaps", metadata, _required("at", Double))
+gaps = Table(
+    "gaps",
+    metadata,
+    _required("last", BigInteger),
+    _required("last_lossy", BigInteger),
+    _required("listening_at", Double),
+    _required("clock_offset", Double),
+)
 
 conversations = Table(
     "conversations",
     metadata,
-    _key("channel"),
-    _key("thread"),
-    _required("team"),
+    _key("id"),
+    _required("channel"),
+    _required("checked", BigInteger),
     _required("turn", Integer),
     Column("running", Integer),
+    _required("dirty", Boolean),
+    Index("conversations_dirty", "dirty"),
+    Index("conversations_running", "running"),
+)
+
+threads = Table(
+    "threads",
+    metadata,
+    _key("channel"),
+    _key("thread"),
+    _required("seen_at", Double),
+    Column("conversation", String),
     _required("speaker"),
     _required("crowded", Boolean),
     _required("has_chatter", Boolean),
-    _required("engaged", Boolean),
-    _required("dirty", Boolean),
-    _required("checked_at", Double),
-    Index("conversations_dirty", "dirty"),
-    Index("conversations_running", "running"),
-    Index("conversations_checked", "engaged", "checked_at"),
+    _required("follow_ups"),
+    _required("stopped_at", Double),
+    Index("threads_conversation", "conversation", "seen_at"),
 )
 
 messages = Table(
@@ -50,6 +68,7 @@ messages = Table(
     _key("ts"),
     _key("kind"),
     _required("thread"),
+    _required("conversation"),
     _required("author"),
     _required("at", Double),
     Column("turn", Integer),
@@ -57,7 +76,9 @@ messages = Table(
     _required("traced", Boolean),
     _required("keeps_tools", Boolean),
     _required("revision"),
-    Index("messages_thread", "channel", "thread", "state", "at"),
+    _required("origin"),
+    Index("messages_conversation", "conversation", "state", "at"),
+    Index("messages_thread", "channel", "thread"),
     Index("messages_channel", "channel", "state", "at"),
     Index("messages_author", "author", "at"),
 )
@@ -71,14 +92,14 @@ replies = Table(
     _required("question"),
     _required("job", BigInteger),
     _required("withdrawn", Boolean),
+    _required("is_notice", Boolean),
     Index("replies_question", "channel", "thread", "question"),
 )
 
 reads = Table(
     "reads",
     metadata,
-    _key("channel"),
-    _key("thread"),
+    _key("conversation"),
     _key("source_kind"),
     _key("source_channel"),
     _key("source_id"),
@@ -113,11 +134,12 @@ inbox = Table(
     _required("ts"),
     _required("at", Double),
     _required("received_at", Double),
+    _required("phase"),
+    Column("outcome", String),
     _required("attempts", Integer),
-    _required("begun", Boolean),
+    _required("restarts", Integer),
     _required("stopped", Boolean),
-    _required("has_enclosures", Boolean),
-    Column("closing", String),
+    _required("has_attachments", Boolean),
     _required("details"),
     Column("text", ErasableText),
     Index("inbox_lane", "lane", "at"),
@@ -134,7 +156,7 @@ notes = Table(
     _required("author"),
     _required("at", Double),
     _required("revision"),
-    _required("checked_at", Double),
+    _required("conversation"),
     _required("text", ErasableText),
     Index("notes_channel", "channel", "at"),
     sqlite_autoincrement=True,  # an old Remove button must not hit a newer note
@@ -173,6 +195,7 @@ approvals = Table(
     "approvals",
     metadata,
     _key("id"),
+    _required("conversation"),
     _required("channel"),
     _required("thread"),
     _required("question"),
@@ -181,7 +204,7 @@ approvals = Table(
     _required("card"),
     _required("state"),
     _required("expires_at", Double),
-    Index("approvals_thread", "channel", "thread"),
+    Index("approvals_conversation", "conversation"),
     Index("approvals_state", "state", "expires_at"),
 )
 

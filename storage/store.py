@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
-from storage.errors import ConnectionLost, Replaced
+from storage.errors import ConnectionLost, DamageFound, Replaced
 from storage.tables import inbox
 from storage.transaction import Tx
 
@@ -84,6 +84,7 @@ class Store:
         self.interrupted = asyncio.Event()  # set after a commit that stops or evicts a turn
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="store")
         self._waiting: list[_Work] = []
+        self._damaged: set[str] = set()
         self._worker: asyncio.Task[None] | None = None
 
     async def read(self, function: Callable[Concatenate[Tx, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -163,5 +164,10 @@ class Store:
             self.lanes.wake(lane)
 
     def _run(self, batch: Sequence[_Work]) -> tuple[Tx, list[Any]]:
-        with self.database.transaction(write=any(work.write for work in batch)) as tx:
-            return tx, [work.run(tx) for work in batch]
+        while True:
+            try:
+                with self.database.transaction(write=any(work.write for work in batch)) as tx:
+                    tx.damaged = self._damaged
+                    return tx, [work.run(tx) for work in batch]
+            except DamageFound as damage:
+                self._damaged.add(damage.thread_id)

@@ -1,7 +1,7 @@
 """What a function that runs inside a transaction is handed."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -20,7 +20,8 @@ class Tx:
     saver: BaseCheckpointSaver[str]  # LangGraph's saver, on the same connection
     now: float = field(default_factory=time.time)
     woken: set[str] = field(default_factory=set)  # lanes that have new work once this commits
-    interrupts: bool = False  # a running turn must look up once this commits
+    interrupts: bool = False  # this stops or evicts a turn, which must be cancelled once it commits
+    damaged: Collection[str] = ()  # the checkpoints that are known to lie in damaged pages
 
     @property
     def insert(self) -> Callable[[Table], Any]:
@@ -32,6 +33,6 @@ class Tx:
         """Changes made through the yielded transaction are undone, so a preview runs the real code."""
         savepoint = self.connection.begin_nested()
         try:
-            yield Tx(self.connection, self.saver, self.now)
+            yield Tx(self.connection, self.saver, self.now, damaged=self.damaged)
         finally:
             savepoint.rollback()

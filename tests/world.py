@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+import shutil
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from bot.memory.retention import trim_due_channels
@@ -10,6 +11,8 @@ from handlers.manifest import load_manifest
 from handlers.service import running_bot
 from playground.model import LocalModel
 from playground.slack import LocalSlack
+from storage.backup import back_up
+from storage.sqlite.database import FILE_NAME
 from storage.tables import inbox
 
 ADA, BEN, CY = "UADA", "UBEN", "UCY"  # Ada is an admin
@@ -93,6 +96,23 @@ class World:
     async def restart(self, **options):
         await self.stop()
         await self.start(**options)
+
+    def back_up(self):
+        """Returns what `restore` takes."""
+        if self.database:
+            return self.database.client("pg_dump", "--clean", "--if-exists")
+        return back_up(self.folder, None, str(self.folder.with_name(f"{marker()}.db")))
+
+    def restore(self, backup):
+        """As the docs say to, with the bot stopped."""
+        if self.database:
+            script = self.folder.with_name("restore.sql")
+            script.write_text(backup)
+            self.database.client("psql", "--quiet", f"--file={script}")
+            return
+        for path in self.folder.glob(f"{FILE_NAME}*"):
+            path.unlink()
+        shutil.copy(backup, self.folder / FILE_NAME)
 
     async def idle(self):
         """Returns when every event is acked and the inbox is empty."""

@@ -1,22 +1,25 @@
 """The agent: think, call tools, think again, then cap the conversation."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from contextvars import ContextVar
 from functools import cache
-from typing import Any, ClassVar, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from langchain_core.messages import AIMessage, BaseMessage, RemoveMessage, ToolCall, ToolMessage
+from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.prebuilt import ToolNode
 from langgraph.prebuilt.tool_node import ToolCallRequest, ToolInvocationError
-from langgraph.runtime import Runtime
 from langgraph.types import Command, interrupt
 
 from bot.agent.messages import by_unit, in_answer
-from storage.tables.checkpoints import RunSaver
+from bot.agent.saver import RunSaver
+from storage.tables.checkpoints import config_for
 
 Execute = Callable[[ToolCallRequest], Awaitable[Any]]
 
+NODES_PER_STEP = 3  # agent, approval, tools
 MALFORMED = (
     "Not run: the arguments were not complete, valid JSON. Try again, with shorter ones if they were long."
 )
@@ -30,9 +33,8 @@ class State(MessagesState):
 
 
 class Run(Protocol):
-    """What the graph needs from the turn that runs it. LangGraph never stores this context."""
+    """What the graph needs from the turn that runs it."""
 
-    __dataclass_fields__: ClassVar[dict[str, Any]]  # LangGraph asks for a dataclass
     ts: str
     keep: int
     max_steps: int
@@ -46,10 +48,17 @@ class Run(Protocol):
     async def use_tool(self, request: ToolCallRequest, execute: Execute) -> ToolMessage: ...
 
 
-async def agent(
-    state: State, runtime: Runtime[Run]
-) -> Command[Literal["agent", "approval", "tools", "delete_messages"]]:
-    run, iterations = runtime.context, state["iterations"] + 1
+class Finished(NamedTuple):
+    checkpoint: CheckpointTuple | None
+    is_paused: bool
+
+
+# LangGraph hands its own context to every tool, so the run, which can reach the store, is kept out of it.
+_run: ContextVar[Run] = ContextVar("run")
+
+
+async def agent(state: State) -> Command[Literal["agent", "approval", "tools", "delete_messages"]]:
+    run, iterations = _run.get(), state["iterations"] + 1
     last_step = iterations >= run.max_steps
     answer = await run.think(state["messages"], last_step=last_step)
     added: list[BaseMessage] = [] if answer is None else [answer]
@@ -68,25 +77,25 @@ def _refuse_calls(answer: AIMessage) -> list[BaseMessage]:
     return [AIMessage(answer.content, tool_calls=calls), *results]
 
 
-async def approval(state: State) -> dict[str, bool]:
-    return {"approved": interrupt("approval") == "approved"}
+async def approval(state: State) -> None:
+    """Pauses the turn. Others may ask before the decision, so `resumed` writes that as this node's result."""
+    interrupt("approval")
 
 
 def _explain_arguments(error: Exception) -> str:
-    """`Run.use_tool` turns a tool's other failures into results. What it lets through ends the turn."""
+    """Only wrong arguments become a result here. `Run.use_tool` does that for a tool's other failures."""
     if not isinstance(error, ToolInvocationError):
         raise error
     return error.message
 
 
 async def _use_tool(request: ToolCallRequest, execute: Execute) -> ToolMessage:
-    run: Any = request.runtime.context
-    result: ToolMessage = await run.use_tool(request, execute)
-    return in_answer(result, run.ts)
+    run = _run.get()
+    return in_answer(await run.use_tool(request, execute), run.ts)
 
 
-async def delete_messages(state: State, runtime: Runtime[Run]) -> dict[str, list[RemoveMessage]]:
-    run = runtime.context
+async def delete_messages(state: State) -> dict[str, list[RemoveMessage]]:
+    run = _run.get()
     units = by_unit(state["messages"])
     kept = set([unit for unit in units if not (run.discard and unit.ts == run.ts)][-run.keep :])
     dropped = [message for unit, messages in units.items() if unit not in kept for message in messages]
@@ -94,8 +103,8 @@ async def delete_messages(state: State, runtime: Runtime[Run]) -> dict[str, list
 
 
 @cache
-def agent_graph() -> CompiledStateGraph[State, Run]:
-    graph = StateGraph(State, context_schema=Run)
+def agent_graph() -> CompiledStateGraph[State, Any]:
+    graph = StateGraph[State, Any](State)
     graph.add_node(agent)
     graph.add_node(approval)
     # The tools differ by channel and by which MCP servers are alive, so the turn supplies each one.
@@ -108,5 +117,43 @@ def agent_graph() -> CompiledStateGraph[State, Run]:
     return graph.compile()
 
 
-def graph_on(draft: RunSaver) -> CompiledStateGraph[State, Run]:
-    return agent_graph().copy({"checkpointer": draft})
+async def run_graph(
+    conversation: str, start: CheckpointTuple | None, update: Any, run: Run, tool_context: Any
+) -> Finished:
+    """With an `update` a new question begins. With None, the graph goes on from a `resumed` checkpoint."""
+    saver, config = RunSaver(start), config_for(conversation)
+    config["recursion_limit"] = NODES_PER_STEP * (run.max_steps + 2)
+    token = _run.set(run)
+    try:
+        state = await _graph_on(saver).ainvoke(update, config, context=tool_context, durability="exit")
+    finally:
+        _run.reset(token)
+    return Finished(saver.newest, "__interrupt__" in state)
+
+
+def updated(
+    conversation: str, checkpoint: CheckpointTuple | None, changes: Sequence[BaseMessage]
+) -> CheckpointTuple | None:
+    """The checkpoint with messages added, replaced or removed by LangGraph's reducer."""
+    return (
+        _written(conversation, checkpoint, {"messages": changes}, "delete_messages")
+        if changes
+        else checkpoint
+    )
+
+
+def resumed(conversation: str, state: State) -> CheckpointTuple | None:
+    """A checkpoint whose next step is to make, or to refuse, the calls in the state's last message."""
+    return _written(conversation, None, state, "approval")
+
+
+def _written(
+    conversation: str, start: CheckpointTuple | None, values: Any, node: str
+) -> CheckpointTuple | None:
+    saver = RunSaver(start)
+    _graph_on(saver).update_state(config_for(conversation), values, node)
+    return saver.newest
+
+
+def _graph_on(saver: RunSaver) -> CompiledStateGraph[State, Any]:
+    return agent_graph().copy({"checkpointer": saver})

@@ -1,21 +1,23 @@
 """How questions and answers lie in a checkpoint. A message's id says what it is part of."""
 
 import json
-from collections.abc import Iterable
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar
 from uuid import uuid4
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCall, ToolMessage
 
 from bot.ports import Post
-from storage.tables.bans import Source
+from storage.sources import Source
 from storage.tables.ledger import Kind
 
 M = TypeVar("M", bound=BaseMessage)
 
+_ATTACHMENT = "enclosure"  # as stored checkpoints spell it
+
 
 class Unit(NamedTuple):
-    """A question with its enclosures, or an answer with its tool traffic. Limits count these."""
+    """A question with its attachments, or an answer with its tool traffic. Limits count these."""
 
     ts: str
     kind: Kind
@@ -37,27 +39,38 @@ def question(post: Post) -> HumanMessage:
     return HumanMessage(post.text, id=f"{post.ts}/question", name=post.author)
 
 
-def enclosure(post: Post, source: Source, text: str, notice: str = "") -> HumanMessage:
+def attachment(post: Post, source: Source, text: str, notice: str = "") -> HumanMessage:
     """A file's text or a forwarded copy. It stands apart so that it can be erased without its question."""
     return HumanMessage(
         text,
-        id=f"{post.ts}/enclosure/{source.kind}/{source.id}",
+        id=f"{post.ts}/{_ATTACHMENT}/{source.kind}/{source.id}",
         name=post.author,
         additional_kwargs={"notice": notice} if notice else {},
     )
 
 
-def enclosed(message: BaseMessage) -> tuple[str, ...]:
-    """The kind and id of an enclosure's source; empty for any other message."""
+def attached(message: BaseMessage) -> tuple[str, ...]:
+    """The kind and id of an attachment's source; empty for any other message."""
     _, part, *source = str(message.id).split("/")
-    return tuple(source) if part == "enclosure" else ()
+    return tuple(source) if part == _ATTACHMENT else ()
 
 
-def notices(messages: Iterable[BaseMessage]) -> str:
+def file_notices(messages: Iterable[BaseMessage]) -> str:
     """What the asker is told about files that could not be read whole."""
     return "".join(
         f"{m.additional_kwargs['notice']}\n\n" for m in messages if "notice" in m.additional_kwargs
     )
+
+
+def open_calls(answer: Sequence[BaseMessage]) -> list[ToolCall]:
+    """The calls of the answer's last step that have no result."""
+    calls: list[ToolCall] = []
+    for message in answer:
+        if isinstance(message, AIMessage):
+            calls = message.tool_calls
+        elif isinstance(message, ToolMessage):
+            calls = [call for call in calls if call["id"] != message.tool_call_id]
+    return calls
 
 
 def in_answer(message: M, ts: str) -> M:
@@ -67,7 +80,7 @@ def in_answer(message: M, ts: str) -> M:
 
 def shown_text(unit: Iterable[BaseMessage]) -> str:
     """What people saw: the question itself, or the answer without its tool traffic."""
-    return "\n\n".join(m.text for m in unit if m.text and m.type != "tool" and not enclosed(m))
+    return "\n\n".join(m.text for m in unit if m.text and m.type != "tool" and not attached(m))
 
 
 def all_text(unit: Iterable[BaseMessage]) -> str:
@@ -81,3 +94,16 @@ def all_text(unit: Iterable[BaseMessage]) -> str:
                 for call in message.tool_calls
             ]
     return "\n".join(parts)
+
+
+def tool_uses(answer: Sequence[BaseMessage]) -> list[dict[str, Any]]:
+    uses: list[dict[str, Any]] = []
+    unanswered: dict[str | None, dict[str, Any]] = {}  # some servers use the same ids in every step
+    for message in answer:
+        if isinstance(message, AIMessage):
+            for call in message.tool_calls:
+                uses.append({"tool": call["name"], "arguments": call["args"], "result": None})
+                unanswered[call["id"]] = uses[-1]
+        elif isinstance(message, ToolMessage) and message.tool_call_id in unanswered:
+            unanswered.pop(message.tool_call_id)["result"] = str(message.text)
+    return uses

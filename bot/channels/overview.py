@@ -1,11 +1,11 @@
 """A channel in numbers."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from bot.channels.policy import Policy, policy_of
 from bot.settings import Settings
-from storage.tables import channels, holdings, usage
+from storage.tables import channels, usage
 from storage.transaction import Tx
 
 
@@ -17,20 +17,15 @@ class Overview:
     today: usage.Usage
 
 
-def of_channel(tx: Tx, channel: str, settings: Settings) -> Overview:
-    return _overview(tx, channel, holdings.by_channel(tx, channel=channel)[channel], settings)
-
-
 def of_channels(tx: Tx, held: dict[str, Counter[str]], settings: Settings) -> list[Overview]:
-    return [_overview(tx, channel, counts, settings) for channel, counts in held.items()]
+    return [of_channel(tx, channel, counts, settings) for channel, counts in held.items()]
 
 
-def in_use(tx: Tx) -> dict[str, Counter[str]]:
+def in_use(tx: Tx, held: defaultdict[str, Counter[str]]) -> dict[str, Counter[str]]:
     """What each channel holds, the fullest first, including those that only have settings or usage."""
-    held = holdings.by_channel(tx)
     order = sorted({*held, *channels.known(tx)}, key=lambda channel: (-held[channel].total(), channel))
     return {channel: held[channel] for channel in order}
 
 
-def _overview(tx: Tx, channel: str, held: Counter[str], settings: Settings) -> Overview:
+def of_channel(tx: Tx, channel: str, held: Counter[str], settings: Settings) -> Overview:
     return Overview(channel, held, policy_of(tx, channel, settings), usage.recent(tx, channel))

@@ -4,19 +4,17 @@ import asyncio
 import logging
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from bot import metrics
-from bot.forgetting.changeset import LANE
 from bot.memory import checkpoint
 from bot.ports import SlackFailure, SlackWriter
 from storage.store import Store
-from storage.tables import audit, conversations, inbox, replies
+from storage.tables import audit, conversations, inbox
 from storage.transaction import Tx
 
-CLEANED_PER_COMMIT = 16  # acks get their turn in between
 STOP_SECONDS = 3  # a turn that takes longer to end belongs to a dead or frozen process, and is fenced off
 
 log = logging.getLogger(__name__)
@@ -30,19 +28,16 @@ class Receipt:
     withdrawn: int  # replies deleted from Slack
     left_in_slack: int  # replies that Slack refused to delete
     left_the_files: bool  # false where the database server keeps old bytes for a while
+    met_damage: bool  # some of the text may lie in a damaged part of the database, which cannot be changed
 
 
-async def clean_all(store: Store) -> None:
-    dirty = [conversation.thread for conversation in await store.read(conversations.dirty)]
-    for start in range(0, len(dirty), CLEANED_PER_COMMIT):
-        portion = dirty[start : start + CLEANED_PER_COMMIT]
-        await asyncio.gather(*(store.write(checkpoint.clean, thread) for thread in portion))
+async def finish_erasures(store: Store) -> set[str]:
+    """All that are queued share one scrub. Two processes may do this at once.
 
-
-async def finish_erasures(store: Store) -> None:
-    """All that are queued share one scrub. Two processes may do this at once."""
-    jobs = await store.read(inbox.in_lane, LANE)
-    await clean_all(store)
+    Returns the channels that have text which could not be removed, since it lies in damaged pages.
+    """
+    jobs = await store.read(inbox.in_lane, inbox.ERASURES)
+    await checkpoint.clean_all(store)
     await store.scrub()
     with suppress(TimeoutError):  # an evicted turn writes nothing, but its request may be on its way out
         async with asyncio.timeout(STOP_SECONDS):
@@ -50,42 +45,62 @@ async def finish_erasures(store: Store) -> None:
             while stopping:
                 await asyncio.sleep(0.005)
                 stopping &= await store.read(_stopping)
-    for job in await store.write(_record, jobs):
+    damaged = await store.read(_damaged_channels)
+    for job in await store.write(_record, jobs, damaged):
         metrics.ERASURES.labels(job.details["reason"]).inc()
         metrics.ERASURE_SECONDS.observe(time.time() - job.received_at)
         log.info("erased", extra={"job": job.id, "channel": job.channel, "reason": job.details["reason"]})
+    return damaged
 
 
 async def confirm(
-    store: Store, voice: SlackWriter, send: Callable[[Receipt], Awaitable[None]], job: inbox.Job
+    store: Store, writer: SlackWriter, send: Callable[[Receipt], Awaitable[None]], job: inbox.Job
 ) -> None:
     """In a lane of its own, so that a slow Slack holds up no scrub."""
+    details = job.details
     posted: dict[str, list[str]] = {}
-    for channel, ts in job.details["withdraw"]:
+    for channel, ts in details["withdraw"]:
         posted.setdefault(channel, []).append(ts)
     left = 0
     for channel, messages in posted.items():
-        await store.write(replies.mark_withdrawn, channel, messages)
         try:
-            left += await voice.withdraw(channel, messages)
+            left += await writer.withdraw(channel, messages)
         except SlackFailure:
             left += len(messages)
-    if to := job.details["receipt_to"]:
-        counts = sum(map(Counter, job.details["counts"].values()), Counter[str]())
-        withdrawn = len(job.details["withdraw"]) - left
-        await send(Receipt(to, job.details["reason"], counts, withdrawn, left, store.database.scrubs_files))
+    if details["receipt_to"]:
+        receipt = Receipt(
+            details["receipt_to"],
+            details["reason"],
+            counts=sum(map(Counter, details["counts"].values()), Counter[str]()),
+            withdrawn=len(details["withdraw"]) - left,
+            left_in_slack=left,
+            left_the_files=store.database.scrubs_files,
+            met_damage=details.get("met_damage", False),
+        )
+        await send(receipt)
 
 
-def _stopping(tx: Tx) -> set[tuple[conversations.Thread, int | None]]:
-    return {(c.thread, c.running) for c in conversations.running(tx) if not c.busy}
+def _stopping(tx: Tx) -> set[tuple[str, int | None]]:
+    """The turns that have been evicted and have not ended yet."""
+    return {(c.id, c.running) for c in conversations.running(tx) if not c.busy}
 
 
-def _record(tx: Tx, jobs: Sequence[inbox.Job]) -> list[inbox.Job]:
-    """Returns the jobs that were more than a scrub, and that no other process has finished."""
+def _damaged_channels(tx: Tx) -> set[str]:
+    return {
+        conversation.channel for conversation in conversations.among(tx, tx.damaged) if conversation.dirty
+    }
+
+
+def _record(tx: Tx, jobs: Sequence[inbox.Job], damaged: Collection[str]) -> list[inbox.Job]:
+    """Returns the jobs that got an audit row here. Another process may have finished some first."""
     finished = [job for job in jobs if inbox.remove(tx, job.id) and job.details["counts"]]
     for job in finished:
-        for channel, counts in job.details["counts"].items():
-            audit.add(tx, job.details["actor"], channel, job.details["reason"], counts)
-        if job.details["receipt_to"] or job.details["withdraw"]:
-            inbox.add(tx, "receipt", f"receipt:{job.id}", job.thread, "", job.details)
+        details = job.details
+        for channel, counts in details["counts"].items():
+            audit.add(tx, details["actor"], channel, details["reason"], counts)
+        if details["receipt_to"] or details["withdraw"]:
+            met_damage = any(channel in damaged for channel in details["counts"])
+            inbox.add(
+                tx, "receipt", f"receipt:{job.id}", job.thread, "", details | {"met_damage": met_damage}
+            )
     return finished

@@ -1,21 +1,25 @@
 """The one routine that forgets, for the shortcuts, Slack's deletions, commands and the command line.
 
 Each function is one transaction. From its commit on, nothing that it names can be read or written;
-`Eraser` then makes the text leave the files, after a crash too.
+`finish.py` then makes the text leave the files, after a crash too.
 """
 
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from bot.agent.messages import all_text, enclosed
+from bot.agent.messages import all_text, tool_uses
 from bot.forgetting import trace
 from bot.forgetting.changeset import Cause, Changeset, Erased
-from bot.memory import checkpoint, waiting
+from bot.forgetting.quotes import answers_quoting
+from bot.memory import checkpoint, retention
 from bot.memory.gate import TurnKey
+from bot.memory.places import PLACES, Counts, Forgotten
+from bot.memory.places import notes as notes_place
+from bot.settings import Settings
 from bot.words import distinctive
-from storage.tables import bans, channels, conversations, dormant, inbox, ledger, notes, reads, replies
-from storage.tables.bans import Ban
+from storage.tables import bans, conversations, gaps, ledger, notes, reads, replies
+from storage.tables.bans import FOREVER, Ban
 from storage.tables.ledger import Entry
 from storage.transaction import Tx
 
@@ -24,48 +28,51 @@ from storage.transaction import Tx
 class Target:
     bans: Sequence[Ban] = ()  # a message ban may name a question, one of the bot's replies or any other post
     answers: Sequence[tuple[str, str]] = ()  # by channel and the question's ts
-    until: float | None = None  # "now" by Slack's clock, where it is known
     narrow: bool = False  # only the message, its own answer and the answers that quote it
     text: str = ""  # for the narrow rule: the message as Slack shows it
+    lost_at: float | None = (
+        None  # when the bot lost the banned channel, by Slack's clock; what came later stays
+    )
 
 
 def forget(tx: Tx, target: Target, cause: Cause) -> Erased:
-    erasure = Changeset(tx)
-    erasure.scrub_anyway()
+    until = target.lost_at or FOREVER
     for ban in target.bans:
         if ban.scope == "channel":
-            dormant.retire(tx, ban.channel)
-    questions = {entry for ban in target.bans for entry in ledger.under(tx, ban)}
+            ledger.retire_dormant(tx, ban.channel, until)
+    questions = {entry for ban in target.bans for entry in ledger.under(tx, ban) if entry.at <= until}
     answers = _named_answers(tx, target)
-    direct = [read for ban in target.bans for read in reads.under(tx, ban)]
-    reach = trace.follow(
-        tx, [*trace.own_readers(questions | answers), *(TurnKey(read.reader, read.turn) for read in direct)]
-    )
-    _count_copies(tx, erasure, direct)
-    quoted = (
-        [target.text, *map(all_text, checkpoint.load(tx, questions | answers).values())]
-        if target.narrow
-        else []
-    )
+    direct = [read for ban in target.bans for read in reads.under(tx, ban) if _posted_at(read) <= until]
+    # An answer that paused for approval was begun before the turn that finished it, so its question leads.
+    begun = [ledger.find(tx, answer.channel, answer.ts, "question") or answer for answer in answers]
+    readers = [TurnKey(read.conversation, read.turn) for read in direct]
+    reach = trace.follow(tx, [*trace.own_turns([*questions, *begun]), *readers])
+    named = checkpoint.load(tx, questions | answers, erasing=True) if target.narrow else {}
+    quoted = " ".join([target.text, *map(all_text, named.values())]).strip() if target.narrow else ""
 
-    known = [entry.at for entry in questions] + [
-        float(r.source.id) for r in direct if r.source.kind == "post"
-    ]
+    # The time of asking is a little early or a guess, so the ban also covers every post that is known.
+    known = [*(entry.at for entry in questions), *map(_posted_at, direct)]
     for ban in target.bans:
-        bans.add(tx, ban, max([target.until or cause.at or tx.now, *known]))
-        erasure.notes(notes.under(tx, ban))
+        bans.add(tx, ban, target.lost_at or max([cause.at or gaps.slack_time(tx), *known]))
 
-    narrow = any(quoted)  # with no text to compare, erase more rather than less
-    if narrow:
+    changes = Changeset(tx)
+    changes.scrub_anyway()
+    changes.evict(reach.first_turn)
+    if quoted:  # with no text to compare, even a narrow forget takes the full rule
         asked = {(entry.channel, entry.ts) for entry in questions}
         own = answers | {answer for answer in reach.answers if (answer.channel, answer.ts) in asked}
-        erasure.quoting(reach, distinctive(" ".join(quoted)), also=own)
+        changes.erase(own | answers_quoting(tx, reach, distinctive(quoted)), traced=False)
     else:
-        erasure.all_of(reach)
+        changes.erase(reach.answers, traced=True)
         reads.drop(tx, {read.source for read in direct})
-    erasure.entries(questions, traced=not narrow)
-    _clear_inbox(tx, erasure, questions, answers)
-    return erasure.queue(cause)
+    changes.erase(questions, traced=not quoted)
+
+    asked_by = None if cause.actor in ("slack", "workspace") else cause.actor
+    lost_channel = cause.channel if target.lost_at else None
+    forgotten = Forgotten(target.bans, until, questions, answers, direct, asked_by, lost_channel)
+    for place in PLACES:
+        changes.count(place.forget(tx, forgotten))
+    return changes.queue(cause)
 
 
 def preview(tx: Tx, target: Target) -> Counter[str]:
@@ -74,56 +81,48 @@ def preview(tx: Tx, target: Target) -> Counter[str]:
         return forget(trial, target, Cause("", "", "")).counts
 
 
-def forget_channel(tx: Tx, channel: str, until: float, reason: str) -> Erased:
+def forget_channel(tx: Tx, channel: str, lost_at: float, reason: str) -> None:
     """For a channel that the bot has lost, or for all of them: its settings go too."""
-    channels.drop_choices(tx, channel)
-    return forget(tx, Target([Ban("channel", channel)], until=until), Cause("workspace", channel, reason))
+    ban = Ban("channel", channel)
+    if bans.reach_of(tx, ban) != lost_at:  # else Slack is repeating the event
+        forget(tx, Target([ban], lost_at=lost_at), Cause("workspace", channel, reason))
 
 
 def strip_tools(tx: Tx, answers: Collection[Entry], cause: Cause) -> Erased:
     """Removes tool calls and results, and keeps the answers' text."""
-    erasure = Changeset(tx)
-    for answer, messages in checkpoint.load(tx, answers).items():
-        if uses := sum(len(getattr(message, "tool_calls", ())) for message in messages):
-            erasure.count(answer.channel, "tool_uses", uses)
-            erasure.seize([answer.thread])
+    changes = Changeset(tx)
+    for answer, messages in checkpoint.load(tx, answers, erasing=True).items():
+        if uses := len(tool_uses(messages)):
+            changes.count(Counts({(answer.channel, "tool_uses"): uses}))
+            changes.evict([answer.conversation])
             ledger.change(tx, [answer], keeps_tools=False)
-    return erasure.queue(cause)
+    return changes.queue(cause)
 
 
 def remove_notes(tx: Tx, removed: Collection[notes.Note], cause: Cause) -> Erased:
     """The messages that the notes came from are not banned."""
-    erasure = Changeset(tx)
-    erasure.notes(removed)
-    return erasure.queue(cause)
+    changes = Changeset(tx)
+    changes.count(notes_place.remove(tx, removed))
+    return changes.queue(cause)
+
+
+def trim_now(tx: Tx, settings: Settings, cause: Cause) -> Erased:
+    """A trim that someone asked for: it is scrubbed at once, audited and confirmed."""
+    changes = Changeset(tx)
+    trimmed = retention.trim(tx, cause.channel, settings)
+    changes.count(Counts({(cause.channel, what): amount for what, amount in trimmed.items()}))
+    # A running turn would keep the trimmed text until its end, which may be long after the receipt.
+    changes.evict([c.id for c in conversations.running(tx) if c.dirty and c.channel == cause.channel])
+    return changes.queue(cause)
+
+
+def _posted_at(read: reads.Read) -> float:
+    return float(read.source.id) if read.source.kind == "post" else 0
 
 
 def _named_answers(tx: Tx, target: Target) -> set[Entry]:
     posted = [replies.find(tx, ban.channel, ban.id) for ban in target.bans if ban.scope == "message"]
-    keys = [
-        *target.answers,
-        *((reply.channel, reply.question) for reply in posted if reply and not reply.withdrawn),
-    ]
+    showing = [reply for reply in posted if reply and not (reply.withdrawn or reply.is_notice)]
+    keys = [*target.answers, *((reply.channel, reply.question) for reply in showing)]
     found = (ledger.find(tx, channel, ts, "answer") for channel, ts in keys)
     return {entry for entry in found if entry and not entry.traced}
-
-
-def _count_copies(tx: Tx, erasure: Changeset, direct: Sequence[reads.Read]) -> None:
-    sources = {(read.source.kind, read.source.id) for read in direct}
-    for conversation in conversations.holding_text(tx, {read.reader for read in direct}):
-        held = (message for unit in checkpoint.held(tx, conversation).values() for message in unit)
-        erasure.count(conversation.channel, "copies", sum(enclosed(message) in sources for message in held))
-
-
-def _clear_inbox(
-    tx: Tx, erasure: Changeset, questions: Collection[Entry], answers: Collection[Entry]
-) -> None:
-    for question in questions:
-        if question.state == "waiting":
-            for job in waiting.jobs_for(tx, question.thread, question.ts):
-                inbox.change(tx, job.id, text=None)
-    for answer in answers:  # someone wants this very answer gone, so it is not written again
-        for job in waiting.jobs_for(tx, answer.thread, answer.ts):
-            inbox.change(tx, job.id, stopped=True)
-    for job in waiting.drop_copies(tx):
-        erasure.count(job.channel, "copies")

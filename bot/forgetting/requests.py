@@ -8,12 +8,12 @@ from pydantic import BaseModel, Field
 from bot.forgetting import forget
 from bot.forgetting.changeset import Cause, Erased
 from bot.forgetting.forget import Target
-from bot.memory import retention
 from bot.memory.filters import THE_BOT, Filters, matching, pinned
 from bot.permissions import Action
 from bot.settings import Settings
+from storage.sources import ANYWHERE
 from storage.tables import audit, channels, notes
-from storage.tables.bans import ANYWHERE, Ban
+from storage.tables.bans import Ban
 from storage.transaction import Tx
 
 
@@ -96,7 +96,7 @@ class Trim(BaseModel):
     def run(self, tx: Tx, cause: Cause, settings: Settings) -> Erased:
         for name, value in self.limits.items():
             choose(tx, cause.actor, cause.channel, name, value)
-        return retention.trim_now(tx, settings, cause)
+        return forget.trim_now(tx, settings, cause)
 
 
 Request = Annotated[

@@ -4,27 +4,27 @@ read the message, and so on through whoever read those answers."""
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from bot.memory.gate import TurnKey, source_of_entry
+from bot.memory.gate import TurnKey
+from storage.sources import Source
 from storage.tables import ledger, reads
-from storage.tables.bans import Source
-from storage.tables.conversations import Thread
 from storage.tables.ledger import Entry
 from storage.transaction import Tx
 
 
 @dataclass
 class Reach:
-    first_turn: dict[Thread, int] = field(default_factory=dict)
+    first_turn: dict[str, int] = field(default_factory=dict)  # by conversation
     answers: set[Entry] = field(default_factory=set)  # trimmed and unfinished ones too
 
 
 def readers_of(tx: Tx, sources: Collection[Source]) -> list[TurnKey]:
-    """The other conversations that read them. A message's own has a row in the ledger instead."""
-    return [TurnKey(read.reader, read.turn) for read in reads.of(tx, sources)]
+    """The turns at which other conversations first read them."""
+    return [TurnKey(read.conversation, read.turn) for read in reads.of(tx, sources)]
 
 
-def own_readers(entries: Iterable[Entry]) -> list[TurnKey]:
-    return [TurnKey(entry.thread, entry.turn) for entry in entries if entry.turn is not None]
+def own_turns(questions: Iterable[Entry]) -> list[TurnKey]:
+    """The turns at which their own conversations first read them."""
+    return [TurnKey(entry.conversation, entry.turn) for entry in questions if entry.turn is not None]
 
 
 def follow(tx: Tx, readers: Iterable[TurnKey]) -> Reach:
@@ -34,13 +34,13 @@ def follow(tx: Tx, readers: Iterable[TurnKey]) -> Reach:
         reach.first_turn |= wave
         answers = set(ledger.answers_since(tx, wave)) - reach.answers
         reach.answers |= answers
-        readers = readers_of(tx, list(map(source_of_entry, answers)))
+        readers = readers_of(tx, [answer.source for answer in answers])
     return reach
 
 
-def _earlier_than(known: Mapping[Thread, int], readers: Iterable[TurnKey]) -> dict[Thread, int]:
-    earlier: dict[Thread, int] = {}
-    for thread, turn in readers:
-        if turn < earlier.get(thread, known.get(thread, turn + 1)):
-            earlier[thread] = turn
+def _earlier_than(known: Mapping[str, int], readers: Iterable[TurnKey]) -> dict[str, int]:
+    earlier: dict[str, int] = {}
+    for conversation, turn in readers:
+        if turn < earlier.get(conversation, known.get(conversation, turn + 1)):
+            earlier[conversation] = turn
     return earlier

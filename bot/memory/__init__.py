@@ -1,1 +1,1 @@
-"""What is remembered, what may be read, and how it leaves."""
+"""What is remembered and where, and the one reader through which it and Slack are read."""

@@ -15,7 +15,7 @@ Type = Literal["human", "ai", "tool"]
 TYPES: tuple[Type, ...] = ("human", "ai", "tool")
 THE_BOT = "bot"  # as an author
 
-Place = tuple[float, bool]  # in a channel's order: the question's time, and whether this is its answer
+Position = tuple[float, bool]  # in a channel's order: the question's time, and whether this is its answer
 
 
 class Filters(BaseModel, frozen=True):
@@ -27,7 +27,7 @@ class Filters(BaseModel, frozen=True):
     not_ids: frozenset[str] = frozenset()
     types: frozenset[Type] = frozenset(TYPES)
     last: int | None = None
-    between: tuple[Place, Place] | None = None
+    between: tuple[Position, Position] | None = None
 
 
 class Match(NamedTuple):
@@ -52,13 +52,15 @@ def matching(tx: Tx, channel: str, filters: Filters) -> list[Match]:
     matches = [candidates[str(message.id)] for message in messages]
     if filters.between:
         first, last = filters.between
-        matches = [match for match in matches if first <= _place(match) <= last]
+        matches = [match for match in matches if first <= _position(match) <= last]
     return matches[-filters.last :] if filters.last else matches
 
 
 def pinned(filters: Filters, matches: Sequence[Match]) -> Filters:
-    """Filters that will match no more than these, whatever is said or erased in the meantime."""
-    return filters.model_copy(update={"last": None, "between": (_place(matches[0]), _place(matches[-1]))})
+    """Filters that match nothing beyond these matches, whatever is asked or erased in the meantime."""
+    return filters.model_copy(
+        update={"last": None, "between": (_position(matches[0]), _position(matches[-1]))}
+    )
 
 
 def _candidates(tx: Tx, channel: str, filters: Filters) -> list[Match]:
@@ -82,7 +84,7 @@ def _stand_in(name: str, match: Match) -> BaseMessage:
 
 
 def _resolved(tx: Tx, channel: str, ids: Collection[str], filters: Filters) -> list[str]:
-    """Where questions are left out, a question's id stands for its answer."""
+    """The stand-ins' ids. If the filters leave questions out, a question's ts names its answer."""
     found = {ts: replies.find(tx, channel, ts) for ts in ids}
     otherwise = "question" if "human" in filters.types else "answer"
     return [_id(reply.question, "answer") if reply else _id(ts, otherwise) for ts, reply in found.items()]
@@ -92,5 +94,5 @@ def _id(ts: str, kind: str) -> str:
     return f"{ts}/{kind}"
 
 
-def _place(match: Match) -> Place:
+def _position(match: Match) -> Position:
     return match.entry.at, match.entry.kind == "answer"

@@ -1,13 +1,13 @@
-"""The one way by which Slack content enters a prompt. It drops what is banned and records the read."""
+"""The reader's check inside a transaction: it drops what is banned or out of date, and records the read."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 from bot.ports import Post
-from storage.tables import bans, conversations, ledger, reads, replies
-from storage.tables.bans import Source
-from storage.tables.conversations import Conversation, Thread
+from storage.sources import Source
+from storage.tables import bans, conversations, edits, ledger, reads, replies
+from storage.tables.conversations import Conversation
 from storage.transaction import Tx
 
 
@@ -16,47 +16,48 @@ class Evicted(Exception):
 
 
 class TurnKey(NamedTuple):
-    """A running turn."""
+    """Names one turn. It may read, ask the model and write only while its number is the conversation's."""
 
-    thread: Thread
-    turn: int
+    conversation: str
+    number: int
 
 
-def require_current(tx: Tx, reader: TurnKey) -> Conversation:
-    """Erasing anything that a turn has read evicts it, so this is the ban check for all it holds."""
-    conversation = conversations.find(tx, reader.thread)
-    if conversation is None or conversation.turn != reader.turn:
+def require_current(tx: Tx, turn: TurnKey) -> Conversation:
+    """Erasing anything that a turn has read evicts it, so a turn that passes holds nothing forgotten."""
+    conversation = conversations.find(tx, turn.conversation)
+    if conversation is None or conversation.turn != turn.number:
         raise Evicted
     return conversation
 
 
-def admit(tx: Tx, reader: TurnKey, sources: Collection[Source]) -> set[Source]:
-    require_current(tx, reader)
+def admit(tx: Tx, turn: TurnKey, sources: Collection[Source]) -> set[Source]:
+    require_current(tx, turn)
     admitted = set(sources) - refused(tx, sources)
-    reads.record(tx, reader.thread, reader.turn, admitted)
+    reads.record(tx, *turn, admitted)
     return admitted
 
 
 def refused(tx: Tx, sources: Collection[Source]) -> set[Source]:
     if not sources:
         return set()
-    erased = {
-        source
-        for source in sources
-        if source.kind == "answer"
-        and (
-            (entry := ledger.find(tx, source.channel, source.id, "answer")) is None or entry.state == "erased"
-        )
-    }
-    return erased | bans.banned(tx, sources) | bans.outdated(tx, sources)
+    erased = {source for source in sources if source.kind == "answer" and not _is_kept(tx, source)}
+    return erased | bans.banned(tx, sources) | edits.outdated(tx, sources)
 
 
-def admit_posts(tx: Tx, reader: TurnKey, posts: Iterable[Post]) -> list[Post]:
-    """The posts that may be read, each without the copies and files that may not."""
+def _is_kept(tx: Tx, answer: Source) -> bool:
+    entry = ledger.find(tx, answer.channel, answer.id, "answer")
+    return entry is not None and entry.state != "erased"
+
+
+def admit_posts(tx: Tx, turn: TurnKey, posts: Iterable[Post], unconfirmed: Collection[Source]) -> list[Post]:
+    """The posts that may be read, each without the copies and files that may not.
+
+    `unconfirmed` are the copies whose originals could not be compared with Slack.
+    """
     parts = {post: parts_of(tx, post) for post in posts if not post.ours}
-    readable = admit(tx, reader, [source_of(post) for post in parts])
+    readable = admit(tx, turn, [source_of(post) for post in parts])
     parts = {post: found for post, found in parts.items() if source_of(post) in readable}
-    readable = admit(tx, reader, [source for found in parts.values() for source in found])
+    readable = admit(tx, turn, [s for found in parts.values() for s in found if s not in unconfirmed])
     return [_keeping(post, [source in readable for source in found]) for post, found in parts.items()]
 
 
@@ -71,31 +72,23 @@ def source_of(post: Post) -> Source:
     return Source("post", post.channel, post.ts, post.thread, post.author, post.revision)
 
 
-def source_of_entry(entry: ledger.Entry) -> Source:
-    if entry.kind == "answer":
-        return Source("answer", entry.channel, entry.ts, entry.root, entry.author)
-    return Source("post", entry.channel, entry.ts, entry.root, entry.author, entry.revision)
-
-
-def source_of_copy(tx: Tx, copy: Post) -> Source:
-    """A forwarded reply of the bot's stands for the answer that it showed."""
+def source_of_copy(tx: Tx, copy: Post, carrier: Post) -> Source:
+    """What a message that was forwarded in `carrier` stands for."""
     reply = replies.find(tx, copy.channel, copy.ts)
-    if reply is None:
-        return source_of(copy)
-    answer = None if reply.withdrawn else ledger.find(tx, reply.channel, reply.question, "answer")
-    return source_of_entry(answer) if answer else Source("answer", copy.channel, copy.ts, reply.root, "")
+    if reply and not reply.withdrawn and (answer := ledger.find(tx, reply.channel, reply.question, "answer")):
+        return answer.source
+    if reply or copy.ours:
+        # The ledger cannot say what this reply came from, as after a restore, so it will be refused.
+        return Source("answer", copy.channel, copy.ts, copy.thread, "")
+    # Slack does not say which revision a copy shows. One sent before the latest edit is out of date.
+    is_current = float(carrier.ts) > edits.last_at(tx, copy.channel, copy.ts)
+    return source_of(copy)._replace(revision=carrier.ts if is_current else "")
 
 
 def parts_of(tx: Tx, post: Post) -> list[Source]:
     """Its copies, then its files."""
-    copies = [_as_sent(tx, source_of_copy(tx, copy), post.ts) for copy in post.copies]
+    copies = [source_of_copy(tx, copy, post) for copy in post.copies]
     return copies + [Source.file(file.id, post.ts) for file in post.files]
-
-
-def _as_sent(tx: Tx, copy: Source, ts: str) -> Source:
-    """Slack does not say which revision a copy shows. One sent before the latest edit is out of date."""
-    is_current = copy.kind == "post" and float(ts) > bans.last_edit(tx, copy.channel, copy.id)
-    return copy._replace(revision=ts) if is_current else copy
 
 
 def _keeping(post: Post, allowed: list[bool]) -> Post:

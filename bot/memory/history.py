@@ -7,13 +7,11 @@ from typing import NamedTuple, TypeVar
 
 from langchain_core.messages import BaseMessage
 
-from bot.agent.messages import enclosed, shown_text
+from bot.agent.messages import attached, shown_text, tool_uses
 from bot.memory import checkpoint
-from bot.memory.export import tool_uses
+from bot.memory.checked import Trust
 from bot.memory.filters import Filters, Match, Type, matching
-from bot.turns.context import unchecked_among
 from storage.tables import replies
-from storage.tables.conversations import Thread
 from storage.tables.ledger import Entry
 from storage.transaction import Tx
 
@@ -25,32 +23,35 @@ class Shown(NamedTuple):
     type: Type
     ts: str  # of the Slack message to link to
     text: str
-    extras: Counter[str]  # held with it, and not in the text
+    extras: Counter[str]  # tool calls and attachments, which are held with it but not shown
 
 
 class HistoryPage(NamedTuple):
     shown: list[Shown]
     number: int
-    first: int  # how many older ones match
+    first: int  # how many older messages match
     total: int
-    unchecked: set[Thread]  # not compared with Slack since events were last missed
-    withheld: int = 0  # of this page's, left out since they could not be compared with Slack
+    withheld: int  # of this page's, left out since they could not be compared with Slack
 
 
 def paged(oldest_first: Sequence[T], number: int, size: int) -> tuple[int, int, Sequence[T]]:
-    """The page's number, its start and its items. HistoryPage 0 is the newest; one past the end is the oldest."""
+    """The page's number, its start and its items. Page 0 is the newest; one past the end is the oldest."""
     number = min(number, max(len(oldest_first) - 1, 0) // size)
     end = len(oldest_first) - number * size
     start = max(end - size, 0)
     return number, start, oldest_first[start:end]
 
 
-def page_of_history(tx: Tx, channel: str, filters: Filters, number: int, size: int) -> HistoryPage:
+def page_of_history(
+    tx: Tx, trust: Trust, channel: str, filters: Filters, number: int, size: int
+) -> HistoryPage:
     matches = matching(tx, channel, filters)
     number, first, on_page = paged(matches, number, size)
-    units = checkpoint.load(tx, [match.entry for match in on_page])
-    shown = [_shown(tx, match, units.get(match.entry, [])) for match in on_page]
-    return HistoryPage(shown, number, first, len(matches), unchecked_among(tx, units))
+    usable = trust.among(tx, {match.entry.conversation for match in on_page})
+    showable = [match for match in on_page if match.entry.conversation in usable]
+    units = checkpoint.load(tx, [match.entry for match in showable])
+    shown = [_shown(tx, match, units.get(match.entry, [])) for match in showable]
+    return HistoryPage(shown, number, first, len(matches), len(on_page) - len(shown))
 
 
 def _shown(tx: Tx, match: Match, unit: Sequence[BaseMessage]) -> Shown:
@@ -58,7 +59,7 @@ def _shown(tx: Tx, match: Match, unit: Sequence[BaseMessage]) -> Shown:
     posted = replies.showing(tx, entry.thread, entry.ts) if entry.kind == "answer" else []
     ts = posted[0] if posted else entry.ts
     if match.type != "tool":
-        extras = Counter(tool_uses=len(uses), copies=sum(bool(enclosed(message)) for message in unit))
+        extras = Counter(tool_uses=len(uses), copies=sum(bool(attached(message)) for message in unit))
         return Shown(entry, match.type, ts, shown_text(unit), extras)
     lines = (
         f"{use['tool']} {json.dumps(use['arguments'], ensure_ascii=False)}\n→ {use['result'] or 'none'}"

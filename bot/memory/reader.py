@@ -1,42 +1,72 @@
-"""The one way by which stored memory reaches a screen or an export."""
+"""The one way by which Slack content and stored memory reach a prompt, an export or a screen.
+
+It compares memory with Slack when events may have been missed, and leaves out what is forgotten or could not
+be compared. A turn reads through `for_turn`, which also records each read, so that a forget can follow it.
+"""
 
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from bot.memory.export import export
+from bot.memory import export
+from bot.memory.checked import Trust, read_checked
 from bot.memory.filters import Filters
+from bot.memory.gate import TurnKey
 from bot.memory.history import HistoryPage, page_of_history
 from bot.memory.reconcile import Reconciler
-from bot.turns.context import check_all
+from bot.memory.turn_reader import TurnReader
+from bot.ports import SlackReader
 from storage.store import Store
-from storage.tables import conversations, notes
+from storage.tables import inbox, notes
 from storage.tables.notes import Note
+from storage.transaction import Tx
 
 
-class Notes(NamedTuple):
+class ChannelNotes(NamedTuple):
     kept: list[Note]
     withheld: int  # left out, since they could not be compared with Slack
 
 
 class Reader:
-    def __init__(self, store: Store, reconciler: Reconciler) -> None:
+    def __init__(self, store: Store, slack: SlackReader, reconciler: Reconciler) -> None:
         self._store = store
+        self._slack = slack
         self._reconciler = reconciler
 
-    async def history(self, channel: str, filters: Filters, number: int, size: int) -> HistoryPage:
-        page = await self._store.read(page_of_history, channel, filters, number, size)
-        await check_all(self._reconciler, page.unchecked)
-        return await self._store.read(page_of_history, channel, filters, number, size)
+    def for_turn(self, turn: TurnKey, job: inbox.Job) -> TurnReader:
+        return TurnReader(self._store, self._slack, self._reconciler, turn, job)
 
-    async def notes(self, channel: str) -> Notes:
-        kept = await self._store.read(notes.in_channel, channel)
-        gap = await self._store.read(conversations.last_gap)
-        await check_all(self._reconciler, {note.thread for note in kept if note.checked_at < gap})
-        return Notes(await self._store.read(notes.in_channel, channel), 0)
+    async def history(self, channel: str, filters: Filters, number: int, size: int) -> HistoryPage:
+        def read(tx: Tx, trust: Trust) -> HistoryPage:
+            return page_of_history(tx, trust, channel, filters, number, size)
+
+        return await read_checked(self._store.read, self._reconciler, read)
+
+    async def notes(self, channel: str) -> ChannelNotes:
+        def read(tx: Tx, trust: Trust) -> ChannelNotes:
+            held = notes.in_channel(tx, channel)
+            usable = trust.among(tx, {note.conversation for note in held})
+            kept = [note for note in held if note.conversation in usable]
+            return ChannelNotes(kept, len(held) - len(kept))
+
+        return await read_checked(self._store.read, self._reconciler, read)
 
     async def export_own(self, user: str, channels: Collection[str]) -> dict[str, Any]:
         """A person's data in these channels. `left_out` counts the rest, and `withheld` the unchecked."""
-        data = await self._store.read(export, user=user)
-        parts = {p: [item for item in data[p] if item["channel"] in channels] for p in ("messages", "notes")}
-        left_out = sum(len(data[part]) - len(items) for part, items in parts.items())
-        return data | parts | {"left_out": left_out, "withheld": 0}
+
+        def read(tx: Tx, trust: Trust) -> dict[str, Any]:
+            held = export.collect(tx, user=user)
+            theirs = [item for item in held.items if item.channel in channels]
+            usable = {None, *trust.among(tx, {item.conversation for item in theirs if item.conversation})}
+            shown = [item for item in theirs if item.conversation in usable]
+            counts = {"left_out": len(held.items) - len(theirs), "withheld": len(theirs) - len(shown)}
+            return held.as_json(shown) | counts
+
+        return await read_checked(self._store.read, self._reconciler, read)
+
+
+async def export_for_operator(
+    store: Store, *, user: str | None, channel: str | None, ts: str | None
+) -> dict[str, Any]:
+    """All that the store holds. The command line does not talk to Slack, and its user can read the files."""
+    held = await store.read(export.collect, user=user, channel=channel, ts=ts)
+    return held.as_json(held.items)

@@ -1,119 +1,248 @@
-"""Finds what was deleted or edited while Slack's events could not reach the bot."""
+"""Finds what was deleted or edited while Slack's events could not reach the bot.
+
+A conversation is compared with Slack when someone needs it, and a sweep does the rest. Both draw on Slack's
+limit of about 50 listings a minute, so the sweep gives way to people.
+"""
 
 import asyncio
 import logging
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
-from bot.agent.messages import shown_text
-from bot.forgetting.changeset import Cause
-from bot.forgetting.edits import apply_edit, detached_copies
-from bot.forgetting.forget import Target, forget
-from bot.memory import checkpoint, gate, waiting
-from bot.ports import Listing, Post, SlackFailure, SlackReader
+from cachetools import LRUCache
+
+from bot.memory import comparison
+from bot.memory.comparison import Needs
+from bot.ports import Listing, Post, RateLimited, SlackFailure, SlackReader
+from storage.sources import Source, Thread
 from storage.store import Store
-from storage.tables import conversations, ledger, notes, reads, replies
-from storage.tables.bans import ANYWHERE, Ban, Source
-from storage.tables.conversations import Thread
+from storage.tables import conversations, gaps
+from storage.tables.bans import Ban
 from storage.transaction import Tx
 
 SWEEP_SECONDS = 30
-LISTINGS_PER_SWEEP = 15  # Slack allows 50 a minute; the rest is left to questions
-RETRY_SECONDS = 600
+LISTINGS_PER_SWEEP = 15
+RETRY_SECONDS = 600  # before the sweep returns to a conversation that failed
+UNREADABLE_SECONDS = 3600  # before it returns to a channel that Slack refused
+WAIT_SECONDS = 15
+# After an outage that Slack's retries cover, nobody waits for more than this.
+AT_ONCE_SECONDS = 3
+AT_ONCE_LISTINGS = 8
 HISTORY_LIMIT = 5000
-FEW_LISTINGS = 3
+FEW_ROOTS = 3  # up to so many, listing their threads is cheaper than paging through history
 
-_Result = Literal["agreed", "failed", "unreadable"]
+CatchUp = Callable[[Tx, Sequence[Ban], Collection[Post]], None]  # erases the deleted and applies the edited
+_Result = Literal["agreed", "postponed", "failed", "unreadable"]  # "postponed" is for lack of time or calls
+_Method = Literal["replies", "history"]  # Slack limits each by itself
 
 log = logging.getLogger(__name__)
 
 
 @dataclass
-class _Needs:
-    """What must be compared with Slack before a conversation may be used."""
+class _Progress:
+    """What has been learnt since the newest outage."""
 
-    gap: float
-    conversations: set[Thread] = field(default_factory=set)
-    listings: set[Thread] = field(default_factory=set)
-    lone_roots: set[Source] = field(default_factory=set)  # one page of history shows hundreds of these
+    gap: int = 0
+    listings: dict[Thread, asyncio.Task[_Result]] = field(default_factory=dict)
+    agreed: LRUCache[Source, bool] = field(default_factory=lambda: LRUCache(20_000))  # single posts
+    retry_at: dict[str, float] = field(default_factory=dict)  # for the sweep, by conversation or channel
 
 
 class Reconciler:
-    def __init__(self, store: Store, directory: SlackReader) -> None:
+    def __init__(self, store: Store, slack: SlackReader, catch_up: CatchUp) -> None:
+        """`slack` must raise RateLimited at once, and not wait it out."""
         self._store = store
-        self._directory = directory
-        self._gap = 0.0
-        self._listings: dict[Thread, asyncio.Task[_Result]] = {}  # begun since the gap, and not failed
-        self._failed_at: dict[Thread, float] = {}
-        self._calls = asyncio.Semaphore(5)
-        self._started = 0
+        self._slack = slack
+        self._catch_up = catch_up
+        self._progress = _Progress()
+        self._slots = asyncio.Semaphore(5)
+        self._limited_until = dict.fromkeys(("replies", "history"), 0.0)
+        self._calls = self._calls_after_sweep = self._people_waiting = 0
+        self._nobody_waits = asyncio.Event()
+        self._nobody_waits.set()
 
-    async def note_gap(self) -> None:
-        await self._store.write(conversations.note_gap)
+    async def note_gap(self, *, lossy: bool = True) -> None:
+        """Not `lossy` if the bot only failed to listen, which Slack's retries make up for if it was brief."""
+        await self._store.write(gaps.note, lossy=lossy)
 
-    async def check(self, thread: Thread) -> bool:
-        """Whether the thread's memory and notes, and all that they came from, now agree with Slack."""
-        needs = await self._store.read(_needs, thread)
-        if needs.gap != self._gap:
-            self._gap, self._listings, self._failed_at = needs.gap, {}, {}
-        listings = set(needs.listings)
-        if len(needs.lone_roots) <= FEW_LISTINGS or not await self._check_roots(needs.lone_roots):
-            listings |= {Thread(root.channel, root.id) for root in needs.lone_roots}
-        results = await asyncio.gather(*(asyncio.shield(self._listing(listing)) for listing in listings))
-        doubtful = {t.channel for t, result in zip(listings, results, strict=True) if result != "agreed"}
-        if "failed" in results or thread.channel in doubtful:
-            return False
-        if doubtful:  # forwarded from a channel that the bot cannot read, which therefore stays unchecked
-            needs.conversations = {t for t in needs.conversations if t.channel == thread.channel}
-        await self._store.write(_mark_checked, thread, needs)
-        return True
+    async def note_listening(self, clock_offset: float | None) -> None:
+        await self._store.write(gaps.note_listening, clock_offset)
+
+    async def usable(self, conversation_ids: Collection[str]) -> set[str]:
+        """Those whose memory and notes may be used now. What the check finds deleted has been forgotten."""
+        ids = list(conversation_ids)
+        self._people_waiting += 1
+        self._nobody_waits.clear()
+        try:
+            verdicts = await asyncio.gather(*map(self._is_usable, ids))
+        finally:
+            self._people_waiting -= 1
+            if not self._people_waiting:
+                self._nobody_waits.set()
+        return {each for each, is_usable in zip(ids, verdicts, strict=True) if is_usable}
+
+    async def confirmed(self, originals: Collection[Source]) -> set[Source]:
+        """Those of the forwarded posts that have been compared with Slack, or never can be."""
+        self._start_over_after((await self._store.read(gaps.state)).last)
+        posts = list(originals)
+        results = await asyncio.gather(*(self._patiently(partial(self._check_post, post)) for post in posts))
+        return {
+            post for post, result in zip(posts, results, strict=True) if result in ("agreed", "unreadable")
+        }
 
     async def sweep(self) -> None:
-        """Checks a portion of what no question has needed yet."""
-        limit = self._started + LISTINGS_PER_SWEEP
-        for thread in await self._store.read(_unchecked):
-            if self._started >= limit:
-                return
-            if time.time() - self._failed_at.get(thread, 0) > RETRY_SECONDS and not await self.check(thread):
-                self._failed_at[thread] = time.time()
+        """Checks a portion of what nobody has needed yet."""
+        used_by_people = self._calls - self._calls_after_sweep
+        limit = self._calls + max(LISTINGS_PER_SWEEP - used_by_people, LISTINGS_PER_SWEEP // 5)
+        try:
+            unchecked = await self._store.read(lambda tx: conversations.unchecked(tx, gaps.state(tx).last))
+            for conversation in unchecked:
+                await self._nobody_waits.wait()
+                if self._calls >= limit or await self._sweep_one(conversation, limit) == "postponed":
+                    return
+        finally:
+            self._calls_after_sweep = self._calls
 
     async def close(self) -> None:
-        tasks = list(self._listings.values())
+        tasks = list(self._progress.listings.values())
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
+    async def _sweep_one(self, conversation: conversations.Conversation, limit: int) -> _Result:
+        retry_at = self._progress.retry_at
+        if time.monotonic() < max(retry_at.get(key, 0) for key in (conversation.id, conversation.channel)):
+            return "failed"
+        needs = await self._store.read(comparison.needs_of, conversation.id, None)
+        result = await self._compare(needs, most=limit - self._calls)
+        if result == "unreadable":
+            self._progress.retry_at[conversation.channel] = time.monotonic() + UNREADABLE_SECONDS
+        elif result == "failed":
+            self._progress.retry_at[conversation.id] = time.monotonic() + RETRY_SECONDS
+        return result
+
+    async def _is_usable(self, conversation: str) -> bool:
+        needs = await self._store.read(comparison.needs_of, conversation, AT_ONCE_LISTINGS)
+        if not needs.is_retried:
+            return await self._patiently(partial(self._compare, needs)) == "agreed"
+        with suppress(TimeoutError):
+            async with asyncio.timeout(AT_ONCE_SECONDS):
+                return await self._compare(needs, most=AT_ONCE_LISTINGS) in ("agreed", "postponed")
+        return True
+
+    async def _patiently(self, check: Callable[[], Awaitable[_Result]]) -> _Result:
+        """Waits out Slack's rate limit, if that ends in time."""
+        deadline = time.monotonic() + WAIT_SECONDS
+        with suppress(TimeoutError):
+            async with asyncio.timeout(WAIT_SECONDS):
+                while (result := await check()) == "postponed":
+                    if (resume_at := max(self._limited_until.values())) >= deadline:
+                        break
+                    await asyncio.sleep(resume_at - time.monotonic())
+                return result
+        return "postponed"
+
+    def _start_over_after(self, gap: int) -> None:
+        if gap > self._progress.gap:
+            self._progress = _Progress(gap)
+
+    async def _compare(self, needs: Needs, most: int | None = None) -> _Result:
+        """Begins at most `most` listings. Those that agree are not repeated, so a later call gets further."""
+        if not needs.conversations:
+            return "agreed"
+        self._start_over_after(needs.gap)
+        roots = {root for root in needs.roots if root not in self._progress.agreed}
+        by_history = await self._check_roots(roots) if len(roots) > FEW_ROOTS else "failed"
+        alone = [root.thread for root in roots if by_history in ("failed", "unreadable")]
+        wanted = list(dict.fromkeys([*needs.threads, *alone]))
+        begun = [thread for thread in wanted if self._is_listed(thread)]
+        chosen = begun + [thread for thread in wanted if not self._is_listed(thread)][:most]
+        results = await asyncio.gather(*(asyncio.shield(self._listing(thread)) for thread in chosen))
+        unreadable = {t.channel for t, result in zip(chosen, results, strict=True) if result == "unreadable"}
+        if needs.channel in unreadable:
+            return "unreadable"
+        if "failed" in results:
+            return "failed"
+        if "postponed" in (*results, by_history) or len(chosen) < len(wanted) or needs.is_partial:
+            return "postponed"
+        # A copy from a channel that the bot cannot read stays usable, but vouches for nothing abroad.
+        checked = [
+            c for c, channel in needs.conversations.items() if channel == needs.channel or not unreadable
+        ]
+        await self._store.write(conversations.mark_checked, checked, needs.gap)
+        return "agreed"
+
+    def _is_listed(self, thread: Thread) -> bool:
+        """Whether a listing has agreed, or is under way."""
+        task = self._progress.listings.get(thread)
+        return task is not None and not (task.done() and (task.exception() or task.result() != "agreed"))
+
     def _listing(self, thread: Thread) -> asyncio.Task[_Result]:
-        task = self._listings.get(thread)
-        if task is None or (task.done() and (task.exception() or task.result() != "agreed")):
-            self._started += 1
-            task = self._listings[thread] = asyncio.create_task(self._check_thread(thread))
-        return task
+        if not self._is_listed(thread):
+            self._progress.listings[thread] = asyncio.create_task(self._check_thread(thread))
+        return self._progress.listings[thread]
 
     async def _check_thread(self, thread: Thread) -> _Result:
-        # Read first: a message that arrives during the listing would otherwise look deleted.
-        expected = await self._store.read(_expected, thread)
-        try:
-            async with self._calls:
-                listing = await self._directory.thread(*thread)
-                await self._store.write(_note_chatter, thread, listing.posts)
-                return "agreed" if await self._reconcile(expected, listing) else "failed"
-        except SlackFailure as failure:
-            log.warning("could not check a thread", extra={"lane": thread.lane, "code": failure.code})
-            return "unreadable" if failure.lasting else "failed"
+        async def compare() -> bool:
+            # Read first: a message that arrives during the listing would otherwise look deleted.
+            expected = await self._store.read(comparison.expected_in, thread)
+            listing = await self._slack.thread(*thread)
+            await self._store.write(comparison.note_chatter, thread, listing.posts)
+            return await self._apply(expected, listing)
 
-    async def _check_roots(self, roots: Collection[Source]) -> bool:
-        oldest = min(roots, key=lambda root: float(root.id))
-        self._started += 1
-        try:
-            listing = await self._directory.history(oldest.channel, oldest=oldest.id, limit=HISTORY_LIMIT)
-            return await self._reconcile(roots, listing)
-        except SlackFailure:
-            return False
+        return await self._call("replies", thread.channel, compare)
 
-    async def _reconcile(self, expected: Collection[Source], listing: Listing) -> bool:
+    async def _check_roots(self, roots: Collection[Source]) -> _Result:
+        oldest, progress = min(roots, key=lambda root: float(root.id)), self._progress
+
+        async def compare() -> bool:
+            expected = await self._store.read(comparison.with_files, roots)
+            listing = await self._slack.history(oldest.channel, oldest=oldest.id, limit=HISTORY_LIMIT)
+            return await self._apply(expected, listing)
+
+        if (result := await self._call("history", oldest.channel, compare)) == "agreed":
+            progress.agreed.update(dict.fromkeys(roots, True))
+        return result
+
+    async def _check_post(self, original: Source) -> _Result:
+        progress = self._progress
+
+        async def compare() -> bool:
+            post = await self._slack.post(original.channel, original.id, original.root)
+            # The copy did not show that it is a reply of ours, and the ledger cannot say what that came from.
+            return not (post and post.ours) and await self._apply(
+                [original], Listing([post] if post else [], True)
+            )
+
+        if original in progress.agreed:
+            return "agreed"
+        if (result := await self._call("replies", original.channel, compare)) == "agreed":
+            progress.agreed[original] = True
+        return result
+
+    async def _call(self, method: _Method, channel: str, compare: Callable[[], Awaitable[bool]]) -> _Result:
+        async with self._slots:
+            if time.monotonic() < self._limited_until[method]:
+                return "postponed"
+            self._calls += 1
+            try:
+                return "agreed" if await compare() else "failed"
+            except RateLimited as limit:
+                self._limited_until[method] = time.monotonic() + max(limit.seconds, 1)
+                return "postponed"
+            except SlackFailure as failure:
+                log.warning(
+                    "could not compare memory with Slack", extra={"channel": channel, "code": failure.code}
+                )
+                is_about_channel = failure.lasting and failure.code != "thread_not_found"
+                return "unreadable" if is_about_channel else "failed"
+
+    async def _apply(self, expected: Collection[Source], listing: Listing) -> bool:
+        """False if the listing is too doubtful to erase anything by."""
         if not listing.complete:
             return False
         posts = {post.ts: post for post in listing.posts}
@@ -121,95 +250,10 @@ class Reconciler:
         gone = [
             Ban("message", channel, ts)
             for channel, ts, root in sorted(absent)
-            if not await self._directory.hides(channel, ts if posts else root)  # a root hides its replies
+            if not await self._slack.hides(channel, ts if posts else root)  # a root hides its replies
         ]
-        gone += [
-            Ban("file", ANYWHERE, file.id)
-            for file in expected
-            if file.kind == "file"
-            and file.root in posts
-            and all(f.id != file.id for f in posts[file.root].files)
-        ]
-        present = [(source, posts[source.id]) for source in expected if source.id in posts]
-        await self._store.write(_catch_up, gone, present)
+        gone += comparison.deleted_files(expected, posts)
+        await self._store.write(
+            lambda tx: self._catch_up(tx, gone, comparison.edited_posts(tx, expected, posts))
+        )
         return True
-
-
-def _needs(tx: Tx, thread: Thread) -> _Needs:
-    needs = _Needs(conversations.last_gap(tx), listings={thread})
-    pending, unread = [thread], waiting.enclosed(tx)
-    while pending:
-        conversation = conversations.find(tx, pending.pop())
-        if (
-            not conversation
-            or conversation.checked_at >= needs.gap
-            or conversation.thread in needs.conversations
-        ):
-            continue
-        needs.conversations.add(conversation.thread)
-        needs.listings.add(conversation.thread)
-        sources = [read.source for read in reads.by(tx, conversation.thread)]
-        for source in sources + [source for carrier, source in unread if carrier == conversation.thread]:
-            origin = Thread(source.channel, source.root)
-            if source.kind == "answer":
-                pending.append(origin)
-            elif source.kind == "post":
-                is_root = source.id == source.root and source.channel == thread.channel
-                if is_root and not ledger.asked(tx, source.channel, [source.id]):
-                    needs.lone_roots.add(source)
-                else:
-                    needs.listings.add(origin)
-    return needs
-
-
-def _expected(tx: Tx, thread: Thread) -> set[Source]:
-    entries = [entry for entry in ledger.in_thread(tx, thread) if not entry.traced]
-    answered = {entry.ts for entry in entries if entry.kind == "answer"}
-    posted = [r.ts for r in replies.in_thread(tx, thread) if r.question in answered and not r.withdrawn]
-    return {
-        *(gate.source_of_entry(entry) for entry in entries if entry.kind == "question"),
-        *(Source("post", thread.channel, ts, thread.root, "") for ts in posted),
-        *(read.source for read in reads.from_thread(tx, thread) if read.source.kind == "post"),
-        *(read.source for read in reads.by(tx, thread) if read.source.kind == "file"),
-        *(s for _, s in waiting.enclosed(tx) if s.kind == "post" and (s.channel, s.root) == thread),
-        *(note.source for note in notes.under(tx, Ban("thread", *thread))),
-    }
-
-
-def _note_chatter(tx: Tx, thread: Thread, posts: Sequence[Post]) -> None:
-    """No event told of what was posted meanwhile."""
-    conversation = conversations.find(tx, thread)
-    asked = ledger.asked(tx, thread.channel, [post.ts for post in posts])
-    chatter = [post for post in posts if not post.ours and post.ts not in asked]
-    if conversation and chatter:
-        crowded = any(not post.from_bot and post.author != conversation.speaker for post in chatter)
-        conversations.change(tx, thread, has_chatter=True, crowded=conversation.crowded or crowded)
-
-
-def _catch_up(tx: Tx, gone: Sequence[Ban], present: Sequence[tuple[Source, Post]]) -> None:
-    if gone:
-        forget(tx, Target(gone), Cause("slack", gone[0].channel, "deleted while offline"))
-    theirs = [(source, post) for source, post in present if not post.ours]
-    found = (ledger.find(tx, post.channel, post.ts, "question") for _, post in theirs)
-    stored = {entry.ts: unit for entry, unit in checkpoint.load(tx, filter(None, found)).items()}
-    edited = {
-        post
-        for source, post in theirs
-        if float(post.revision or 0) > float(source.revision or 0)
-        or (post.ts in stored and shown_text(stored[post.ts]) != post.text)
-        or detached_copies(tx, stored.get(post.ts, ()), post)
-    }
-    for post in edited:
-        apply_edit(tx, post, previous=None, at=None)
-
-
-def _mark_checked(tx: Tx, thread: Thread, needs: _Needs) -> None:
-    conversations.mark_checked(tx, needs.conversations, needs.gap)
-    notes.mark_checked(tx, thread, needs.gap)
-
-
-def _unchecked(tx: Tx) -> list[Thread]:
-    gap = conversations.last_gap(tx)
-    # First, since every prompt in their channel needs them.
-    with_notes = [note.thread for note in notes.unchecked(tx, gap)]
-    return list(dict.fromkeys([*with_notes, *conversations.unchecked(tx, gap)]))

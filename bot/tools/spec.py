@@ -1,19 +1,37 @@
-"""What every tool has in common."""
+"""What every tool has in common. Plugins import from here, so these names stay."""
 
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from langchain_core.messages import BaseMessage
 from langchain_core.tools import BaseTool
+
+from bot.memory.turn_reader import TurnReader
 
 
 class ToolFailure(Exception):
     """A tool could not do its job. The message is written for the model, which gets it as the result."""
 
 
-class LinkContext(Protocol):
-    """The part of a turn's context that the web tools use."""
+@dataclass(frozen=True)
+class ToolContext:
+    """What a tool finds in `runtime.context`. It leads to neither the store, the settings nor Slack."""
 
+    channel: str
+    asker: str
+    timezone: str  # the asker's, such as "Europe/Paris"; empty if Slack does not say
+    reader: TurnReader  # what a tool reads through it is erased from this answer when it is forgotten
     links: set[str]  # URLs that a person posted or a search returned; only these may be fetched
+    prompt_tokens: int  # how much one request to the model may hold
+    ask_model: Callable[[Sequence[BaseMessage]], Awaitable[str]]  # counts against the channel's budget
+    save_note: Callable[[str], Awaitable[None]]  # words from a person's message in this thread
+
+
+class LinkContext(Protocol):
+    """The part of `ToolContext` that the web tools use."""
+
+    links: set[str]
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,6 @@
 """`summarize`: reads this thread or the channel from Slack, and has the model sum it up in parts."""
 
-import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -12,16 +10,13 @@ from langgraph.prebuilt import ToolRuntime
 from pydantic import BaseModel, Field
 
 from bot.agent import prompt
+from bot.agent.lines import clip, line_of
 from bot.agent.messages import Unit, by_unit, shown_text
-from bot.memory import gate
+from bot.memory.excerpts import MAX_POSTS, Excerpt
 from bot.model import ContextOverflow, ModelFailure
-from bot.ports import Post, SlackFailure
-from bot.tools.spec import ToolFailure, ToolSpec
-from bot.turns.agent_run import AgentRun
-from bot.turns.context import clip, line_of
+from bot.ports import SlackFailure
+from bot.tools.spec import ToolContext, ToolFailure, ToolSpec
 
-MAX_POSTS = 1000
-MAX_THREADS = 20
 MAX_PARTS = 20
 MAX_SOURCES = 15
 RESULT_CHARACTERS = 8000
@@ -39,44 +34,35 @@ class _Arguments(BaseModel):
     hours: float = Field(24, gt=0, le=24 * 366, description="For the channel: how far back to read")
 
 
-@dataclass
-class _Material:
-    posts: list[Post] = field(default_factory=list)
-    gaps: list[str] = field(default_factory=list)  # sentences on what is not covered
-
-
 def spec() -> ToolSpec:
     @tool(args_schema=_Arguments)
-    async def summarize(runtime: ToolRuntime[AgentRun], scope: str = "thread", hours: float = 24) -> str:
+    async def summarize(runtime: ToolRuntime[ToolContext], scope: str = "thread", hours: float = 24) -> str:
         """Read this whole thread, or the channel's recent messages, from Slack and summarize them."""
-        run, job = runtime.context, runtime.context.turn.job
+        context, reader = runtime.context, runtime.context.reader
         try:
-            material = await (_read_thread(run) if scope == "thread" else _read_channel(run, hours))
+            excerpt = await (reader.thread() if scope == "thread" else reader.channel(hours))
         except SlackFailure as failure:
             raise ToolFailure(f"Slack did not let me read the {scope} ({failure.code}).") from None
-        theirs = [post for post in material.posts if not post.ours and post.ts != job.ts]
-        posts = await run.store.write(gate.admit_posts, run.turn.reader, theirs)
-        if skipped := len(theirs) - len(posts):
-            material.gaps.append(f"{skipped} forgotten or just edited messages were skipped.")
+        posts, gaps = excerpt.posts, _gaps(excerpt, scope)
         if not posts:
-            return " ".join([f"There are no messages to summarize in this {scope}.", *material.gaps])
+            return " ".join([f"There are no messages to summarize in this {scope}.", *gaps])
 
         # The bot's own answers come from memory, and only this thread's are at hand.
-        answers = by_unit(run.visible(runtime.state["messages"])) if scope == "thread" else {}
-        lines, zone = [], prompt.zone(run.scene.timezone)
-        names = await run.learn_names(map(line_of, posts))
+        answers = by_unit(runtime.state["messages"]) if scope == "thread" else {}
+        lines, zone = [], prompt.zone(context.timezone)
+        names = await reader.names(map(line_of, posts))
         for number, post in enumerate(posts, 1):
             when = datetime.fromtimestamp(float(post.ts), zone)
             lines.append(f"[{number}] {when:%a %H:%M} {prompt.spoken(line_of(post), names)}")
             if answer := shown_text(answers.get(Unit(post.ts, "answer"), ())):
                 lines[-1] += f"\nWipeboard: {clip(answer)}"
 
-        summary = await _Summarizer(run, material.gaps).of(lines)
+        summary = await _Summarizer(context, gaps).of(lines)
         cited = [number for number in range(1, len(posts) + 1) if f"[{number}]" in summary] or [1]
-        sources = [(n, run.directory.link(job.channel, posts[n - 1].ts, posts[n - 1].thread)) for n in cited]
+        sources = [(n, reader.link(posts[n - 1].ts, posts[n - 1].thread)) for n in cited]
         return "\n\n".join(
             [
-                " ".join([f"Read {len(posts)} messages.", *material.gaps]),
+                " ".join([f"Read {len(posts)} messages.", *gaps]),
                 summary,
                 "Sources:\n" + "\n".join(f"[{number}] {link}" for number, link in sources[:MAX_SOURCES]),
                 "Tell the person how many messages were read and what was not, and link to the sources.",
@@ -86,43 +72,25 @@ def spec() -> ToolSpec:
     return ToolSpec(summarize, timeout_seconds=TIMEOUT_SECONDS)
 
 
-async def _read_thread(run: AgentRun) -> _Material:
-    listing = await run.directory.thread(*run.turn.job.thread)
-    posts = list(listing.posts)
-    if listing.complete and len(posts) <= MAX_POSTS:
-        return _Material(posts)
-    return _Material(
-        posts[:1] + posts[1:][1 - MAX_POSTS :], ["The thread is too long; its middle was not read."]
-    )
-
-
-async def _read_channel(run: AgentRun, hours: float) -> _Material:
-    channel, oldest = run.turn.job.channel, f"{time.time() - hours * 3600:.6f}"
-    listing = await run.directory.history(channel, oldest=oldest, limit=MAX_POSTS)
-    material = _Material(gaps=["My own answers and replies to older threads are not included."])
-    if not listing.complete:
-        material.gaps.append(f"Only the newest {MAX_POSTS:,} top-level messages were read.")
-    roots = [post for post in listing.posts if post.replies and post.ts != run.ts]
-    replies: dict[str, Sequence[Post]] = {}
-    for root in reversed(roots[-MAX_THREADS:]):
-        try:
-            thread = await run.directory.thread(channel, root.ts)
-        except SlackFailure:
-            continue
-        if thread.complete and len(thread.posts) + sum(map(len, replies.values())) <= MAX_POSTS:
-            replies[root.ts] = thread.posts
-    if unread := len(roots) - len(replies):
-        material.gaps.append(f"The replies in {unread} threads could not be read.")
-    in_order = {post.ts: post for top in listing.posts for post in replies.get(top.ts, [top])}
-    material.posts = list(in_order.values())
-    return material
+def _gaps(excerpt: Excerpt, scope: str) -> list[str]:
+    """Sentences on what was not read."""
+    is_channel = scope == "channel"
+    sentences = {
+        "My own answers and replies to older threads are not included.": is_channel,
+        f"Only the newest {MAX_POSTS:,} top-level messages were read.": is_channel
+        and not excerpt.is_complete,
+        "The thread is too long; its middle was not read.": not is_channel and not excerpt.is_complete,
+        f"The replies in {excerpt.unread_threads} threads could not be read.": excerpt.unread_threads,
+        f"{excerpt.skipped} forgotten or just edited messages were skipped.": excerpt.skipped,
+    }
+    return [sentence for sentence, applies in sentences.items() if applies]
 
 
 class _Summarizer:
-    def __init__(self, run: AgentRun, gaps: list[str]) -> None:
-        self._run = run
+    def __init__(self, context: ToolContext, gaps: list[str]) -> None:
+        self._ask_model = context.ask_model
         self._gaps = gaps
-        self._room = run.prompt_tokens * 2 // 3
+        self._room = context.prompt_tokens * 2 // 3
 
     async def of(self, lines: list[str]) -> str:
         """Newest first, so that a limit on parts costs the oldest messages."""
@@ -164,4 +132,4 @@ class _Summarizer:
         return start
 
     async def _ask(self, lines: Sequence[str]) -> str:
-        return str((await self._run.ask([SystemMessage(INSTRUCTIONS), HumanMessage("\n".join(lines))])).text)
+        return await self._ask_model([SystemMessage(INSTRUCTIONS), HumanMessage("\n".join(lines))])

@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from fnmatch import fnmatchcase
 
-from bot.memory.reconcile import Reconciler
 from bot.settings import Settings
 from bot.tools import calculate, fetch_page, plugins, recall, remember, summarize, weather, web_search
 from bot.tools.knowledge import KnowledgeBase
@@ -47,9 +46,9 @@ class Toolbox:
 
 
 @asynccontextmanager
-async def open_toolbox(settings: Settings, downtime: Reconciler) -> AsyncIterator[Toolbox]:
+async def open_toolbox(settings: Settings) -> AsyncIterator[Toolbox]:
     async with AsyncExitStack() as resources:
-        local = [calculate.spec(), recall.spec(downtime), remember.spec(), summarize.spec()]
+        local = [calculate.spec(), recall.spec(), remember.spec(), summarize.spec()]
         local += [weather.spec(settings), web_search.spec(settings), fetch_page.spec(settings)]
         knowledge = None
         if settings.knowledge_dir:

@@ -1,224 +1,187 @@
-"""One run of the graph: its model requests and its tool calls."""
+"""One run of the graph. It streams into the reply, and knows at any moment what people have been shown."""
 
-import asyncio
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolCall, ToolMessage
-from langchain_core.tools import BaseTool
+from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.prebuilt.tool_node import ToolCallRequest
 
 from bot import metrics
-from bot.agent import prompt
+from bot.agent import graph, prompt
 from bot.agent.graph import Execute
-from bot.agent.messages import unit_of
-from bot.channels.budget import admin_to_tell
-from bot.memory import gate
-from bot.memory.gate import Evicted
-from bot.model import ContextOverflow, ModelFailure, Models
-from bot.ports import Post, Reply, SlackReader
-from bot.settings import Settings
-from bot.tools.spec import ToolFailure, ToolSpec
-from bot.turns import notices, state
-from bot.turns.state import Turn
-from storage.errors import StorageFailure
-from storage.store import Store
-from storage.tables import usage
-from storage.transaction import Tx
+from bot.agent.messages import in_answer, unit_of
+from bot.memory.checkpoint import messages_in
+from bot.memory.turn_reader import TurnReader
+from bot.model import ContextOverflow, ModelFailure
+from bot.ports import Reply
+from bot.tools.spec import ToolContext
+from bot.turns import context
+from bot.turns.approvals import unknown_results
+from bot.turns.model_requests import ModelRequests, OverBudget
+from bot.turns.plans import Remark, Result, Resume, Think, Thought
+from bot.turns.prepare import Prepared
+from bot.turns.tool_calls import ToolCalls
+from storage.outcomes import Outcome
 
-MAX_RESULT_CHARACTERS = 12_000
 MAX_SHRINKS = 6
 
 log = logging.getLogger(__name__)
 
 
-class OverBudget(Exception):
-    """Its message is the sentence for the thread."""
-
-
-@dataclass
 class AgentRun:
-    """The graph's context, which the built-in tools receive too."""
+    def __init__(
+        self,
+        plan: Think | Resume,
+        prepared: Prepared,
+        reader: TurnReader,
+        model: ModelRequests,
+        tools: ToolCalls,
+        reply: Reply,
+        max_steps: int,
+    ) -> None:
+        self.ts, self.keep, self.max_steps = plan.turn.job.ts, plan.turn.policy.keep, max_steps
+        self.discard = False
+        self._plan = plan
+        self._prepared = prepared
+        self._reader = reader
+        self._model = model
+        self._tools = tools
+        self._reply = reply
+        self._scene = prepared.scene
+        self._result = Result(Outcome.ANSWERED, prepared.remarks)
+        self._added: list[BaseMessage] = []  # the finished steps, for a run that is stopped
+        self._written = ""  # what the current request has streamed
+        self._has_text = False
 
-    settings: Settings
-    store: Store
-    directory: SlackReader
-    models: Models
-    turn: Turn
-    reply: Reply
-    tools: Mapping[str, ToolSpec]
-    scene: prompt.Scene
-    posts: Sequence[Post]  # of this thread, as far as the prompt shows them
-    links: set[str]
-    remembers: bool  # false if the conversation could not be checked against Slack
-    discard: bool = False
-    outcome: str = "answered"
-    remarks: dict[str, None] = field(default_factory=dict)  # our own closing sentences, each once
-    written: str = ""  # what the current model request has streamed
-    has_text: bool = False
+    async def run(self, tool_context: ToolContext) -> Thought:
+        turn, withheld = self._plan.turn, self._prepared.withheld
+        conversation = turn.key.conversation
+        finished = await graph.run_graph(conversation, *self._start(), self, tool_context)
+        if finished.is_paused:
+            self._result = replace(self._result, outcome=Outcome.PAUSED)
+        if withheld:
+            return self._thought(
+                graph.updated(conversation, None, [*withheld, *messages_in(finished.checkpoint)])
+            )
+        return self._thought(finished.checkpoint)
 
-    def __post_init__(self) -> None:
-        self.ts = self.turn.job.ts
-        self.keep = self.turn.policy.keep
-        self.max_steps = self.settings.max_steps
-        window = self.models.window(self.turn.policy.model)
-        self.prompt_tokens = min(self.settings.prompt_tokens, window * 3 // 4 if window else 10**9)
+    def stopped(self) -> Thought:
+        """For a run that was cancelled. People saw its words, so a follow-up may refer to them."""
+        turn, added = self._plan.turn, [*self._prepared.question.messages, *self._added]
+        is_unknown = bool(self._tools.unfinished_approved)
+        if is_unknown:
+            added += unknown_results([*turn.stored("answer"), *self._added], self.ts)
+        if self._written:
+            added.append(in_answer(AIMessage(self._written), self.ts))
+        self._result = Result(Outcome.CALL_INTERRUPTED if is_unknown else Outcome.STOPPED)
+        return self._thought(graph.updated(turn.key.conversation, turn.checkpoint, added))
 
-    def visible(self, messages: Sequence[BaseMessage]) -> Sequence[BaseMessage]:
-        return messages if self.remembers else [m for m in messages if unit_of(m).ts == self.ts]
+    # What the graph calls
 
     async def think(self, messages: Sequence[BaseMessage], *, last_step: bool) -> AIMessage | None:
-        self.written = ""
         try:
-            answer = await self._ask_within_window(self.visible(messages), last_step=last_step)
-        except OverBudget as refusal:
-            admin = await self.store.write(admin_to_tell, self.turn.job.channel)
-            self._give_no_answer("over_budget", f"{refusal} {notices.who_sets_budget(admin)}")
+            answer = await self._ask(messages, last_step=last_step)
+        except OverBudget:
+            self._end_with(Outcome.OVER_BUDGET, limit=self._plan.turn.policy.budget)
             return None
         except ModelFailure as failure:
-            metrics.ERRORS.labels("model").inc()
-            log.warning("the model failed", extra={"lane": self.turn.job.lane, "code": failure.kind})
-            self.discard = failure.rejected or isinstance(failure, ContextOverflow)
-            at_limit = last_step and failure.kind == "empty"
-            self._give_no_answer(
-                "failed", notices.step_limit(self.max_steps) if at_limit else failure.sentence
-            )
-            return None
-        self.written = ""
+            self._note_failure(failure, last_step=last_step)
+            return self._take_written()
+        self._written = ""
         if last_step and (answer.tool_calls or answer.invalid_tool_calls):
-            self.remarks[notices.step_limit(self.max_steps)] = None
+            self._end_with(Outcome.STEP_LIMIT, limit=self.max_steps)
             return AIMessage(answer.content) if answer.text else None
         if answer.response_metadata.get("truncated"):
-            self.remarks[notices.ANSWER_CUT] = None
+            self._remark(Remark.ANSWER_CUT)
+        self._added.append(in_answer(AIMessage(answer.content, tool_calls=answer.tool_calls), self.ts))
         return AIMessage(
             answer.content, tool_calls=answer.tool_calls, invalid_tool_calls=answer.invalid_tool_calls
         )
 
-    async def ask(
-        self,
-        messages: Sequence[BaseMessage],
-        tools: Sequence[BaseTool] = (),
-        *,
-        on_text: Callable[[str], None] | None = None,
-        allow_calls: bool = True,
-    ) -> AIMessage:
-        """Every request to the model goes through here, after the bans and the budget."""
-        await self.store.read(_may_ask, self.turn)
-        model = self.turn.policy.model
-        answer = await self.models.ask(model, messages, tools, on_text=on_text, allow_calls=allow_calls)
-        if used := answer.usage_metadata:
-            spent = self.turn.spent
-            self.turn.spent = spent._replace(
-                input_tokens=spent.input_tokens + used["input_tokens"],
-                output_tokens=spent.output_tokens + used["output_tokens"],
-            )
-            metrics.TOKENS.labels("input").inc(used["input_tokens"])
-            metrics.TOKENS.labels("output").inc(used["output_tokens"])
-        return answer
-
-    async def learn_names(self, texts: Iterable[str]) -> Mapping[str, str]:
-        names = self.scene.names
-        unknown = list({user for text in texts for user in prompt.MENTION.findall(text)} - names.keys())
-        for user, person in zip(
-            unknown, await asyncio.gather(*map(self.directory.person, unknown)), strict=True
-        ):
-            names[user] = person.name if person else user
-        return names
-
     def needs_approval(self, call: ToolCall) -> bool:
-        return call["name"] in self.tools and self.tools[call["name"]].needs_approval
+        return self._tools.needs_approval(call)
 
     async def use_tool(self, request: ToolCallRequest, execute: Execute) -> ToolMessage:
-        call = request.tool_call
-        name, call_id = call["name"], str(call["id"])
-        spec = self.tools.get(name)
-        if spec is None:
-            return _failed(
-                call, f"There is no such tool here. The tools are: {', '.join(self.tools) or 'none'}."
-            )
-        if spec.needs_approval and not request.state["approved"]:
-            return _failed(call, "Not run: the person denied this call. Do not try it again unless they ask.")
-        if spec.needs_approval:
-            await self.store.write(state.start_call, self.turn)
-        else:
-            await self.store.read(gate.require_current, self.turn.reader)
-        self.reply.progress(call_id, f"Using {name}", "in_progress")
-        result = await self._execute(spec, request.override(tool=spec.tool), execute)
-        self.reply.progress(call_id, f"Using {name}", "error" if result.status == "error" else "complete")
+        result = await self._tools.make(request, execute)
+        self._added.append(in_answer(result, self.ts))
         return result
 
-    async def _execute(self, spec: ToolSpec, request: ToolCallRequest, execute: Execute) -> ToolMessage:
-        call, seconds = request.tool_call, spec.timeout_seconds or self.settings.tool_timeout_seconds
-        try:
-            async with asyncio.timeout(seconds):
-                result: Any = await execute(request)
-            text = str(result.text)
-        except (Evicted, StorageFailure):
-            raise
-        except (ToolFailure, OverBudget) as failure:
-            return _failed(call, str(failure))
-        except TimeoutError:
-            unknown = (
-                " It is unknown whether it took effect; tell the person so." if spec.needs_approval else ""
+    def _start(self) -> tuple[CheckpointTuple | None, graph.State | None]:
+        plan, prepared = self._plan, self._prepared
+        conversation = plan.turn.key.conversation
+        state = graph.State(
+            messages=[*prepared.question.messages],  # type: ignore[list-item]
+            user=plan.turn.address.asker,
+            conversation=conversation,
+            iterations=0,
+            approved=False,
+        )
+        if isinstance(plan, Think):
+            start = (
+                graph.updated(conversation, None, prepared.remembered)
+                if prepared.withheld
+                else plan.turn.checkpoint
             )
-            return _failed(call, f"The tool did not finish within {seconds:g} seconds.{unknown}")
-        except Exception as error:
-            metrics.ERRORS.labels("tool").inc()
-            log.exception("a tool failed", extra={"tool": spec.tool.name})
-            return _failed(call, f"The tool failed ({type(error).__name__}).")
-        links = result.artifact if spec.tool.name == "web_search" else None
-        return ToolMessage(
-            _capped(text), tool_call_id=call["id"], name=call["name"], status=result.status, artifact=links
-        )
+            return start, state
+        # Others may have asked since the pause, and the calls to be made are taken from the last message.
+        state["messages"] = sorted(prepared.remembered, key=lambda m: unit_of(m).ts == self.ts)  # type: ignore[arg-type]
+        state["iterations"] = sum(message.type == "ai" for message in plan.turn.stored("answer"))
+        state["approved"] = plan.approval.state == "approved"
+        return graph.resumed(conversation, state), None
 
-    async def _ask_within_window(self, messages: Sequence[BaseMessage], *, last_step: bool) -> AIMessage:
+    def _thought(self, checkpoint: CheckpointTuple | None) -> Thought:
+        return Thought(self._result, checkpoint, self._has_text, self._prepared.question.revision)
+
+    async def _ask(self, messages: Sequence[BaseMessage], *, last_step: bool) -> AIMessage:
+        """With ever shorter prompts, for as long as the model finds them too long."""
+        if self._added and await self._reader.has_read_edited_posts():
+            self._scene = replace(
+                self._scene, sections=(await context.gather(self._reader, self._plan)).sections
+            )
         said = [f"<@{m.name}>{m.text}" for m in messages if m.type == "human"]
-        await self.learn_names(
-            [*said, *(line for s in self.scene.sections for line in (*s.pinned, *s.lines))]
-        )
-        tools = [spec.tool for spec in self.tools.values()]
-        shrinks = 0
+        lines = [line for section in self._scene.sections for line in (*section.pinned, *section.lines)]
+        scene = replace(self._scene, names=await self._reader.names([*said, *lines]))
+        tools = [spec.tool for spec in self._tools.offered.values()]
+        shrinks, model = 0, self._model
         while True:
-            built = prompt.build(messages, self.scene, self.prompt_tokens, last_step=last_step)
+            built = prompt.build(messages, scene, model.prompt_tokens, last_step=last_step)
             try:
-                answer = await self.ask(built.messages, tools, on_text=self._write, allow_calls=not last_step)
+                answer = await model.ask(
+                    built.messages, tools, on_text=self._write, allow_calls=not last_step
+                )
             except ContextOverflow:
                 if (shrinks := shrinks + 1) > MAX_SHRINKS:
                     raise
-                self.prompt_tokens = min(built.tokens, self.prompt_tokens) * 3 // 5
+                model.prompt_tokens = min(built.tokens, model.prompt_tokens) * 3 // 5
                 continue
             if built.cuts_question:
-                self.remarks[notices.QUESTION_CUT] = None
+                self._remark(Remark.QUESTION_CUT)
             return answer
 
     def _write(self, text: str) -> None:
-        self.reply.write(f"\n\n{text}" if self.has_text and not self.written else text)
-        self.written += text
-        self.has_text = True
+        self._reply.write(f"\n\n{text}" if self._has_text and not self._written else text)
+        self._written += text
+        self._has_text = True
 
-    def _give_no_answer(self, outcome: str, sentence: str) -> None:
-        self.outcome = outcome
-        if self.turn.decision == "approved":
-            self.remarks[notices.CALL_RAN] = None
-        self.remarks[sentence] = None
+    def _take_written(self) -> AIMessage | None:
+        """The words of a response that broke off. They are on screen, so they stay in memory too."""
+        written, self._written = self._written, ""
+        return AIMessage(written) if written else None
 
+    def _note_failure(self, failure: ModelFailure, *, last_step: bool) -> None:
+        metrics.ERRORS.labels("model").inc()
+        log.warning("the model failed", extra={"lane": self._plan.turn.job.lane, "code": failure.kind})
+        self.discard = failure.rejected
+        if last_step and failure.kind == "empty":
+            self._end_with(Outcome.STEP_LIMIT, limit=self.max_steps)
+        else:
+            self._end_with(Outcome.MODEL_FAILED, failure=failure.kind)
 
-def _may_ask(tx: Tx, turn: Turn) -> None:
-    gate.require_current(tx, turn.reader)
-    budget = turn.policy.budget
-    if budget is not None and usage.recent(tx, turn.job.channel).tokens + turn.spent.tokens >= budget:
-        raise OverBudget(notices.over_budget(budget))
+    def _end_with(self, outcome: Outcome, **facts: object) -> None:
+        self._result = replace(self._result, outcome=outcome, facts=facts)
 
-
-def _capped(text: str) -> str:
-    if len(text) <= MAX_RESULT_CHARACTERS:
-        return text or "(The tool returned nothing.)"
-    return (
-        f"{text[:MAX_RESULT_CHARACTERS]}\n[Cut after {MAX_RESULT_CHARACTERS:,} of {len(text):,} characters.]"
-    )
-
-
-def _failed(call: ToolCall, why: str) -> ToolMessage:
-    return ToolMessage(_capped(why), tool_call_id=call["id"], name=call["name"], status="error")
+    def _remark(self, remark: Remark) -> None:
+        if remark not in self._result.remarks:
+            self._result = replace(self._result, remarks=[*self._result.remarks, remark])

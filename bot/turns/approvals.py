@@ -1,22 +1,20 @@
 """The life of a paused tool call: decided once, or cancelled, and its card kept truthful."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 
-from langchain_core.messages import AIMessage
+from langchain_core.messages import BaseMessage, ToolMessage
 
-from bot.memory import checkpoint
+from bot.agent.messages import in_answer, open_calls
+from bot.memory import checkpoint, gate
+from bot.memory.gate import TurnKey
 from bot.ports import SlackWriter
+from bot.turns import notices
+from storage.outcomes import Outcome
 from storage.store import Store
 from storage.tables import approvals, inbox, ledger
 from storage.tables.approvals import Approval
-from storage.tables.conversations import Thread
 from storage.transaction import Tx
 
-NEW_QUESTION = "Cancelled, because a new question came first. Nothing was run."
-MEMORY_CHANGED = "Cancelled, because part of this thread was forgotten, edited or trimmed. Nothing was run."
-INTERRUPTED = "Cancelled, because I was interrupted. Nothing was run."
-EXPIRED = "This request expired. Nothing was run."
-UNKNOWN = "I was interrupted while running the approved call, so I do not know whether it took effect."
 UNKNOWN_RESULT = "The call was approved, then interrupted. It may or may not have taken effect."
 
 
@@ -28,38 +26,40 @@ def decide(tx: Tx, approval_id: str, actor: str, tools: Container[str], *, appro
         return False
     approvals.change(tx, approval.id, state="approved" if approve else "denied")
     details = {"approval": approval.id, "asker": approval.asker, "asker_team": approval.asker_team}
-    inbox.add(tx, "decision", approval.thread.lane, approval.thread, approval.question, details, at=0)
-    # The card outlives a forget, so of what the model wrote it keeps only the names of real `tools`.
-    names = ", ".join(f"`{name}`" for name in _called(tx, approval) if name in tools)
-    what = f"by <@{actor}>: {names}." if names else f"by <@{actor}>."
-    show(tx, approval, f"Approved {what}" if approve else f"Denied {what} Nothing was run.")
+    inbox.add(tx, "decision", approval.conversation, approval.thread, approval.question, details, at=0)
+    # The card outlives a forget, and a made-up tool name could hold anything, so only real `tools` are named.
+    names = [name for name in _called(tx, approval) if name in tools]
+    outcome = Outcome.APPROVED if approve else Outcome.DENIED
+    approvals.queue_card_update(tx, approval, outcome, actor=actor, tools=names)
     return True
+
+
+def expire(tx: Tx) -> None:
+    approvals.cancel(tx, approvals.expired(tx), Outcome.EXPIRED)
+
+
+def start_call(tx: Tx, turn: TurnKey, approval_id: str) -> None:
+    """Commits to running the approved calls. No later run of this job will run them."""
+    gate.require_current(tx, turn)
+    approvals.change(tx, approval_id, state="started")
+
+
+def unknown_results(answer: Sequence[BaseMessage], ts: str) -> list[BaseMessage]:
+    """Results for interrupted calls. Without any, the model would think them cancelled and repeat them."""
+    return [
+        in_answer(ToolMessage(UNKNOWN_RESULT, tool_call_id=call["id"]), ts) for call in open_calls(answer)
+    ]
+
+
+async def update_card(store: Store, writer: SlackWriter, job: inbox.Job) -> None:
+    approval = await store.read(approvals.find, job.details["approval"])
+    if approval and approval.card and job.outcome:
+        await writer.settle_approval(
+            approval.channel, approval.card, notices.sentence(job.outcome, job.details["facts"])
+        )
 
 
 def _called(tx: Tx, approval: Approval) -> list[str]:
     answer = ledger.find(tx, approval.channel, approval.question, "answer")
-    last = [messages[-1] for messages in checkpoint.load(tx, [answer] if answer else []).values()]
-    return [call["name"] for message in last if isinstance(message, AIMessage) for call in message.tool_calls]
-
-
-def cancel(tx: Tx, thread: Thread, outcome: str) -> None:
-    if approval := approvals.unfinished(tx, thread):
-        approvals.change(tx, approval.id, state="cancelled")
-        show(tx, approval, outcome)
-
-
-def expire(tx: Tx) -> None:
-    for approval in approvals.expired(tx):
-        cancel(tx, approval.thread, EXPIRED)
-
-
-def show(tx: Tx, approval: Approval, outcome: str) -> None:
-    inbox.add(
-        tx, "card", f"card:{approval.id}", approval.thread, "", {"approval": approval.id}, closing=outcome
-    )
-
-
-async def settle_card(store: Store, voice: SlackWriter, job: inbox.Job) -> None:
-    approval = await store.read(approvals.find, job.details["approval"])
-    if approval and approval.card:
-        await voice.settle_approval(approval.channel, approval.card, str(job.closing))
+    held = checkpoint.load(tx, [answer] if answer else [])
+    return [call["name"] for messages in held.values() for call in open_calls(messages)]

@@ -2,12 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
 from bot.memory import gate
-from bot.memory.gate import TurnKey
+from bot.memory.gate import Evicted, TurnKey
 from storage.errors import StorageFailure
 from storage.store import Store
 from storage.tables import conversations, inbox
@@ -17,35 +16,68 @@ POLL_SECONDS = 0.25  # for other processes; this one's commits are noticed at on
 TRUSTED_SECONDS = 1.0
 
 
-@dataclass(eq=False)
-class Watched:
-    """A turn's cancel scopes. Expiring one raises TimeoutError where it was entered."""
-
-    reader: TurnKey
-    job: int
-    whole: asyncio.Timeout | None = None
-    thinking: asyncio.Timeout | None = None
-    confirmed_at: float = field(default_factory=time.monotonic)
+class Stopped(Exception):
+    """Someone pressed Stop."""
 
 
-class Watch:
+class RunningTurn:
+    def __init__(self, store: Store, key: TurnKey, job: inbox.Job) -> None:
+        self.key = key
+        self.job = job.id
+        self._store = store
+        self._is_stopped = job.stopped
+        self._confirmed_at = time.monotonic()
+        self._scopes: dict[type[Exception], asyncio.Timeout] = {}
+
+    @asynccontextmanager
+    async def stoppable(self) -> AsyncIterator[None]:
+        """Stop cancels the block, which then raises Stopped."""
+        if self._is_stopped:
+            raise Stopped
+        async with self.cancellable(Stopped):
+            yield
+
+    @asynccontextmanager
+    async def cancellable(self, reason: type[Exception]) -> AsyncIterator[None]:
+        # A timeout without a deadline serves as a cancel scope: `_expire` gives it one.
+        scope = self._scopes[reason] = asyncio.timeout(None)
+        try:
+            async with scope:
+                yield
+        except TimeoutError:
+            if not scope.expired():
+                raise
+            raise reason from None
+        finally:
+            del self._scopes[reason]
+
+    async def confirm(self) -> None:
+        """Raises Evicted. A process that was frozen has missed its polls, so it asks before it posts."""
+        if time.monotonic() - self._confirmed_at > TRUSTED_SECONDS:
+            await self._store.read(gate.require_current, self.key)
+
+    def learn(self, *, is_current: bool, is_stopped: bool, as_of: float) -> None:
+        self._confirmed_at = as_of if is_current else -TRUSTED_SECONDS
+        self._is_stopped = is_stopped
+        if not is_current or is_stopped:
+            _expire(self._scopes.get(Stopped if is_current else Evicted))
+
+
+class Cancellation:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._turns: set[Watched] = set()
+        self._turns: set[RunningTurn] = set()
 
-    @contextmanager
-    def over(self, reader: TurnKey, job: int) -> Iterator[Watched]:
-        watched = Watched(reader, job)
-        self._turns.add(watched)
+    @asynccontextmanager
+    async def watching(self, key: TurnKey, job: inbox.Job) -> AsyncIterator[RunningTurn]:
+        """An eviction cancels the block, which then raises Evicted."""
+        running = RunningTurn(self._store, key, job)
+        self._turns.add(running)
         try:
-            yield watched
+            async with running.cancellable(Evicted):
+                yield running
         finally:
-            self._turns.remove(watched)
-
-    async def confirm(self, watched: Watched) -> None:
-        """Raises Evicted. A process that was frozen has missed its polls, so it asks before it posts."""
-        if time.monotonic() - watched.confirmed_at > TRUSTED_SECONDS:
-            await self._store.read(gate.require_current, watched.reader)
+            self._turns.remove(running)
 
     async def run(self) -> None:
         while True:
@@ -59,22 +91,15 @@ class Watch:
 
     async def _look(self) -> None:
         turns, asked_at = set(self._turns), time.monotonic()
-        current, stopped = await self._store.read(_standing)
+        current, stopped = await self._store.read(_current_and_stopped)
         for turn in turns & self._turns:
-            if turn.reader not in current:
-                turn.confirmed_at = -TRUSTED_SECONDS
-                _expire(turn.whole)
-                continue
-            turn.confirmed_at = asked_at
-            if turn.job in stopped:
-                _expire(turn.thinking)
+            turn.learn(is_current=turn.key in current, is_stopped=turn.job in stopped, as_of=asked_at)
 
 
-def _standing(tx: Tx) -> tuple[set[TurnKey], set[int]]:
-    return {TurnKey(c.thread, c.turn) for c in conversations.running(tx)}, inbox.stopped(tx)
+def _current_and_stopped(tx: Tx) -> tuple[set[TurnKey], set[int]]:
+    return {TurnKey(c.id, c.turn) for c in conversations.running(tx)}, inbox.stopped(tx)
 
 
 def _expire(scope: asyncio.Timeout | None) -> None:
     if scope and not scope.expired():
-        with suppress(RuntimeError):  # it has just been left
-            scope.reschedule(0)
+        scope.reschedule(0)

@@ -5,12 +5,18 @@ from dataclasses import dataclass
 from bot.agent.prompt import MENTION
 from bot.channels.policy import is_dm, policy_of
 from bot.memory import gate, waiting
+from bot.permissions import is_enabled_in
 from bot.ports import Post
 from bot.settings import Settings
-from bot.turns import notices
-from storage.tables import bans, conversations, inbox, ledger
-from storage.tables.conversations import Conversation, Thread
+from bot.turns.plans import Result
+from storage.outcomes import Outcome
+from storage.sources import Thread
+from storage.tables import bans, conversations, edits, gaps, inbox, ledger, threads
+from storage.tables.conversations import Conversation
+from storage.tables.threads import KnownThread
 from storage.transaction import Tx
+
+MAX_FOLLOW_UPS = 10
 
 
 @dataclass(frozen=True)
@@ -22,91 +28,114 @@ class Arrival:
 
 def accept(tx: Tx, arrival: Arrival, settings: Settings, team: str) -> None:
     """Safe to repeat: the ledger's row marks a question for good."""
-    post, source = arrival.post, gate.source_of(arrival.post)
+    post = arrival.post
+    if not _is_fresh(tx, post):
+        return
     thread = Thread(post.channel, post.thread)
-    if ledger.find(tx, post.channel, post.ts, "question") or bans.banned(tx, [source]):
+    before = threads.find(tx, thread)
+    asks = _asks(tx, arrival, before, settings)
+    if not asks and post.ts == post.thread:
         return
-    known = conversations.find(tx, thread)
-    asks = _asks(tx, arrival, known, settings)
-    if asks or post.ts != post.thread:
-        _note_speaker(tx, known, post, team, asks=asks)
-    if not asks:
+    known = _with_post(
+        before or KnownThread(*thread, tx.now, has_chatter=post.ts != post.thread), post, asks=asks
+    )
+    overtakers: list[str] = []
+    if asks and known.conversation is None:
+        overtakers = [ts for ts in known.follow_ups.split() if float(ts) > float(post.ts)]
+        known = known._replace(conversation=_start_conversation(tx, thread, team), follow_ups="")
+    if before is None:
+        threads.add(tx, known)
+    elif known != before:
+        threads.update(tx, known)
+    if not (asks and known.conversation):
         return
-    refusal = _refusal(tx, post, settings)
-    state: ledger.State = "trimmed" if refusal else "waiting"
-    entry = ledger.Entry(post.channel, post.ts, "question", post.thread, post.author, float(post.ts))
-    ledger.add(tx, entry._replace(state=state, revision=post.revision))
     # If its edit came first, this text is out of date, and the turn asks Slack for the new one.
-    text = {} if refusal or bans.outdated(tx, [source]) else waiting.columns(tx, post)
-    details = {"asker": post.author, "asker_team": arrival.author_team}
-    inbox.add(tx, "question", thread.lane, thread, post.ts, details, at=entry.at, closing=refusal, **text)
+    _queue(tx, arrival, known.conversation, settings, has_text=not edits.outdated(tx, [gate.source_of(post)]))
+    for ts in overtakers:  # no text of theirs was kept, since they seemed to be chatter
+        follow_up = Arrival(
+            Post(post.channel, ts, post.thread, known.speaker, ""), arrival.author_team, False
+        )
+        if _is_fresh(tx, follow_up.post) and _asks(tx, follow_up, known, settings):
+            _queue(tx, follow_up, known.conversation, settings, has_text=False)
 
 
-def stop(tx: Tx, thread: Thread) -> None:
-    """The Stop button: ends the turn that is running, if there is one."""
-    job = inbox.first(tx, thread.lane)
-    if job and job.begun:
+def stop(tx: Tx, thread: Thread, at: float) -> None:
+    """The Stop button ends the turn that was running when it was pressed, however late the event comes."""
+    known = threads.find(tx, thread)
+    if known is None or known.conversation is None or at <= known.stopped_at:
+        return
+    threads.change(tx, thread, stopped_at=at)
+    job = inbox.first(tx, known.conversation)
+    if job and job.begun and job.thread == thread and float(job.ts) < at:
         inbox.change(tx, job.id, stopped=True)
         tx.interrupts = True
 
 
-def is_allowed(channel: str, settings: Settings) -> bool:
-    return not settings.channels or is_dm(channel) or channel in map(str.upper, settings.channels)
+def _is_fresh(tx: Tx, post: Post) -> bool:
+    return not (ledger.find(tx, post.channel, post.ts, "question") or bans.banned(tx, [gate.source_of(post)]))
 
 
-def _asks(tx: Tx, arrival: Arrival, known: Conversation | None, settings: Settings) -> bool:
+def _asks(tx: Tx, arrival: Arrival, known: KnownThread | None, settings: Settings) -> bool:
     post = arrival.post
     if post.from_bot or not post.author:
         return False
     if arrival.mentions_bot or is_dm(post.channel):
         return True
-    if MENTION.search(post.text) or not is_allowed(post.channel, settings):
+    if MENTION.search(post.text) or not is_enabled_in(post.channel, settings):
         return False
     mode = policy_of(tx, post.channel, settings).answer
-    alone = known is not None and known.engaged and not known.crowded and known.speaker == post.author
+    alone = (
+        known is not None and bool(known.conversation) and not known.crowded and known.speaker == post.author
+    )
     return mode == "all" or (mode == "auto" and alone)
 
 
-def _note_speaker(tx: Tx, known: Conversation | None, post: Post, team: str, *, asks: bool) -> None:
+def _with_post(known: KnownThread, post: Post, *, asks: bool) -> KnownThread:
     person = "" if post.from_bot else post.author
-    if known is None:
-        begun_earlier = post.ts != post.thread
-        conversations.add(
-            tx,
-            Conversation(
-                post.channel,
-                post.thread,
-                team,
-                turn=0,
-                running=None,
-                speaker=person,
-                crowded=False,
-                has_chatter=begun_earlier,
-                engaged=asks,
-                dirty=False,
-                checked_at=tx.now,
-            ),
-        )
-        return
     speaker = known.speaker or person
-    now = {
-        "speaker": speaker,
-        "crowded": known.crowded or person not in ("", speaker),
-        "has_chatter": known.has_chatter or not asks,
-        "engaged": known.engaged or asks,
-    }
-    if known._replace(**now) != known:  # type: ignore[arg-type]
-        conversations.change(tx, known.thread, **now)
+    crowded = known.crowded or person not in ("", speaker)
+    follow_ups = known.follow_ups.split()
+    # Slack's events can overtake each other, so this may yet prove to be a follow-up to a question.
+    if person and not (asks or crowded or known.conversation or MENTION.search(post.text)):
+        follow_ups = list(dict.fromkeys([*follow_ups, post.ts]))[-MAX_FOLLOW_UPS:]
+    return known._replace(
+        speaker=speaker,
+        crowded=crowded,
+        has_chatter=known.has_chatter or not asks,
+        follow_ups=" ".join(follow_ups),
+    )
 
 
-def _refusal(tx: Tx, post: Post, settings: Settings) -> str | None:
+def _start_conversation(tx: Tx, thread: Thread, team: str) -> str:
+    """Named after the thread that began it. Nothing reads that name back."""
+    conversation = Conversation(f"{team}:{thread.channel}:{thread.root}", thread.channel, gaps.state(tx).last)
+    conversations.add(tx, conversation)
+    return conversation.id
+
+
+def _queue(tx: Tx, arrival: Arrival, conversation: str, settings: Settings, *, has_text: bool) -> None:
+    post = arrival.post
+    refusal = _refusal(tx, post, settings)
+    entry = ledger.Entry(
+        post.channel, post.ts, "question", post.thread, conversation, post.author, float(post.ts)
+    )
+    ledger.add(tx, entry._replace(state="trimmed" if refusal else "waiting", revision=post.revision))
+    details: dict[str, object] = {"asker": post.author, "asker_team": arrival.author_team}
+    if refusal:
+        columns, details["facts"] = {"outcome": refusal.outcome}, refusal.facts
+    else:
+        columns = waiting.columns(tx, post) if has_text else {}
+    inbox.add(tx, "question", conversation, entry.thread, post.ts, details, at=entry.at, **columns)
+
+
+def _refusal(tx: Tx, post: Post, settings: Settings) -> Result | None:
     at = float(post.ts)
-    if not is_allowed(post.channel, settings):
-        return notices.CHANNEL_NOT_ALLOWED
+    if not is_enabled_in(post.channel, settings):
+        return Result(Outcome.CHANNEL_NOT_ENABLED)
     if tx.now - at > settings.stale_seconds:  # Slack can deliver an event up to a day late
-        return notices.STALE
+        return Result(Outcome.STALE)
     if ledger.count_questions(tx, post.author, at - 60, at) >= settings.questions_per_minute:
-        return notices.too_fast(settings.questions_per_minute)
+        return Result(Outcome.TOO_FAST, facts={"limit": settings.questions_per_minute})
     if inbox.count_waiting(tx) >= settings.max_queued:
-        return notices.queue_full(settings.max_queued)
+        return Result(Outcome.QUEUE_FULL, facts={"limit": settings.max_queued})
     return None

@@ -3,34 +3,59 @@
 import asyncio
 import logging
 from contextlib import AsyncExitStack
-from typing import Literal
 
 from bot import metrics
 from bot.memory.gate import Evicted
-from bot.ports import SlackFailure, SlackWriter
+from bot.model import Models
+from bot.ports import SlackFailure
+from bot.settings import Settings
 from bot.turns import retries, state
-from bot.turns.cancellation import Watch, Watched
-from bot.turns.deliver import Answering
-from bot.turns.prepare import Thinker
-from bot.turns.state import MAX_ATTEMPTS, Turn
+from bot.turns.begin import MAX_ATTEMPTS, begin
+from bot.turns.cancellation import Cancellation
+from bot.turns.model_requests import ModelRequests
+from bot.turns.plans import Plan
+from bot.turns.stages import Stages
+from bot.turns.state import Ending
 from storage.errors import StorageFailure
+from storage.outcomes import Outcome
+from storage.store import Store
 from storage.tables import inbox
 
-# Only "failed" counts against the question. "postponed" is Slack's fault, or a shutdown.
-Ending = Literal["finished", "evicted", "postponed", "failed"]
+# The released labels of the metric for turns. Any other outcome counts as "refused".
+_LABELS = {
+    **dict.fromkeys((Outcome.ANSWERED, Outcome.WORDED), "answered"),
+    **dict.fromkeys((Outcome.STOPPED, Outcome.CALL_INTERRUPTED), "stopped"),
+    **dict.fromkeys(
+        (Outcome.MODEL_FAILED, Outcome.STEP_LIMIT, Outcome.UNDELIVERED, Outcome.WITHHELD), "failed"
+    ),
+    **dict.fromkeys((Outcome.GAVE_UP, Outcome.KEPT_CHANGING), "failed"),
+    Outcome.PAUSED: "paused",
+    Outcome.OVER_BUDGET: "over_budget",
+    Outcome.WITHDRAWN: "withdrawn",
+}
 
 log = logging.getLogger(__name__)
 
 
-class Turns:
-    def __init__(self, thinker: Thinker, voice: SlackWriter, watch: Watch, draining: asyncio.Event) -> None:
-        self._thinker = thinker
-        self._store = thinker.store
-        self._voice = voice
-        self._watch = watch
+class Worker:
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        models: Models,
+        stages: Stages,
+        cancellation: Cancellation,
+        draining: asyncio.Event,
+    ) -> None:
+        self._settings = settings
+        self._store = store
+        self._models = models
+        self._stages = stages
+        self._cancellation = cancellation
         self._draining = draining
-        self._slots = asyncio.Semaphore(thinker.settings.max_turns)
-        self._last_attempt = asyncio.Lock()  # one at a time, so that a deadly question takes no other along
+        self._slots = asyncio.Semaphore(settings.max_turns)
+        # Last attempts run one at a time, so a question that crashes the process cannot use up another's.
+        self._last_attempt = asyncio.Lock()
 
     async def serve(self, job: inbox.Job) -> None:
         """Raises StorageFailure, after which the lane offers the job again."""
@@ -47,67 +72,60 @@ class Turns:
         async with AsyncExitStack() as held:
             if job.attempts == MAX_ATTEMPTS - 1:
                 await held.enter_async_context(self._last_attempt)
-            if job.closing is None:
+            if job.outcome is None:
                 await held.enter_async_context(self._slots)
             if self._draining.is_set():
                 return "postponed"
-            # An evicted turn keeps its slot: what it has posted must not wait in the queue to be removed.
+            # An evicted turn keeps its slot, so that its half-written reply is deleted without a wait.
             while (ending := await self._attempt(job, last_try=last_try)) == "evicted":
                 pass
             return ending
 
     async def _attempt(self, job: inbox.Job, *, last_try: bool) -> Ending:
         try:
-            turn = await self._store.write(state.begin, job, self._thinker.settings)
+            plan = await self._store.write(begin, job, self._settings)
         except StorageFailure:
             raise
         except Exception:
             _report(job)
             await self._store.write(state.count_failure, job.id)
             return "failed"
-        if turn is None:
+        if plan is None:
             return "finished"
+        model = ModelRequests(self._store, self._models, plan.turn, self._settings.prompt_tokens)
         ending: Ending = "postponed"
-        async with AsyncExitStack() as replying:
-            with self._watch.over(turn.reader, job.id) as watched:
-                try:
-                    ending = await self._answer(turn, watched, replying, last_try=last_try)
-                finally:
-                    # Before the reply is closed: an erasure waits for this, and must not wait for Slack.
-                    await self._end(turn, ending)
+
+        async def end() -> None:
+            await self._store.write(state.end, plan.turn, ending, model.spent)
+
+        async with AsyncExitStack() as open_replies:
+            try:
+                ending = await self._carry_out(plan, model, open_replies, last_try=last_try)
+            finally:
+                # Before the replies are closed: an erasure waits for this, and must not wait for Slack.
+                await (retries.once_stored(end) if ending == "finished" else end())
         return ending
 
-    async def _answer(
-        self, turn: Turn, watched: Watched, replying: AsyncExitStack, *, last_try: bool
+    async def _carry_out(
+        self, plan: Plan, model: ModelRequests, open_replies: AsyncExitStack, *, last_try: bool
     ) -> Ending:
-        answering = Answering(turn, self._thinker, self._voice, self._watch, watched, replying)
+        job = plan.turn.job
         try:
-            async with asyncio.timeout(None) as watched.whole:
-                metrics.TURNS.labels(await answering.run()).inc()
+            async with self._cancellation.watching(plan.turn.key, job) as running:
+                outcome = await self._stages.carry_out(plan, running, model, open_replies)
         except Evicted:
             return "evicted"
         except StorageFailure:
             raise
         except SlackFailure as failure:
             metrics.ERRORS.labels("slack").inc()
-            log.warning("could not reply", extra={"lane": turn.job.lane, "code": failure.code})
-            if not (failure.lasting or last_try):
-                return "postponed"
-            return "finished" if turn.plan == "deliver" else "failed"
+            log.warning("could not reply", extra={"lane": job.lane, "code": failure.code})
+            return "refused by Slack" if failure.lasting or last_try else "postponed"
         except Exception:
-            if watched.whole and watched.whole.expired():
-                return "evicted"
-            _report(turn.job)
+            _report(job)
             return "failed"
+        metrics.TURNS.labels(_LABELS.get(outcome, "refused")).inc()
         return "finished"
-
-    async def _end(self, turn: Turn, ending: Ending) -> None:
-        finished = ending == "finished"
-
-        async def end() -> None:
-            await self._store.write(state.end, turn, finished=finished, failed=ending == "failed")
-
-        await (retries.once_stored(end) if finished else end())
 
 
 def _report(job: inbox.Job) -> None:

@@ -22,6 +22,7 @@ from handlers.app import identify
 from handlers.manifest import AGENT_SCOPE, EVENTS_PATH, load_manifest
 from handlers.slack.client import make_client
 from handlers.transport.socket_mode import first_socket
+from storage.damage import find_damage
 from storage.errors import SetupError, StorageFailure
 from storage.opening import open_store, store_exists
 from storage.tables import inbox
@@ -144,6 +145,13 @@ async def _storage(settings: Settings) -> str:
         return f"No data yet. The first run creates it in {folder}."
     async with open_store(folder, url, owner=False) as store:
         waiting = await store.write(inbox.count_waiting)
+        damage = await find_damage(store)
+    if damage:
+        named = ", ".join(damage[:5]) + (f" and {len(damage) - 5} more" if len(damage) > 5 else "")
+        remedy = (
+            "Forget those threads, or restore a dump." if url else "Stop the bot and run `wipeboard repair`."
+        )
+        raise SetupError(f"The database is damaged: {named}. {remedy}")
     return f"{'PostgreSQL' if url else f'SQLite in {folder}'} is usable. Questions waiting: {waiting}."
 
 

@@ -188,6 +188,22 @@ def backup(target: str) -> None:
     click.echo(f"Wrote {written}. It keeps what is forgotten later, so store it with care, and not for long.")
 
 
+@main.command()
+def repair() -> None:
+    """Rebuild a damaged SQLite file from all that can be read.
+
+    Stop the bot first. A conversation whose memory is damaged loses that memory.
+    """
+    from handlers.configuration import database_url
+
+    settings = _settings()
+    if database_url(settings):
+        raise SetupError("This repairs SQLite files, and the data is in PostgreSQL. Restore a dump instead.")
+    from storage import moving
+
+    click.echo(f"Rebuilt. Conversations that lost their memory: {moving.repair(settings.data_dir)}.")
+
+
 @main.command("move-to-postgres")
 def move_to_postgres() -> None:
     """Copy the SQLite data into WIPEBOARD_DATABASE_URL.

@@ -8,20 +8,24 @@ from typing import Any
 from bot.forgetting import forget as forgetting
 from bot.forgetting.changeset import Cause
 from bot.forgetting.finish import finish_erasures
-from bot.memory.export import export
+from bot.memory.reader import export_for_operator
 from bot.settings import Settings
 from handlers.cli.selection import Selection
 from handlers.configuration import database_url
 from handlers.listeners.wording import in_words
 from storage.opening import open_store, require_store
+from storage.sources import ANYWHERE
 from storage.store import Store
-from storage.tables.bans import ANYWHERE, Ban
+from storage.tables.bans import Ban
 
 OUT_OF_REACH = (
     "Out of reach: Slack's own copy, what the model provider or a tool already received, and earlier "
     "backups. Rotate any credential that leaked."
 )
 LEFT_THE_FILES = "None of it is left in Wipeboard's files."
+MET_DAMAGE = (
+    "Part of the database is damaged, and some of the text may still be there. Run `wipeboard doctor`."
+)
 LEFT_THE_ROWS = (
     "It is gone from every query and dump, and from the server's files only after it has vacuumed and "
     "recycled its WAL."
@@ -44,7 +48,7 @@ def _target(chosen: Selection) -> forgetting.Target:
 
 async def exported(settings: Settings, chosen: Selection) -> dict[str, Any]:
     async with _existing_store(settings) as store:
-        return await store.read(export, user=chosen.user, channel=chosen.channel, ts=chosen.ts)
+        return await export_for_operator(store, user=chosen.user, channel=chosen.channel, ts=chosen.ts)
 
 
 def contents_of(document: Mapping[str, Any]) -> str:
@@ -62,8 +66,10 @@ async def forget(settings: Settings, chosen: Selection) -> str:
     cause = Cause("operator", chosen.channel or ANYWHERE, "command line")
     async with _existing_store(settings) as store:
         outcome = await store.write(forgetting.forget, _target(chosen), cause)
-        await finish_erasures(store)
+        damaged = await finish_erasures(store)
         where = LEFT_THE_FILES if store.database.scrubs_files else LEFT_THE_ROWS
+        if damaged and chosen.channel in (None, *damaged):
+            where = MET_DAMAGE
     return f"Erased {_in_words(outcome.counts)}. {where}\n{OUT_OF_REACH}"
 
 

@@ -9,7 +9,7 @@ from bot.tools.toolbox import Toolbox
 from bot.turns.approvals import decide
 from handlers.listeners.interaction import Interaction, Interactions, Json, Refusal, before_the_ack
 from storage.store import Store
-from storage.tables import approvals, usage
+from storage.tables import approvals, feedback
 
 TOO_LATE = "This request is no longer open: it was already decided or cancelled, or it expired."
 
@@ -31,7 +31,7 @@ class Buttons:
 
         async def voted(ack: AsyncAck, body: Json, action: Json) -> None:
             voter, ts = interactions.of(body), body["container"]["message_ts"]
-            await self.store.write(usage.vote, voter.channel, ts, voter.user, up=action["value"] == "up")
+            await self.store.write(feedback.vote, voter.channel, ts, voter.user, up=action["value"] == "up")
             await ack()
 
         app.action("approve")(decided)

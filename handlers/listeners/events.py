@@ -14,9 +14,9 @@ from bot.settings import Settings
 from bot.turns import intake
 from handlers.slack.posts import read_post
 from storage.rekeying import rekey
+from storage.sources import ANYWHERE, Thread
 from storage.store import Store
-from storage.tables.bans import ANYWHERE, Ban
-from storage.tables.conversations import Thread
+from storage.tables.bans import Ban
 
 Json = dict[str, Any]
 
@@ -59,8 +59,8 @@ class _Events:
         if "edited" not in event:  # the edit also comes as `message_changed`
             await self._posted(event, mentions_bot=True)
 
-    async def stopped(self, event: Json) -> None:
-        await self._store.write(intake.stop, Thread(event["channel"], event["thread_ts"]))
+    async def stopped(self, event: Json, body: Json) -> None:
+        await self._store.write(intake.stop, Thread(event["channel"], event["thread_ts"]), _time_of(body))
 
     async def file_deleted(self, event: Json) -> None:
         target = Target([Ban("file", ANYWHERE, event["file_id"])])

@@ -11,6 +11,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.channels import overview
 from bot.channels.overview import Overview
 from bot.channels.policy import is_dm
+from bot.memory.counts import count_held
 from bot.permissions import Permissions
 from bot.ports import SlackFailure
 from bot.settings import Settings
@@ -21,7 +22,6 @@ from handlers.slack.blocks import Block
 from handlers.slack.client import call
 from handlers.slack.reader import WebApiReader
 from storage.store import Store
-from storage.tables import holdings
 
 OWN_CHANNELS = 15
 ALL_CHANNELS = 80  # a view holds 100 blocks
@@ -48,19 +48,19 @@ class HomeView:
                 " Slack did not tell me your channels or your role just now, so some details are missing."
             )
         shown = _own_part(
-            interaction, await self.store.read(holdings.by_channel, author=interaction.user), names, notice
+            interaction, await self.store.read(count_held, author=interaction.user), names, notice
         )
         if is_admin:
             shown += await self._admin_part(names)
         try:
             await call(
-                self.client.viewspublish(user_id=interaction.user, view={"type": "home", "blocks": shown})
+                self.client.views_publish(user_id=interaction.user, view={"type": "home", "blocks": shown})
             )
         except SlackFailure as failure:
             log.warning("could not show the Home tab", extra={"code": failure.code})
 
     async def _admin_part(self, names: Mapping[str, str]) -> list[Block]:
-        held = await self.store.read(overview.in_use)
+        held = await self.store.read(lambda tx: overview.in_use(tx, count_held(tx)))
         rows = dict(islice(((c, counts) for c, counts in held.items() if not is_dm(c)), ALL_CHANNELS))
         overviews = await self.store.read(overview.of_channels, rows, self.settings)
         shown = [

@@ -12,13 +12,17 @@ LEFT_THE_ROWS = (
     "That text is out of my memory and deleted from the database. The database server's own files "
     "can keep old bytes until it has vacuumed and recycled its logs."
 )
+MET_DAMAGE = (
+    "I will not use that text again, but *part of my database is damaged, and some of it may still be in my "
+    "files.* Tell whoever runs Wipeboard to run `wipeboard doctor`."
+)
 OUT_OF_REACH = (
     "Out of my reach: what Slack still shows (delete it there too), what the model provider or a tool's "
     "service already received, earlier backups and exports, and other people's retyped quotes."
 )
 ROTATE = "*If it held a password or a key, change that now.* Erasing does not undo a leak."
 
-# The other reasons ban what they erase.
+# After these the messages can be read from Slack again. Every other reason bans what it erases.
 _STILL_READABLE = {
     "trim": "The messages are still in Slack, and I read them again only if someone asks me to.",
     "note removed": "The message that it came from is not forgotten.",
@@ -39,7 +43,7 @@ async def send_receipt(client: AsyncWebClient, receipt: Receipt) -> None:
 
 def _lines(receipt: Receipt) -> list[str]:
     erased = in_words(receipt.counts)
-    gone = LEFT_THE_FILES if receipt.left_the_files else LEFT_THE_ROWS
+    gone = MET_DAMAGE if receipt.met_damage else LEFT_THE_FILES if receipt.left_the_files else LEFT_THE_ROWS
     lines = [f"Erased {erased}. {gone}" if erased else "Erased nothing, since my memory held none of it."]
     lines.append(_STILL_READABLE.get(receipt.reason, "I will not read it from Slack again."))
     if receipt.withdrawn:

@@ -45,11 +45,11 @@ def register_listeners(
     bot_id: str,
     reader: Reader,
     toolbox: Toolbox,
+    permissions: Permissions,
     next_trim_at: Callable[[], float | None],
     background: Background,
 ) -> None:
     """`next_trim_at` gives the Unix time at which the scheduled trim runs next."""
-    permissions = Permissions(settings, slack, store)
     interactions = Interactions(client, settings.command, background)
     confirmation = Confirmation(store, settings, permissions)
     exports = Exports(client, slack, reader)

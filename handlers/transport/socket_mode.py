@@ -185,8 +185,9 @@ class Connection:
         self._unacked.add(task)
         task.add_done_callback(self._unacked.discard)
         try:
+            headers = {"x-slack-retry-num": str(request.retry_attempt or 0)}  # as in HTTP mode
             response = await self._dispatcher.dispatch(
-                AsyncBoltRequest(mode="socket_mode", body=request.payload)
+                AsyncBoltRequest(mode="socket_mode", body=request.payload, headers={**headers})
             )
             if response.status == 200:
                 with suppress(ConnectionError):  # the socket is gone, so Slack sends the event again

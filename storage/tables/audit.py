@@ -34,3 +34,9 @@ def last_actor(tx: Tx, channel: str, reason: str) -> str | None:
     query = select(audit.c.actor).where(audit.c.channel == channel, audit.c.reason == reason)
     actor: str | None = tx.connection.scalar(query.order_by(audit.c.id.desc()).limit(1))
     return actor
+
+
+def reasons_since(tx: Tx, channel: str, at: float) -> set[str]:
+    return set(
+        tx.connection.scalars(select(audit.c.reason).where(audit.c.channel == channel, audit.c.at > at))
+    )

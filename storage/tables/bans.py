@@ -1,4 +1,4 @@
-"""What may never enter memory or a prompt again, and which revisions are out of date."""
+"""What may never enter memory or a prompt again."""
 
 from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple
@@ -6,41 +6,13 @@ from typing import Literal, NamedTuple
 from sqlalchemy import Column, ColumnElement, select
 
 from storage import batches
-from storage.schema import bans, edits
+from storage.schema import bans
+from storage.sources import ANYWHERE, Source
 from storage.transaction import Tx
 
-ANYWHERE = "*"
 FOREVER = 1e18
 
-_BANS = select(bans).where(batches.among(bans.c.channel, bans.c.name))
-_EDITS = select(edits).where(batches.among(edits.c.channel, edits.c.ts))
-
-
-class Source(NamedTuple):
-    """Something that can be read: a post, an answer (by its question's ts) or a file."""
-
-    kind: Literal["post", "answer", "file"]
-    channel: str
-    id: str
-    root: str
-    author: str
-    revision: str = ""
-
-    @classmethod
-    def file(cls, file_id: str, shared_in: str) -> "Source":
-        """`shared_in` is the ts of the question that brought it."""
-        return cls("file", ANYWHERE, file_id, shared_in, "")
-
-    def covering_bans(self) -> Iterator["Ban"]:
-        if self.kind == "file":
-            yield Ban("file", ANYWHERE, self.id)
-            return
-        if self.kind == "post":
-            yield Ban("message", self.channel, self.id)
-        yield Ban("thread", self.channel, self.root)
-        for channel in (self.channel, ANYWHERE):
-            yield Ban("channel", channel)
-            yield Ban("author", channel, self.author)
+_BANS = select(bans).where(batches.among(bans.c.name, channel=bans.c.channel))
 
 
 class Ban(NamedTuple):
@@ -75,13 +47,14 @@ def add(tx: Tx, ban: Ban, until: float) -> None:
     )
 
 
-def is_for_good(tx: Tx, ban: Ban) -> bool:
+def reach_of(tx: Tx, ban: Ban) -> float:
+    """The time up to which the ban is in force. 0 if there is none."""
     until = select(bans.c.until).where(bans.c.channel == ban.channel, bans.c.name == ban.name)
-    return bool(tx.connection.scalar(until) == FOREVER)
+    return tx.connection.scalar(until) or 0.0
 
 
 def banned(tx: Tx, sources: Collection[Source]) -> set[Source]:
-    covering = {source: [(b.channel, b.name) for b in source.covering_bans()] for source in sources}
+    covering = {source: [(b.channel, b.name) for b in _covering(source)] for source in sources}
     keys = {key for found in covering.values() for key in found}
     until = {(channel, name): time for channel, name, time in batches.fetch(tx, _BANS, keys)}
     return {
@@ -91,21 +64,13 @@ def banned(tx: Tx, sources: Collection[Source]) -> set[Source]:
     }
 
 
-def outdated(tx: Tx, sources: Collection[Source]) -> set[Source]:
-    """The posts that have been edited since this revision of them."""
-    posts = [source for source in sources if source.kind == "post"]
-    newest = {
-        (row.channel, row.ts): float(row.revision or 0)
-        for row in batches.fetch(tx, _EDITS, ((post.channel, post.id) for post in posts))
-    }
-    return {post for post in posts if float(post.revision or 0) < newest.get((post.channel, post.id), 0)}
-
-
-def last_edit(tx: Tx, channel: str, ts: str) -> float:
-    return tx.connection.scalar(select(edits.c.at).where(edits.c.channel == channel, edits.c.ts == ts)) or 0.0
-
-
-def note_edit(tx: Tx, channel: str, ts: str, revision: str, at: float) -> None:
-    values = {"revision": revision, "at": at}
-    statement = tx.insert(edits).values(channel=channel, ts=ts, **values)
-    tx.connection.execute(statement.on_conflict_do_update(index_elements=["channel", "ts"], set_=values))
+def _covering(source: Source) -> Iterator[Ban]:
+    if source.kind == "file":
+        yield Ban("file", ANYWHERE, source.id)
+        return
+    if source.kind == "post":
+        yield Ban("message", source.channel, source.id)
+    yield Ban("thread", source.channel, source.root)
+    for channel in (source.channel, ANYWHERE):
+        yield Ban("channel", channel)
+        yield Ban("author", channel, source.author)

@@ -1,12 +1,11 @@
-"""What admins have set for a channel, and when it next needs a trim."""
+"""What admins have set for a channel, its prompt included, and when it next needs a trim."""
 
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, delete, insert, select, update
+from sqlalchemy import bindparam, insert, select, update
 
 from storage import rows
 from storage.schema import channels, prompts
-from storage.tables.bans import ANYWHERE
 from storage.transaction import Tx
 
 c = channels.c
@@ -47,10 +46,9 @@ def choose(tx: Tx, channel: str, **chosen: Any) -> None:
     _set(tx, channel, {**chosen, "trim_due": 0})
 
 
-def drop_choices(tx: Tx, channel: str) -> None:
+def remove(tx: Tx, channel: str) -> None:
     for table in (channels, prompts):
-        where = [] if channel == ANYWHERE else [table.c.channel == channel]
-        tx.connection.execute(delete(table).where(*where))
+        rows.remove(tx, table, channel=channel)
 
 
 def set_trim_due(tx: Tx, channel: str, at: float | None) -> None:

@@ -7,42 +7,57 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import func, insert, select
 
 from storage import rows
+from storage.outcomes import Outcome
 from storage.schema import inbox
-from storage.tables.conversations import Thread
+from storage.sources import Thread
 from storage.transaction import Row, Tx
 
 Kind = Literal["question", "decision", "card", "erasure", "receipt"]
+Phase = Literal["waiting", "thinking", "delivering"]
+
+ERASURES = "erasures"  # the lane that all erasures share
 
 i = inbox.c
 
 _ADD = insert(inbox)
-_COUNT_WAITING = select(func.count()).where(i.kind == "question", i.closing.is_(None))
+_IS_TURN = i.kind.in_(("question", "decision"))
+_UNANSWERED = select(i.id, i.channel, i.ts).where(_IS_TURN)
+_COUNT_WAITING = select(func.count()).where(i.kind == "question", i.outcome.is_(None))
 
 
 class Job(NamedTuple):
     id: int
     kind: Kind
-    lane: str
-    channel: str
+    lane: str  # for a question or a decision, the conversation's id
+    channel: str  # with `root`, where its answer goes
     root: str
-    ts: str
+    ts: str  # the question's
     at: float  # its place in the lane
     received_at: float
+    phase: Phase
+    outcome: Outcome | None  # once it is set, all that is left is to tell Slack
     attempts: int  # runs that died or failed
-    begun: bool  # an earlier run may have posted something
+    restarts: int  # runs that were evicted
     stopped: bool
-    has_enclosures: bool
-    closing: str | None  # set once the outcome is settled: our own last words, often none
-    details: dict[str, Any]  # ids and counts, never text
+    has_attachments: bool
+    details: dict[str, Any]  # ids, codes and counts, never what anyone wrote
     text: str | None  # a waiting question
 
     @property
     def thread(self) -> Thread:
         return Thread(self.channel, self.root)
 
+    @property
+    def begun(self) -> bool:
+        """Whether an earlier run may have posted something."""
+        return self.phase != "waiting"
+
 
 def _jobs(found: Iterable[Row]) -> list[Job]:
-    jobs = (Job(*row)._replace(details=json.loads(row.details)) for row in found)
+    jobs = (
+        Job(*row)._replace(details=json.loads(row.details), outcome=row.outcome and Outcome(row.outcome))
+        for row in found
+    )
     return sorted(jobs, key=lambda job: (job.at, job.id))
 
 
@@ -57,10 +72,11 @@ def add(
         "ts": ts,
         "at": tx.now,
         "received_at": tx.now,
+        "phase": "waiting",
         "attempts": 0,
-        "begun": False,
+        "restarts": 0,
         "stopped": False,
-        "has_enclosures": False,
+        "has_attachments": False,
         "details": json.dumps(details),
     }
     tx.woken.add(lane)
@@ -69,11 +85,9 @@ def add(
 
 
 def change(tx: Tx, job_id: int, **values: Any) -> None:
+    if "details" in values:
+        values["details"] = json.dumps(values["details"])
     rows.change(tx, inbox, values, id=job_id)
-
-
-def set_details(tx: Tx, job: Job, **details: Any) -> None:
-    change(tx, job.id, details=json.dumps(job.details | details))
 
 
 def remove(tx: Tx, job_id: int) -> bool:
@@ -94,14 +108,18 @@ def in_lane(tx: Tx, lane: str) -> list[Job]:
     return _jobs(rows.find(tx, inbox, lane=lane))
 
 
-def unanswered(tx: Tx, channel: str) -> set[str]:
-    """The ts of each question whose reply is not finished."""
-    turns = i.kind.in_(("question", "decision"))
-    return set(tx.connection.scalars(select(i.ts).where(i.channel == channel, turns)))
+def unanswered(tx: Tx) -> dict[int, tuple[str, str]]:
+    """The channel and ts of each question whose reply is not finished, by its job's id."""
+    return {row.id: (row.channel, row.ts) for row in tx.connection.execute(_UNANSWERED)}
 
 
-def with_enclosures(tx: Tx) -> list[Job]:
-    return _jobs(tx.connection.execute(select(inbox).where(i.has_enclosures, i.text.is_not(None))))
+def restarted(tx: Tx, times: int) -> set[str]:
+    """The conversations whose running job has been evicted at least so often."""
+    return set(tx.connection.scalars(select(i.lane).where(i.restarts >= times)))
+
+
+def with_attachments(tx: Tx) -> list[Job]:
+    return _jobs(tx.connection.execute(select(inbox).where(i.has_attachments, i.text.is_not(None))))
 
 
 def lanes(tx: Tx) -> list[str]:

@@ -3,25 +3,25 @@
 from collections.abc import Collection, Mapping
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Executable, and_, bindparam, func, or_, select, update
+from sqlalchemy import Executable, bindparam, delete, exists, func, or_, select, union, update
 
 from storage import batches, rows
-from storage.schema import messages
+from storage.schema import conversations, messages, reads
+from storage.sources import ANYWHERE, Source, Thread
 from storage.tables.bans import Ban
-from storage.tables.conversations import Thread
 from storage.transaction import Tx
 
 Kind = Literal["question", "answer"]
 State = Literal["waiting", "stored", "trimmed", "erased"]  # "trimmed" covers the never stored too
+Origin = Literal["slack", "schedule"]  # only a question from Slack can be compared with a post there
 
 m = messages.c
 OLDEST_FIRST = (m.at, m.kind.desc())  # a question comes before its answer
 
-_IN_THREAD = and_(m.channel == bindparam("channel"), m.thread == bindparam("thread"))
 _NEWEST = (
     select(messages).where(m.state == bindparam("state")).order_by(m.at.desc()).limit(bindparam("limit"))
 )
-_NEWEST_IN_THREAD = _NEWEST.where(_IN_THREAD)
+_NEWEST_IN_CONVERSATION = _NEWEST.where(m.conversation == bindparam("conversation"))
 _TOP_LEVEL = _NEWEST.where(
     m.channel == bindparam("channel"),
     m.at >= bindparam("since"),
@@ -37,7 +37,7 @@ _COUNT_QUESTIONS = select(func.count()).where(
     m.kind == "question",
     or_(m.state == "waiting", m.turn.is_not(None)),
 )
-_CHANGE = update(messages).where(batches.among(m.channel, m.ts), m.kind == bindparam("of_kind"))
+_CHANGE = update(messages).where(batches.among(m.ts, channel=m.channel), m.kind == bindparam("of_kind"))
 
 
 class Entry(NamedTuple):
@@ -45,17 +45,25 @@ class Entry(NamedTuple):
     ts: str  # the question's, for its answer too
     kind: Kind
     root: str
+    conversation: str
     author: str  # the asker, for an answer too
     at: float
-    turn: int | None = None
+    turn: int | None = None  # the first turn that read a question, or the one that wrote an answer
     state: State = "waiting"
     traced: bool = False  # all that came from it has been erased
     keeps_tools: bool = True
     revision: str = ""
+    origin: Origin = "slack"
 
     @property
     def thread(self) -> Thread:
         return Thread(self.channel, self.root)
+
+    @property
+    def source(self) -> Source:
+        if self.kind == "answer":
+            return Source("answer", self.channel, self.ts, self.root, self.author)
+        return Source("post", self.channel, self.ts, self.root, self.author, self.revision)
 
 
 def _all(tx: Tx, query: Executable, **parameters: Any) -> list[Entry]:
@@ -82,34 +90,45 @@ def asked(tx: Tx, channel: str, posts: Collection[str]) -> set[str]:
 
 def change(tx: Tx, entries: Collection[Entry], **values: Any) -> None:
     for kind in {entry.kind for entry in entries}:
-        keys = ((entry.channel, entry.ts) for entry in entries if entry.kind == kind)
+        keys = [(entry.channel, entry.ts) for entry in entries if entry.kind == kind]
         batches.run(tx, _CHANGE, keys, of_kind=kind, **values)
 
 
-def in_thread(tx: Tx, thread: Thread, state: State | None = None) -> list[Entry]:
-    query = select(messages).where(_IN_THREAD).order_by(*OLDEST_FIRST)
-    return _all(tx, query.where(m.state == state) if state else query, **thread.key)
+def in_thread(tx: Tx, thread: Thread) -> list[Entry]:
+    return [Entry(*row) for row in rows.find(tx, messages, **thread.key)]
 
 
-def newest_in_thread(tx: Tx, thread: Thread, state: State, limit: int) -> list[Entry]:
-    return _all(tx, _NEWEST_IN_THREAD, **thread.key, state=state, limit=limit)
+def stored_in(tx: Tx, conversation: str) -> list[Entry]:
+    return [Entry(*row) for row in rows.find(tx, messages, conversation=conversation, state="stored")]
 
 
-def answers_since(tx: Tx, turns: Mapping[Thread, int]) -> list[Entry]:
-    """Each thread's answers from its turn on, unless they have been traced."""
+def newest_in(tx: Tx, conversation: str, state: State, limit: int) -> list[Entry]:
+    return _all(tx, _NEWEST_IN_CONVERSATION, conversation=conversation, state=state, limit=limit)
+
+
+def answers_since(tx: Tx, turns: Mapping[str, int]) -> list[Entry]:
+    """Each conversation's answers from its turn on, unless they have been traced."""
     query = select(messages).where(m.kind == "answer", ~m.traced, m.turn >= min(turns.values(), default=0))
-    found = (Entry(*row) for row in batches.fetch(tx, query.where(batches.among(m.channel, m.thread)), turns))
-    return [entry for entry in found if (entry.turn or 0) >= turns[entry.thread]]
+    found = (Entry(*row) for row in batches.fetch(tx, query.where(batches.among(m.conversation)), turns))
+    return [entry for entry in found if (entry.turn or 0) >= turns[entry.conversation]]
 
 
 def stored(tx: Tx, *, channel: str | None = None, author: str | None = None) -> list[Entry]:
     """What memory holds, oldest first."""
-    query = select(messages).where(m.state == "stored").order_by(*OLDEST_FIRST)
-    if channel is not None:
-        query = query.where(m.channel == channel)
-    if author is not None:
-        query = query.where(m.author == author)
-    return _all(tx, query)
+    wanted = rows.given(messages, channel=channel, author=author)
+    return _all(tx, select(messages).where(m.state == "stored", *wanted).order_by(*OLDEST_FIRST))
+
+
+def stored_under(tx: Tx, ban: Ban) -> list[Entry]:
+    conditions = ban.conditions(channel=m.channel, ts=m.ts, thread=m.thread, author=m.author)
+    return _all(tx, select(messages).where(*conditions, m.state == "stored").order_by(*OLDEST_FIRST))
+
+
+def count_stored(tx: Tx, *, channel: str | None, author: str | None) -> list[tuple[str, Kind, int]]:
+    """By channel and kind."""
+    wanted = rows.given(messages, channel=channel, author=author)
+    query = select(m.channel, m.kind, func.count()).where(m.state == "stored", *wanted)
+    return [(row[0], row[1], row[2]) for row in tx.connection.execute(query.group_by(m.channel, m.kind))]
 
 
 def top_level(
@@ -132,3 +151,22 @@ def under(tx: Tx, ban: Ban) -> list[Entry]:
         return []
     conditions = ban.conditions(channel=m.channel, ts=m.ts, thread=m.thread, author=m.author)
     return _all(tx, select(messages).where(*conditions, m.kind == "question", ~m.traced))
+
+
+def retire_dormant(tx: Tx, channel: str, until: float) -> None:
+    """For a channel that is being forgotten whole: marks as erased, in bulk, the rows that lead to no text.
+
+    Most of an old channel is such rows. The conversations that this leaves must still be traced.
+    """
+    c, r, other = conversations.c, reads.c, messages.alias()
+    here = None if channel == ANYWHERE else channel
+    is_live = or_(other.c.state.in_(("waiting", "stored")), other.c.at > until)
+    live = union(
+        select(other.c.conversation).where(*rows.given(other, channel=here), is_live),
+        select(c.id).where(c.running > 0),
+    )
+    dormant = select(c.id).where(*rows.given(conversations, channel=here), c.id.not_in(live))
+    tx.connection.execute(delete(reads).where(r.conversation.in_(dormant)))
+    is_read = exists().where(r.source_channel == m.channel, r.source_thread == m.thread)
+    unread = (m.conversation.in_(dormant), ~m.traced, ~is_read)
+    tx.connection.execute(update(messages).where(*unread).values(state="erased", traced=True))

@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, insert, select
+from sqlalchemy import ColumnElement, func, insert, select
 
 from storage import rows
 from storage.schema import notes
-from storage.tables.bans import Ban, Source
-from storage.tables.conversations import Thread
+from storage.sources import Source, Thread
+from storage.tables.bans import Ban
 from storage.transaction import Tx
 
 n = notes.c
@@ -22,7 +22,7 @@ class Note(NamedTuple):
     author: str
     at: float
     revision: str
-    checked_at: float
+    conversation: str  # in which it was taken; the note is compared with Slack along with it
     text: str
 
     @property
@@ -39,9 +39,9 @@ def _where(tx: Tx, *conditions: ColumnElement[bool]) -> list[Note]:
     return [Note(*row) for row in tx.connection.execute(query)]
 
 
-def add(tx: Tx, source: Source, text: str) -> None:
+def add(tx: Tx, source: Source, conversation: str, text: str) -> None:
     row = (source.channel, source.root, source.id, source.author, float(source.id), source.revision)
-    tx.connection.execute(insert(notes), dict(zip(n.keys()[1:], (*row, tx.now, text), strict=True)))
+    tx.connection.execute(insert(notes), dict(zip(n.keys()[1:], (*row, conversation, text), strict=True)))
 
 
 def in_channel(tx: Tx, channel: str) -> list[Note]:
@@ -53,8 +53,10 @@ def under(tx: Tx, ban: Ban) -> list[Note]:
     return _where(tx, *ban.conditions(channel=n.channel, ts=n.ts, thread=n.thread, author=n.author))
 
 
-def unchecked(tx: Tx, gap: float) -> list[Note]:
-    return _where(tx, n.checked_at < gap)
+def count(tx: Tx, *, channel: str | None, author: str | None) -> dict[str, int]:
+    """By channel."""
+    query = select(n.channel, func.count()).where(*rows.given(notes, channel=channel, author=author))
+    return dict(tx.connection.execute(query.group_by(n.channel)).all())
 
 
 def remove(tx: Tx, removed: Collection[Note]) -> None:
@@ -64,7 +66,3 @@ def remove(tx: Tx, removed: Collection[Note]) -> None:
 
 def revise(tx: Tx, source: Source) -> None:
     rows.change(tx, notes, {"revision": source.revision}, channel=source.channel, ts=source.id)
-
-
-def mark_checked(tx: Tx, thread: Thread, gap: float) -> None:
-    rows.change(tx, notes, {"checked_at": gap}, **thread.key)

@@ -7,23 +7,25 @@ from sqlalchemy import and_, bindparam, delete, select, update
 
 from storage import batches, rows
 from storage.schema import reads
-from storage.tables.bans import Ban, Source
-from storage.tables.conversations import Thread
+from storage.sources import ANYWHERE, Source, Thread
+from storage.tables.bans import Ban
 from storage.transaction import Row, Tx
 
 r = reads.c
 
-_OF_SOURCES = and_(batches.among(r.source_channel, r.source_id), r.source_kind == bindparam("of_kind"))
+_OF_SOURCES = and_(
+    batches.among(r.source_id, channel=r.source_channel), r.source_kind == bindparam("of_kind")
+)
 
 
 class Read(NamedTuple):
-    reader: Thread
+    conversation: str
     source: Source
     turn: int
 
 
 def _reads(found: Iterable[Row]) -> list[Read]:
-    return [Read(Thread(*row[:2]), Source(*row[2:8]), row.turn) for row in found]
+    return [Read(row.conversation, Source(*row[1:7]), row.turn) for row in found]
 
 
 def _by_kind(sources: Collection[Source]) -> Iterator[tuple[str, batches.Keys]]:
@@ -31,8 +33,8 @@ def _by_kind(sources: Collection[Source]) -> Iterator[tuple[str, batches.Keys]]:
         yield kind, [(source.channel, source.id) for source in sources if source.kind == kind]
 
 
-def record(tx: Tx, reader: Thread, turn: int, sources: Collection[Source]) -> None:
-    rows.add_missing(tx, reads, ((*reader, *source, turn) for source in sources))
+def record(tx: Tx, conversation: str, turn: int, sources: Collection[Source]) -> None:
+    rows.add_missing(tx, reads, ((conversation, *source, turn) for source in sources))
 
 
 def of(tx: Tx, sources: Collection[Source]) -> list[Read]:
@@ -42,12 +44,18 @@ def of(tx: Tx, sources: Collection[Source]) -> list[Read]:
     )
 
 
-def by(tx: Tx, reader: Thread) -> list[Read]:
-    return _reads(rows.find(tx, reads, **reader.key))
+def by(tx: Tx, conversation: str) -> list[Read]:
+    return _reads(rows.find(tx, reads, conversation=conversation))
 
 
 def from_thread(tx: Tx, thread: Thread) -> list[Read]:
     return _reads(rows.find(tx, reads, source_channel=thread.channel, source_thread=thread.root))
+
+
+def of_files_in(tx: Tx, posts: Collection[str]) -> list[Read]:
+    """The reads of the files that these posts carried."""
+    query = select(reads).where(batches.among(r.source_thread, channel=r.source_channel))
+    return _reads(batches.fetch(tx, query, [(ANYWHERE, ts) for ts in posts]))
 
 
 def under(tx: Tx, ban: Ban) -> list[Read]:
@@ -66,7 +74,8 @@ def drop(tx: Tx, sources: Collection[Source]) -> None:
 
 
 def revise(tx: Tx, source: Source, since: str) -> None:
-    """A read of a revision before `since` stays as it is, for the next check against Slack to find."""
+    """Moves the reads of revision `since` on to the source's. An older read has missed an edit, so it keeps
+    its revision, and the next comparison with Slack finds it out of date."""
     current = update(reads).where(_OF_SOURCES, r.source_revision >= since)
     batches.run(
         tx, current, [(source.channel, source.id)], of_kind=source.kind, source_revision=source.revision

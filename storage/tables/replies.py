@@ -7,7 +7,7 @@ from sqlalchemy import select, update
 
 from storage import batches, rows
 from storage.schema import replies
-from storage.tables.conversations import Thread
+from storage.sources import Thread
 from storage.transaction import Tx
 
 r = replies.c
@@ -20,6 +20,7 @@ class PostedReply(NamedTuple):
     question: str
     job: int
     withdrawn: bool = False  # the bot deleted it itself, so that deletion is nobody's wish to forget
+    is_notice: bool = False  # it holds only our own sentence, so nothing goes with it when it is deleted
 
 
 def _with(tx: Tx, **key: str) -> list[PostedReply]:
@@ -45,10 +46,14 @@ def showing(tx: Tx, thread: Thread, question: str) -> list[str]:
 
 
 def in_threads(tx: Tx, threads: Collection[Thread]) -> list[PostedReply]:
-    query = select(replies).where(batches.among(r.channel, r.thread))
+    query = select(replies).where(batches.among(r.thread, channel=r.channel))
     return [PostedReply(*row) for row in batches.fetch(tx, query, threads)]
 
 
 def mark_withdrawn(tx: Tx, channel: str, posted: Collection[str]) -> None:
-    statement = update(replies).where(batches.among(r.channel, r.ts))
-    batches.run(tx, statement, ((channel, ts) for ts in posted), withdrawn=True)
+    statement = update(replies).where(batches.among(r.ts, channel=r.channel))
+    batches.run(tx, statement, [(channel, ts) for ts in posted], withdrawn=True)
+
+
+def mark_notices(tx: Tx, thread: Thread, job: int) -> None:
+    rows.change(tx, replies, {"is_notice": True}, **thread.key, job=job)

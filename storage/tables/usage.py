@@ -1,4 +1,4 @@
-"""Tokens by channel and UTC day, and feedback. Numbers only."""
+"""Answers and tokens by channel and UTC day."""
 
 import time
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import func, select
 
 from storage import rows
-from storage.schema import feedback, usage
+from storage.schema import usage
 from storage.transaction import Tx
 
 u = usage.c
@@ -42,18 +42,3 @@ def recent(tx: Tx, channel: str, days: int = 1) -> Usage:
     sums = select(*(func.coalesce(func.sum(u[name]), 0) for name in Usage._fields))
     since = _day(tx.now - (days - 1) * DAY_SECONDS)
     return Usage(*map(int, tx.connection.execute(sums.where(u.channel == channel, u.day >= since)).one()))
-
-
-def vote(tx: Tx, channel: str, ts: str, person: str, *, up: bool) -> None:
-    """A person has one vote on an answer."""
-    statement = tx.insert(feedback).values(channel=channel, ts=ts, person=person, up=up)
-    tx.connection.execute(
-        statement.on_conflict_do_update(index_elements=["channel", "ts", "person"], set_={"up": up})
-    )
-
-
-def votes(tx: Tx, channel: str) -> tuple[int, int]:
-    """Up and down."""
-    query = select(feedback.c.up, func.count()).where(feedback.c.channel == channel).group_by(feedback.c.up)
-    counts = dict(tx.connection.execute(query).all())
-    return counts.get(True, 0), counts.get(False, 0)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bot.turns import approvals, notices
 from playground.model import Call
+from storage.outcomes import Outcome
 from tests.crashes.staging import answer_to, ask, backdate, idle, stalling, unfinished
 from tests.world import BEN, GENERAL
 
@@ -62,9 +63,9 @@ async def test_an_approved_call_runs_at_most_once_and_an_unknown_outcome_is_admi
     assert sorted(record.read_text().split()) == ["approved", "pending", "ran", "slow", "unawares"]
     assert {target: world.answers(question) for target, question in asked.items()} == {
         **{target: [APPROVED, answer_to(target)] for target in ("pending", "approved", "unawares")},
-        "old": [APPROVED, notices.STALE_DECISION],
-        "slow": [APPROVED, approvals.UNKNOWN],
-        "ran": [APPROVED, approvals.UNKNOWN],
+        "old": [APPROVED, notices.sentence(Outcome.STALE_DECISION)],
+        "slow": [APPROVED, notices.sentence(Outcome.CALL_INTERRUPTED)],
+        "ran": [APPROVED, notices.sentence(Outcome.CALL_INTERRUPTED)],
     }
     await slack.until(lambda: not unfinished(world))
 

@@ -4,11 +4,13 @@ import asyncio
 
 from bot.turns import notices
 from playground.model import Call, Say
+from storage.outcomes import Outcome
 from tests.crashes.staging import (
     answer_to,
     ask,
     backdate,
     commits_blocked,
+    connect,
     half_written,
     idle,
     stalling,
@@ -119,7 +121,7 @@ async def test_a_question_that_keeps_killing_the_process_is_given_up_and_harms_n
     await world.idle()
 
     assert actor.asked["poison"] == 3
-    assert world.answers(poison) == [notices.GAVE_UP, answer_to("harmless")]
+    assert world.answers(poison) == [notices.sentence(Outcome.GAVE_UP), answer_to("harmless")]
     assert world.answers(bystander) == [answer_to("bystander")]
     assert not any("poison" in r.text for r in world.model.requests if r.question.endswith("harmless"))
 
@@ -136,6 +138,26 @@ async def test_a_question_that_is_hours_old_at_the_restart_is_not_answered_as_ne
     await world.start()
     await world.idle()
 
-    assert world.answers(old) == [notices.STALE, notices.STALE, answer_to("recent")]
+    assert world.answers(old) == [
+        notices.sentence(Outcome.STALE),
+        notices.sentence(Outcome.STALE),
+        answer_to("recent"),
+    ]
     assert world.model.script.asked == {secret: 1, "recent": 1}
     await world.slack.until(lambda: world.slack.status(GENERAL, old) == "active")
+
+
+async def test_kills_while_giving_up_still_end_in_one_sentence(world, bot):
+    await bot.start()
+    question = await half_written(world, "poison")
+    await bot.kill()
+    with connect(world, "rw") as database:
+        database.execute("UPDATE inbox SET attempts = 5")  # five kills, at the cost of one start
+    with world.slack.hold("chat.delete") as tidying:
+        await bot.spawn()
+        await tidying.arrived()
+        await bot.kill()
+    await world.start()
+    await world.idle()
+    [sentence] = world.answers(question)
+    assert "gave up" in sentence

@@ -8,9 +8,9 @@ import pytest
 
 from storage.opening import open_store
 from storage.padding import PAGE_SIZE
+from storage.sources import Source
 from storage.sqlite.database import FILE_NAME
 from storage.tables import audit, conversations, notes
-from storage.tables.bans import Source
 from tests.acting import forget_by_shortcut, next_receipt, receipts
 from tests.forgetting.leaks import (
     assert_forgotten,
@@ -39,7 +39,9 @@ async def test_small_rows_leave_no_residue_when_pages_are_rebalanced(tmp_path):
     def churn(tx):
         for _ in range(200):
             token = f"zq{chance.getrandbits(88):022x}"
-            notes.add(tx, Source("post", GENERAL, "1.0", "1.0", "U"), token + "." * chance.randrange(200))
+            notes.add(
+                tx, Source("post", GENERAL, "1.0", "1.0", "U"), "any", token + "." * chance.randrange(200)
+            )
         kept = notes.in_channel(tx, GENERAL)
         removed = chance.sample(kept, len(kept) // 5)
         notes.remove(tx, removed)

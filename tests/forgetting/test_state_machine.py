@@ -22,7 +22,7 @@ from hypothesis.stateful import (
 )
 
 from playground.model import Call, Say
-from storage.tables import conversations, notes
+from storage.tables import conversations, gaps
 from tests.acting import confirmed, forget_by_shortcut
 from tests.forgetting.leaks import disguised, stored_among, tokens_in
 from tests.forgetting.reference import Memory, Thing, forms
@@ -356,8 +356,7 @@ class Workspace(RuleBasedStateMachine):
 
 
 def _anything_unchecked(tx):
-    gap = conversations.last_gap(tx)
-    return conversations.unchecked(tx, gap) or notes.unchecked(tx, gap)
+    return conversations.unchecked(tx, gaps.state(tx).last)
 
 
 @pytest.mark.timeout(1800)

@@ -5,9 +5,10 @@ from sqlalchemy import event
 
 from bot.forgetting.changeset import Cause
 from bot.forgetting.forget import Target, forget, preview
+from storage.sources import Source
 from storage.tables import conversations, ledger, reads, replies
-from storage.tables.bans import Ban, Source
-from storage.tables.conversations import Conversation, Thread
+from storage.tables.bans import Ban
+from storage.tables.conversations import Conversation
 from tests.forgetting.leaks import (
     assert_forgotten,
     assert_remembered,
@@ -151,14 +152,11 @@ async def test_a_channels_whole_past_is_forgotten_in_a_few_statements(world, sec
     def long_ago(tx):
         for number in range(600):
             ts, earlier = f"{1_700_000_001 + number}.000000", f"{1_700_000_000 + number}.000000"
-            thread = Thread(GENERAL, ts)
-            conversations.add(tx, Conversation(*thread, "T", 1, None, BEN, False, False, True, False, tx.now))
+            conversations.add(tx, Conversation(ts, GENERAL, checked=0, turn=1))
             for kind in ("question", "answer"):
-                ledger.add(tx, ledger.Entry(GENERAL, ts, kind, ts, BEN, float(ts), 1, "trimmed"))
+                ledger.add(tx, ledger.Entry(GENERAL, ts, kind, ts, ts, BEN, float(ts), 1, "trimmed"))
             replies.add(tx, replies.PostedReply(GENERAL, f"{ts}1", ts, ts, number))
-            reads.record(
-                tx, thread, 1, [Source(k, GENERAL, earlier, earlier, BEN) for k in ("post", "answer")]
-            )
+            reads.record(tx, ts, 1, [Source(k, GENERAL, earlier, earlier, BEN) for k in ("post", "answer")])
 
     def forget_all(tx):
         statements = []

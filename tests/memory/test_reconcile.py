@@ -1,12 +1,12 @@
 """What was deleted or edited while the bot was down is found. A doubtful listing erases nothing."""
 
 import time
-from contextlib import asynccontextmanager
 
 import pytest
 
 from bot.ports import SlackFailure
 from bot.turns import notices
+from storage.outcomes import Outcome
 from tests.forgetting.leaks import (
     assert_forgotten,
     assert_remembered,
@@ -18,25 +18,6 @@ from tests.forgetting.leaks import (
     use,
 )
 from tests.world import ADA, BEN, CY, GENERAL, RANDOM, marker
-
-
-@asynccontextmanager
-async def downtime(world, monkeypatch):
-    """Nothing is swept afterwards until the test says so."""
-    await world.stop()
-    yield
-    with monkeypatch.context() as patch:
-        patch.setattr("bot.memory.reconcile.Reconciler.sweep", _nothing)
-        await world.start()
-
-
-async def _nothing(_):
-    pass
-
-
-@pytest.fixture
-def down(stopped_world, monkeypatch):
-    return lambda: downtime(stopped_world, monkeypatch)
 
 
 async def sweep(world):
@@ -154,26 +135,26 @@ async def test_a_forward_does_not_vouch_for_a_channel_that_could_not_be_read(wor
     question = await world.ask("see this", attachments=[world.slack.copy_of(world.slack.replies(source)[0])])
     async with down():
         await world.slack.delete(source, deliver=False)
-    directory = world.bot.downtime._directory
-    read_thread = directory.thread
+    slack = world.bot.reconciler._slack
+    read_thread = slack.thread
 
     async def thread(channel, root, **more):
         if channel == RANDOM:
             raise SlackFailure(error, lasting=error == "channel_not_found")
         return await read_thread(channel, root, **more)
 
-    directory.thread = thread
+    slack.thread = thread
     await world.ask("and now?", thread=question)
     # A copy from a channel that the bot can never read stays usable; after a passing failure it waits.
     assert ("see this" in world.prompt) == (error == "channel_not_found")
-    directory.thread = read_thread
+    slack.thread = read_thread
     await world.ask("and here?", thread=source)
     assert not is_among(world.prompt, secret) and not is_stored(world, secret)
 
 
 async def test_a_question_that_slack_delivers_hours_late_is_not_answered_as_new(world, secret):
     late = await world.ask(secret, ts=f"{time.time() - 5 * 3600:.6f}")
-    assert world.answers(late) == [notices.STALE]
+    assert world.answers(late) == [notices.sentence(Outcome.STALE)]
     assert not world.model.requests and not world.on_disk(secret)
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from handlers.service import running_bot
 from storage.opening import open_store
-from storage.tables import conversations
+from storage.tables import gaps
 from tests.world import marker
 
 
@@ -36,10 +36,10 @@ async def test_the_newest_replica_trims_and_sweeps_and_the_other_does_once_it_is
 
 async def test_a_chore_writes_nothing_more_once_another_replica_leads(postgres, tmp_path):
     async def chore():
-        await old.write(conversations.note_gap)
-        noted.append(await old.read(conversations.last_gap))
+        await old.write(gaps.note, lossy=True)
+        noted.append(await old.read(gaps.state))
         await new.lanes.start(asyncio.sleep)
-        await old.write(conversations.note_gap)
+        await old.write(gaps.note, lossy=True)
 
     noted = []
     async with (
@@ -48,5 +48,5 @@ async def test_a_chore_writes_nothing_more_once_another_replica_leads(postgres, 
     ):
         await old.lanes.start(asyncio.sleep)
         await old.lanes.lead(chore)
-        assert noted == [await new.read(conversations.last_gap)]
+        assert noted == [await new.read(gaps.state)]
         await asyncio.gather(old.lanes.stop(0), new.lanes.stop(0))

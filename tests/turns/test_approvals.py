@@ -74,7 +74,7 @@ async def test_a_denied_call_is_not_run_and_the_model_is_told(world, deploys):
     assert "Today: 1 answer," in (await command(world, "usage")).text
     assert deploys == []
     assert "denied" in world.model.requests[-1].tool_results[0]
-    assert world.answers(question) == [f"Denied by <@{BEN}>: `deploy`. Nothing was run.", "OK."]
+    assert world.answers(question) == [f"Denied by <@{BEN}>: `deploy`. Nothing on this card was run.", "OK."]
 
 
 async def test_a_double_click_after_a_restart_runs_once(world, deploys):
@@ -104,7 +104,7 @@ async def test_a_new_question_is_answered_at_once_and_cancels_the_request(world,
     await world.idle()
     assert deploys == []
     assert world.answers(question) == [
-        "Cancelled, because a new question came first. Nothing was run.",
+        "Cancelled, because a new question came first. Nothing on this card was run.",
         "OK.",
     ]
 
@@ -130,7 +130,7 @@ async def test_a_change_to_memory_cancels_the_request_and_clears_the_card(world,
 @pytest.mark.settings(approval_seconds=0.2)
 async def test_a_request_expires(world, deploys):
     _, card = await request(world)
-    await world.slack.until(lambda: card.text == "This request expired. Nothing was run.")
+    await world.slack.until(lambda: card.text == "This request expired. Nothing on this card was run.")
     assert deploys == [] and not has_buttons(card)
 
 
@@ -175,3 +175,80 @@ async def test_a_tool_limited_to_a_channel_is_absent_elsewhere(world, deploys):
     await world.ask("ship it", channel=RANDOM)
     assert "deploy" not in world.model.requests[0].tools
     assert "no such tool" in world.model.requests[1].tool_results[0] and deploys == []
+
+
+async def test_a_card_that_must_be_deleted_instead_of_edited_interrupts_nothing(world, deploys):
+    deploys.go.clear()
+    question, card = await request(world)
+    world.slack.fail("chat.update", "edit_window_closed", times=None)
+    await world.slack.click(BEN, card, "approve")
+    await world.slack.until(lambda: deploys and card.deleted)
+    await world.slack.settled()
+    deploys.go.set()
+    await world.idle()
+    assert world.answers(question) == ["OK."] and world.model.requests[-1].tool_results == ["deployed prod"]
+
+
+async def test_a_denied_card_does_not_claim_that_a_call_beside_it_was_not_run(world):
+    _, card = await request(world, also=[Call("calculate", {"expression": "1+1"})])
+    await press(world, BEN, card, "deny")
+    assert world.model.requests[-1].tool_results[1] == "2"
+    assert card.text.endswith("`deploy`. Nothing on this card was run.")
+
+
+@pytest.mark.parametrize("then", ["nothing", "a restart", "deletes it"])
+async def test_a_bystanders_question_is_answered_and_leaves_the_request_open(world, deploys, then):
+    question, card = await request(world)
+    aside = await world.ask("what is going on?", user=CY, thread=question)
+    assert world.answers(question)[-1] == "OK." and "waits for a person to approve" in world.prompt
+    if then == "a restart":
+        await world.restart()
+    elif then == "deletes it":
+        await world.delete(aside)
+    await press(world, BEN, card, "approve")
+    assert deploys == ["prod"] and world.model.requests[-1].tool_results == ["deployed prod"]
+    assert world.model.requests[-1].question == "Ben: ship it"
+
+
+async def test_two_peoples_requests_in_one_thread_are_decided_apart(world, deploys):
+    question, bens = await request(world, "staging")
+    world.model.queue(Call("deploy", {"target": "prod"}))
+    await world.ask("and prod", user=CY, thread=question)
+    cys = world.slack.replies(question)[-1]
+    await press(world, BEN, bens, "approve")
+    assert deploys == ["staging"] and has_buttons(cys)
+    await press(world, CY, cys, "approve")
+    assert deploys == ["staging", "prod"]
+
+
+async def test_forgetting_a_resumed_answer_reaches_the_bystander_who_read_its_beginning(world):
+    question, card = await request(world, secret := marker())
+    world.model.queue(f"It is about {secret}.")
+    await world.ask("what is going on?", user=CY, thread=question)
+    await press(world, BEN, card, "approve")
+    await world.delete(world.slack.replies(question)[-1])
+    assert not world.on_disk(secret)
+
+
+@pytest.mark.settings(keep=2)
+async def test_a_request_that_a_bystander_pushes_out_of_memory_is_cancelled(world):
+    question, card = await request(world)
+    await world.ask("hello", user=CY, thread=question)
+    assert card.text.startswith("Cancelled") and not has_buttons(card)
+
+
+@pytest.mark.parametrize("trouble", ["model", "model after a denial", "slack"])
+async def test_nobody_is_told_to_ask_again_once_a_call_has_run(world, deploys, trouble):
+    question, card = await request(world)
+    if trouble == "model after a denial":
+        world.model.queue(Call("deploy", {"target": "more"}))
+        await press(world, BEN, card, "approve")
+        card = world.slack.replies(question)[-1]
+    if trouble == "slack":
+        for method in ("chat.startStream", "chat.postMessage"):
+            world.slack.fail(method, "invalid_arguments")
+    else:
+        world.model.queue(Fail())
+    await press(world, BEN, card, "deny" if trouble == "model after a denial" else "approve")
+    said = world.answers(question)[-1]
+    assert deploys == ["prod"] and "The approved call was made" in said and "again" not in said

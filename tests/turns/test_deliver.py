@@ -10,6 +10,7 @@ from bot.turns import notices
 from handlers.slack.streaming.reply import SlackReply
 from playground.model import Call, Fail, Say
 from storage.errors import StorageFailure
+from storage.outcomes import Outcome
 from storage.tables import checkpoints, inbox
 from tests.world import BEN, GENERAL, RANDOM, marker
 
@@ -177,7 +178,7 @@ async def test_an_answer_that_slack_refuses_becomes_a_clear_error(world):
     for method in POSTING:
         world.slack.fail(method, "invalid_arguments")
     question = await world.ask("hello")
-    assert world.answers(question) == [notices.UNDELIVERED]
+    assert world.answers(question) == [notices.sentence(Outcome.UNDELIVERED)]
 
 
 async def test_a_channel_that_refuses_everything_costs_a_few_calls_and_frees_its_lane(world):
@@ -212,7 +213,7 @@ async def test_a_stored_answer_is_withheld_if_its_thread_cannot_be_checked_for_d
     world.slack.fail("conversations.replies", "missing_scope", times=None)
     await world.start()
     await world.idle()
-    assert world.answers(question) == [notices.WITHHELD]
+    assert world.answers(question) == [notices.sentence(Outcome.WITHHELD)]
 
 
 async def test_a_stored_answer_is_not_delivered_if_its_question_was_deleted_during_downtime(world):
@@ -281,7 +282,7 @@ async def test_a_turn_that_keeps_failing_is_given_up_and_frees_its_lane(world, m
     world.model.script = echo
     question = await world.mention("poison")
     await world.ask("harmless", thread=question)
-    assert world.answers(question)[0] == notices.GAVE_UP
+    assert world.answers(question)[0] == notices.sentence(Outcome.GAVE_UP)
     assert world.answers(question)[1:] == ["harmless"]
 
 
@@ -301,7 +302,7 @@ async def test_a_turn_that_fails_outside_the_model_is_given_up_with_a_message_to
             broken.setattr(SlackReply, "finish", faulty_finish)
         question = await world.ask("hello")
     await world.ask("again", thread=question)
-    assert world.answers(question) == [notices.GAVE_UP, "OK."]
+    assert world.answers(question) == [notices.sentence(Outcome.GAVE_UP), "OK."]
 
 
 async def test_a_store_that_refuses_the_answer_for_a_while_does_not_cost_a_second_one(world, monkeypatch):

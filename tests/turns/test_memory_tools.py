@@ -84,7 +84,7 @@ async def test_a_note_is_never_the_models_own_wording(world, quote):
 
 
 async def test_notes_are_capped(world, monkeypatch):
-    monkeypatch.setattr("bot.tools.remember.MAX_NOTES", 1)
+    monkeypatch.setattr("bot.turns.note_taking.MAX_NOTES", 1)
     await use(world, "remember", "one", arguments={"quote": "one"})
     _, result = await use(world, "remember", "two", arguments={"quote": "two"})
     assert "limit of 1 notes" in result

@@ -6,6 +6,7 @@ from yarl import URL
 
 from bot.channels import overview
 from bot.channels.policy import is_dm
+from bot.memory.counts import count_held
 from bot.permissions import is_enabled_in
 from bot.settings import Settings
 from bot.tools.toolbox import Toolbox
@@ -24,7 +25,8 @@ async def show_status(
     interaction: Interaction,
     _: str,
 ) -> None:
-    here = await store.read(overview.of_channel, interaction.channel, settings)
+    held = await store.read(count_held, channel=interaction.channel)
+    here = await store.read(overview.of_channel, interaction.channel, held[interaction.channel], settings)
     lines = [
         f"*Memory:* I hold {in_words(here.held) or 'nothing'} here. {interaction.typed('history')} shows it.",
         f"*Limit:* I keep {limits(here.policy)}. {next_trim(next_trim_at())}",

@@ -1,0 +1,142 @@
+"""Questions with their files and forwarded copies, and answers with their tool traffic, in checkpoints."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+
+from langchain_core.messages import BaseMessage, RemoveMessage
+
+from bot.agent import messages
+from bot.memory import checkpoint, gate
+from bot.memory.places.place import (
+    Counts,
+    Edit,
+    Exported,
+    Forgotten,
+    Limits,
+    Place,
+    Trimmed,
+    exported_message,
+)
+from bot.ports import Post
+from storage.errors import Unreadable
+from storage.sources import Source, Thread
+from storage.tables import conversations, inbox, ledger, reads, replies
+from storage.tables.bans import Ban
+from storage.tables.ledger import Entry
+from storage.transaction import Tx
+
+
+class Conversations(Place):
+    columns = ("checkpoints.checkpoint", "checkpoint_blobs.blob", "writes.value", "checkpoint_writes.blob")
+
+    def forget(self, tx: Tx, forgotten: Forgotten) -> Counts:
+        """Only counts the attachments. `checkpoint.clean` removes all that the ledger has given up."""
+        counts = Counts()
+        sources = {(read.source.kind, read.source.id) for read in forgotten.reads}
+        for conversation in conversations.among(tx, {read.conversation for read in forgotten.reads}):
+            with suppress(Unreadable):
+                if conversation.dirty:  # the others hold no text
+                    held = checkpoint.messages_in(checkpoint.open_stored(tx, conversation.id))
+                    counts[conversation.channel, "copies"] += sum(
+                        messages.attached(m) in sources for m in held
+                    )
+        return counts
+
+    def wordings(self, tx: Tx, post: Post) -> list[str]:
+        _, stored = _question(tx, post, erasing=True)
+        if not stored:
+            return []
+        return [messages.shown_text(stored), *(copy.text for copy in _detached(tx, stored, post))]
+
+    def edit(self, tx: Tx, edit: Edit) -> Counts:
+        counts = _reword(tx, edit) if edit.is_newest else Counts()
+        source = gate.source_of(edit.post)
+        for conversation in conversations.holding_text(tx, {r.conversation for r in reads.of(tx, [source])}):
+            copies = [
+                RemoveMessage(str(message.id))
+                for unit in checkpoint.held(tx, conversation, erasing=True).values()
+                for message in unit
+                if messages.attached(message) == (source.kind, source.id) and edit.outdates(message.text)
+            ]
+            if copies:
+                checkpoint.revise(tx, conversation.id, copies)
+                counts[conversation.channel, "copies"] += len(copies)
+        return counts
+
+    def sources(self, tx: Tx, thread: Thread) -> set[Source]:
+        entries = [entry for entry in ledger.in_thread(tx, thread) if not entry.traced]
+        answered = {entry.ts for entry in entries if entry.kind == "answer"}
+        posted = [r.ts for r in replies.in_thread(tx, thread) if r.question in answered and not r.withdrawn]
+        return {
+            *(entry.source for entry in entries if entry.kind == "question" and entry.origin == "slack"),
+            *(Source("post", thread.channel, ts, thread.root, "") for ts in posted),
+            *(read.source for read in reads.from_thread(tx, thread) if read.source.kind == "post"),
+        }
+
+    def export(self, tx: Tx, whose: Ban) -> list[Exported]:
+        held = checkpoint.load(tx, ledger.stored_under(tx, whose))
+        return [_exported(entry, unit) for entry, unit in held.items()]
+
+    def trim(self, tx: Tx, channel: str, limits: Limits) -> Trimmed:
+        stored = ledger.stored(tx, channel=channel)
+        excess = {
+            e for place, e in enumerate(reversed(stored)) if place >= limits.keep or e.at < limits.oldest
+        }
+        unanswered = set(inbox.unanswered(tx).values())  # their answers are still needed for delivery
+        dropped = [entry for entry in excess if (channel, entry.ts) not in unanswered]
+        ledger.change(tx, dropped, state="trimmed")
+        for conversation in {entry.conversation for entry in dropped}:
+            conversations.change(tx, conversation, dirty=True)
+        return Trimmed(
+            Counter(f"{entry.kind}s" for entry in dropped),
+            min((entry.at for entry in stored if entry not in excess), default=None),
+            is_complete=len(dropped) == len(excess),
+        )
+
+    def count(self, tx: Tx, channel: str | None, author: str | None) -> Counts:
+        """An answer counts as its asker's."""
+        found = ledger.count_stored(tx, channel=channel, author=author)
+        return Counts({(place, f"{kind}s"): amount for place, kind, amount in found})
+
+
+def differs_from_stored(tx: Tx, post: Post) -> bool:
+    """Whether the post is a stored question that no longer reads as it is stored."""
+    _, stored = _question(tx, post, erasing=False)
+    return bool(stored) and (messages.shown_text(stored) != post.text or bool(_detached(tx, stored, post)))
+
+
+def _question(tx: Tx, post: Post, *, erasing: bool) -> tuple[Entry | None, list[BaseMessage]]:
+    entry = ledger.find(tx, post.channel, post.ts, "question")
+    return entry, checkpoint.load(tx, [entry], erasing=erasing).get(entry, []) if entry else []
+
+
+def _detached(tx: Tx, stored: Sequence[BaseMessage], post: Post) -> list[BaseMessage]:
+    """The stored copies that have been taken off the post. A file leaves a post only by being deleted."""
+    kept = {(source.kind, source.id) for source in gate.parts_of(tx, post)}
+    named = ((message, messages.attached(message)) for message in stored)
+    return [message for message, source in named if source and source[0] != "file" and source not in kept]
+
+
+def _reword(tx: Tx, edit: Edit) -> Counts:
+    post = edit.post
+    reads.revise(tx, gate.source_of(post), edit.since)
+    question, stored = _question(tx, post, erasing=True)
+    if question is None:
+        return Counts()
+    # A trimmed question that has missed an edit keeps its revision, so that a check finds it out of date.
+    if question.state != "trimmed" or question.revision >= edit.since:
+        ledger.change(tx, [question], revision=post.revision)
+    detached = [RemoveMessage(str(copy.id)) for copy in _detached(tx, stored, post)]
+    if stored and not detached and messages.shown_text(stored) == post.text:
+        return Counts()
+    if stored:
+        checkpoint.revise(tx, question.conversation, [messages.question(post), *detached])
+    return Counts({(post.channel, "edited"): int(bool(stored))})
+
+
+def _exported(entry: Entry, unit: Sequence[BaseMessage]) -> Exported:
+    text = messages.shown_text(unit)
+    if entry.kind == "answer":
+        return exported_message(entry, text=text, tool_uses=messages.tool_uses(unit))
+    return exported_message(entry, text=text, enclosures=[str(m.text) for m in unit if messages.attached(m)])

@@ -1,0 +1,240 @@
+"""The reader as one turn and its tools hold it. Whatever it returns is recorded as read by that turn."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from bot.agent.messages import shown_text
+from bot.agent.prompt import BOT_NAME, MENTION
+from bot.memory import checkpoint, comparison, excerpts, gate, waiting
+from bot.memory.checked import Trust, read_checked
+from bot.memory.excerpts import Excerpt
+from bot.memory.gate import TurnKey
+from bot.memory.reconcile import Reconciler
+from bot.memory.search import search
+from bot.ports import FileRefused, Post, SharedFile, SlackFailure, SlackReader
+from storage.sources import Source
+from storage.store import Store
+from storage.tables import edits, inbox, ledger, notes, threads
+from storage.tables.ledger import Entry
+from storage.tables.notes import Note
+from storage.transaction import Tx
+
+LISTING_SECONDS = 15
+
+
+class Question(NamedTuple):
+    post: Post  # without the copies and files that may not be read
+    originals: Sequence[Source] = ()  # of its copies
+    has_unconfirmed_copies: bool = False  # some were left out, since Slack did not show their originals
+
+
+class Reread(NamedTuple):
+    """A post that a turn has read, and how it reads in the newest revision that the turn knows of."""
+
+    before: str
+    after: str
+    source: Source
+
+
+class TurnReader:
+    """Its methods raise Evicted once the turn is over. Those that list posts raise SlackFailure too."""
+
+    def __init__(
+        self, store: Store, slack: SlackReader, reconciler: Reconciler, turn: TurnKey, job: inbox.Job
+    ) -> None:
+        self._store = store
+        self._slack = slack
+        self._reconciler = reconciler
+        self._turn = turn
+        self._job = job
+        self._names = {slack.bot_user: BOT_NAME}
+        self._posts_read: dict[Source, str] = {}
+        self._files: set[SharedFile] = set()
+
+    # For tools
+
+    async def thread(self) -> Excerpt:
+        """What people and other apps have posted in this thread."""
+        return await self._admit_excerpt(await excerpts.of_thread(self._slack, self._job.thread))
+
+    async def channel(self, hours: float) -> Excerpt:
+        """The same for this channel, from so many hours before the question."""
+        job = self._job
+        oldest = float(job.ts) - hours * 3600
+        return await self._admit_excerpt(await excerpts.of_channel(self._slack, job.channel, oldest, job.ts))
+
+    async def recall(self, query: str, limit: int) -> dict[Entry, str]:
+        """The best matches among what is remembered of this channel's other conversations."""
+        hits = await self._store.read(
+            search, self._job.channel, query, limit, outside=self._turn.conversation
+        )
+        # They are found again, since any of them may have been edited or erased since the search.
+        return await self._admit_entries(
+            lambda tx: [entry for hit in hits if (entry := ledger.find(tx, hit.channel, hit.ts, hit.kind))]
+        )
+
+    async def notes(self) -> list[Note]:
+        def read(tx: Tx, trust: Trust) -> list[Note]:
+            held = notes.in_channel(tx, self._job.channel)
+            usable = trust.among(tx, {note.conversation for note in held})
+            admitted = gate.admit(tx, self._turn, [n.source for n in held if n.conversation in usable])
+            return [note for note in held if note.source in admitted]
+
+        return await read_checked(self._store.write, self._reconciler, read)
+
+    async def names(self, texts: Iterable[str] = ()) -> Mapping[str, str]:
+        """By id, the names of the people whom these texts mention, and of those looked up before."""
+        unknown = list({user for text in texts for user in MENTION.findall(text)} - self._names.keys())
+        for user, person in zip(
+            unknown, await asyncio.gather(*map(self._slack.person, unknown)), strict=True
+        ):
+            self._names[user] = person.name if person else user
+        return self._names
+
+    def link(self, ts: str, thread: str) -> str:
+        """To a message in this channel."""
+        return self._slack.link(self._job.channel, ts, thread)
+
+    # For the turn's own prompt
+
+    async def check_conversation(self) -> bool:
+        """Whether the turn may use its conversation's memory. A deletion that this finds evicts the turn."""
+        usable = await self._reconciler.usable([self._turn.conversation])
+        await self._store.read(gate.require_current, self._turn)
+        return bool(usable)
+
+    async def timezone_of(self, user: str) -> str:
+        person = await self._slack.person(user)
+        return person.timezone if person else ""
+
+    async def question(self) -> Question:
+        post = waiting.post_of(self._job) or await self._fetch_question()
+        if not (post.copies or post.files):
+            return Question(post)  # the ledger's row for a question stands for its own turn's read
+        unconfirmed = await self._unconfirmed_copies([post])
+        admitted = next(
+            iter(await self._admit_posts([post], unconfirmed)), replace(post, copies=(), files=())
+        )
+        self._files.update(admitted.files)
+        parts = await self._store.read(gate.parts_of, admitted)
+        return Question(admitted, parts[: len(admitted.copies)], bool(unconfirmed))
+
+    async def download(self, file: SharedFile, max_bytes: int) -> tuple[SharedFile, bytes]:
+        """One of the question's files. Raises FileRefused."""
+        if file not in self._files:
+            raise FileRefused("it did not come with the question")
+        return await self._slack.download(file, max_bytes=max_bytes)
+
+    async def may_have_chatter(self) -> bool:
+        known = await self._store.read(threads.find, self._job.thread)
+        return known is None or known.has_chatter
+
+    async def chatter(self, *, oldest: str, limit: int) -> Excerpt:
+        """The root and the last posts before the question, except questions and answers."""
+        job = self._job
+        try:
+            async with asyncio.timeout(LISTING_SECONDS):
+                listing = await self._slack.thread(*job.thread, oldest=oldest)
+        except (SlackFailure, TimeoutError):
+            return Excerpt((), is_complete=False)
+        earlier = [post for post in listing.posts if float(post.ts) < float(job.ts) and not post.ours]
+
+        def unasked(tx: Tx) -> list[Post]:
+            comparison.note_chatter(tx, job.thread, earlier)
+            # A question comes from memory or not at all, or trimming it would bring it back.
+            asked = ledger.asked(tx, job.channel, [post.ts for post in earlier])
+            return [post for post in earlier if post.ts not in asked]
+
+        posts = await self._store.write(unasked)
+        root, rest = [p for p in posts if p.ts == job.root], [p for p in posts if p.ts != job.root]
+        return await self._admit_excerpt(
+            Excerpt([*root, *rest[-limit:]], listing.complete and len(rest) <= limit)
+        )
+
+    async def recent(self, *, questions: int, answers: int, answer_seconds: float) -> dict[Entry, str]:
+        """The channel's last top-level questions, and the last top-level answers to this asker."""
+        job, at = self._job, float(self._job.ts)
+        since, asker = at - answer_seconds, job.details["asker"]
+
+        def nearby(tx: Tx) -> list[Entry]:
+            found = ledger.top_level(tx, job.channel, "question", since=0, before=at, limit=questions)
+            found += ledger.top_level(
+                tx, job.channel, "answer", since=since, before=at, limit=answers, author=asker
+            )
+            return sorted((entry for entry in found if entry.conversation != job.lane), key=lambda e: e.at)
+
+        return await self._admit_entries(nearby)
+
+    async def has_read_edited_posts(self) -> bool:
+        return bool(self._posts_read and await self._store.read(edits.outdated, list(self._posts_read)))
+
+    async def reread(self) -> list[Reread]:
+        """Every post that the turn has read from Slack. Those that were edited since are fetched again."""
+        outdated = await self._store.read(edits.outdated, list(self._posts_read))
+        return [
+            await self._reread(source, text) if source in outdated else Reread(text, text, source)
+            for source, text in self._posts_read.items()
+        ]
+
+    async def _reread(self, source: Source, text: str) -> Reread:
+        try:
+            post = await self._slack.post(source.channel, source.id, source.root)
+        except SlackFailure:
+            post = None
+        return Reread(text, post.text, gate.source_of(post)) if post else Reread(text, "", source)
+
+    async def _fetch_question(self) -> Post:
+        """For a question whose event was overtaken, so that the inbox lacks its text."""
+        job = self._job
+        if post := await self._slack.post(job.channel, job.ts, job.root):
+            return post
+        await self._reconciler.confirmed(
+            [Source("post", job.channel, job.ts, job.root, job.details["asker"])]
+        )
+        await self._store.read(gate.require_current, self._turn)  # forgetting it has evicted the turn
+        raise LookupError("Slack neither shows the question nor confirms that it is gone")
+
+    async def _admit_entries(self, find: Callable[[Tx], Sequence[Entry]]) -> dict[Entry, str]:
+        def read(tx: Tx, trust: Trust) -> dict[Entry, str]:
+            entries = find(tx)
+            usable = trust.among(tx, {entry.conversation for entry in entries})
+            held = checkpoint.load(tx, [entry for entry in entries if entry.conversation in usable])
+            texts = {entry: text for entry, messages in held.items() if (text := shown_text(messages))}
+            admitted = gate.admit(tx, self._turn, [entry.source for entry in texts])
+            return {entry: text for entry, text in texts.items() if entry.source in admitted}
+
+        return await read_checked(self._store.write, self._reconciler, read)
+
+    async def _admit_excerpt(self, excerpt: Excerpt) -> Excerpt:
+        theirs = [post for post in excerpt.posts if not post.ours and post.ts != self._job.ts]
+        posts = await self._admit_posts(theirs, await self._unconfirmed_copies(theirs)) if theirs else []
+        return replace(excerpt, posts=posts, skipped=len(theirs) - len(posts))
+
+    async def _admit_posts(self, posts: Sequence[Post], unconfirmed: set[Source]) -> list[Post]:
+        def admit(tx: Tx) -> tuple[list[Post], dict[Source, str]]:
+            admitted = gate.admit_posts(tx, self._turn, posts, unconfirmed)
+            copies = {gate.source_of_copy(tx, c, post): c.text for post in admitted for c in post.copies}
+            return admitted, {gate.source_of(post): post.text for post in admitted} | copies
+
+        admitted, texts = await self._store.write(admit)
+        self._posts_read |= texts
+        return admitted
+
+    async def _unconfirmed_copies(self, posts: Sequence[Post]) -> set[Source]:
+        """A copy outlives its original, whose deletion no event may have reported. So Slack is asked."""
+        if not any(post.copies for post in posts):
+            return set()
+
+        def readable(tx: Tx) -> dict[Source, str | None]:
+            copies = {gate.source_of_copy(tx, copy, post) for post in posts for copy in post.copies}
+            return {c: threads.conversation_of(tx, c.thread) for c in copies - gate.refused(tx, copies)}
+
+        copies = await self._store.read(readable)
+        answers = {copy: found for copy, found in copies.items() if copy.kind == "answer" and found}
+        confirmed, usable = await asyncio.gather(
+            self._reconciler.confirmed([copy for copy in copies if copy.kind == "post"]),
+            self._reconciler.usable(set(answers.values())),
+        )
+        return {copy for copy in copies if copy not in confirmed and answers.get(copy) not in usable}

@@ -1,0 +1,160 @@
+"""The transaction that begins a turn: it takes the conversation, and decides what this run must do."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+from langchain_core.messages import BaseMessage
+
+from bot.agent import messages
+from bot.agent.graph import updated
+from bot.channels.policy import policy_of
+from bot.memory import checkpoint, waiting
+from bot.memory.gate import TurnKey
+from bot.settings import Settings
+from bot.turns import state
+from bot.turns.approvals import unknown_results
+from bot.turns.plans import Card, Deliver, Plan, Result, Resume, Think, Thought, Turn, Withdraw
+from storage.errors import Unreadable
+from storage.outcomes import Outcome
+from storage.tables import approvals, conversations, gaps, inbox, ledger
+from storage.tables.ledger import Entry
+from storage.transaction import Tx
+
+MAX_ATTEMPTS = 3
+MAX_RESTARTS = 20
+MARKERS = 20  # so many erased answers are marked in a prompt
+
+_SET_BY_A_FORGET = (Outcome.WITHDRAWN, Outcome.QUESTION_ERASED, Outcome.ANSWER_ERASED)
+
+log = logging.getLogger(__name__)
+
+
+def begin(tx: Tx, offered: inbox.Job, settings: Settings) -> Plan | None:
+    """Raising the turn number fences off any earlier run. None if the job has left its lane."""
+    job = inbox.find(tx, offered.id)
+    if job is None or job.lane != offered.lane:
+        return None
+    if job.attempts >= 2 * MAX_ATTEMPTS:
+        log.error("dropped a question, since even giving up on it failed", extra={"lane": job.lane})
+        conversations.change(tx, job.lane, running=None)
+        inbox.remove(tx, job.id)
+        return None
+    entries = ledger.turn_of(tx, job.channel, job.ts)
+    if entries["question"].state == "waiting":
+        own = [a for a in approvals.unfinished(tx, job.lane) if a.asker == job.details["asker"]]
+        approvals.cancel(tx, own, Outcome.SUPERSEDED)
+    if job.attempts >= MAX_ATTEMPTS:  # without opening the checkpoint, which may be what kills the process
+        return _give_up(tx, _take(tx, job, settings, opens_checkpoint=False), list(entries.values()))
+    turn = _take(tx, job, settings, opens_checkpoint=True)
+    inbox.change(
+        tx, job.id, attempts=job.attempts + 1, phase="thinking" if job.outcome is None else "delivering"
+    )
+    entries = ledger.turn_of(tx, job.channel, job.ts) if turn.is_damaged else entries
+    return _plan(tx, turn, entries["question"], entries.get("answer"), settings)
+
+
+def _take(tx: Tx, job: inbox.Job, settings: Settings, *, opens_checkpoint: bool) -> Turn:
+    conversation = conversations.get(tx, job.lane)
+    if conversation.dirty and opens_checkpoint:
+        conversations.change(tx, conversation.id, running=None)
+        checkpoint.clean(tx, conversation.id)
+    key = TurnKey(conversation.id, conversation.turn + 1)
+    conversations.change(tx, conversation.id, turn=key.number, running=key.number)
+    try:
+        stored, is_damaged = checkpoint.open_stored(tx, conversation.id) if opens_checkpoint else None, False
+    except Unreadable:
+        stored, is_damaged = None, True
+    is_checked = conversation.checked >= gaps.state(tx).last
+    return Turn(job, key, policy_of(tx, job.channel, settings), stored, is_damaged, is_checked)
+
+
+def _plan(tx: Tx, turn: Turn, question: Entry, answer: Entry | None, settings: Settings) -> Plan:
+    job = turn.job
+    approval = approvals.find(tx, job.details["approval"]) if job.kind == "decision" else None
+    is_stale = tx.now - job.received_at > settings.stale_seconds
+    answer_erased = answer is not None and answer.state == "erased"
+
+    if (
+        approval and approval.state == "started"
+    ):  # an earlier run may have made the call, so this one must not
+        return _close(tx, turn, Outcome.CALL_INTERRUPTED, unknown_results(turn.stored("answer"), job.ts))
+    if approval and approval.state == "cancelled":  # its card says why
+        return Withdraw(turn)
+    if job.outcome in _SET_BY_A_FORGET:
+        post = waiting.post_of(job)  # still there if only the answer was forgotten
+        closed = _close(
+            tx, turn, job.outcome, [messages.question(post)] if post else [], post.revision if post else ""
+        )
+        return Withdraw(turn) if job.outcome == Outcome.WITHDRAWN else closed
+    if question.state == "erased" or (answer_erased and job.stopped):
+        return Withdraw(turn)
+    if job.outcome is not None and not answer_erased:
+        return _deliver_stored(tx, turn)
+    if question.state == "trimmed" or (approval and (answer_erased or not turn.stored("answer"))):
+        return _close(tx, turn, Outcome.ANSWER_ERASED)
+    if is_stale:
+        return _close(tx, turn, Outcome.STALE_DECISION if approval else Outcome.STALE)
+    if job.restarts >= MAX_RESTARTS:
+        return _close(tx, turn, Outcome.KEPT_CHANGING)
+
+    erased = {e.ts for e in ledger.newest_in(tx, job.lane, "erased", MARKERS) if e.kind == "answer"} - {
+        job.ts
+    }
+    paused = {a.question for a in approvals.unfinished(tx, job.lane)} - {job.ts}
+    if approval and answer:
+        ledger.change(tx, [answer], turn=turn.key.number)
+        details = job.details | {"delivered": len(turn.stored("answer"))}  # these were shown before the pause
+        inbox.change(tx, job.id, details=details)
+        return Resume(replace(turn, job=job._replace(details=details)), approval, erased, paused)
+    _open_answer(tx, turn, question, answer)
+    return Think(turn, question.state == "waiting", erased, paused)
+
+
+def _open_answer(tx: Tx, turn: Turn, question: Entry, answer: Entry | None) -> None:
+    number = turn.key.number
+    if question.turn is None:
+        ledger.change(tx, [question], turn=number)
+    if answer is None:
+        ledger.add(tx, question._replace(kind="answer", turn=number, state="waiting", revision=""))
+    else:
+        ledger.change(tx, [answer], turn=number, state="waiting", traced=False, keeps_tools=True)
+    if turn.job.outcome is not None:  # its stored answer was erased before it was delivered
+        inbox.change(tx, turn.job.id, outcome=None, phase="thinking")
+
+
+def _close(
+    tx: Tx, turn: Turn, outcome: Outcome, added: Sequence[BaseMessage] = (), revision: str = ""
+) -> Deliver:
+    """Settles a turn that will not ask the model."""
+    kept = updated(turn.key.conversation, turn.checkpoint, added)
+    return state.settle(tx, turn, Thought(Result(outcome), kept, revision=revision))
+
+
+def _deliver_stored(tx: Tx, turn: Turn) -> Deliver:
+    job, answer = turn.job, turn.stored("answer")
+    if job.kind == "question":
+        said = messages.shown_text(answer)
+        text = messages.file_notices(turn.stored("question")) + said
+    else:
+        said = text = messages.shown_text(answer[job.details.get("delivered", len(answer)) :])
+    pending = (a for a in approvals.unfinished(tx, job.lane) if (a.state, a.question) == ("pending", job.ts))
+    card = next((Card(approval, messages.open_calls(answer)) for approval in pending), None)
+    call_made = approvals.any_call_made(tx, job.lane, job.ts)
+    return Deliver(turn, state.stored_result(job), call_made, bool(said), text, card)
+
+
+def _give_up(tx: Tx, turn: Turn, entries: Sequence[Entry]) -> Plan:
+    """Being killed during this counts as no attempt, so the sentence is always said in the end."""
+    job = turn.job
+    approval = approvals.find(tx, job.details["approval"]) if job.kind == "decision" else None
+    is_unknown = job.outcome == Outcome.CALL_INTERRUPTED or (approval and approval.state == "started")
+    outcome = job.outcome if job.outcome in _SET_BY_A_FORGET else Outcome.GAVE_UP
+    result = Result(Outcome.CALL_INTERRUPTED if is_unknown else outcome)
+    own = [a for a in approvals.unfinished(tx, job.lane) if a.question == job.ts]
+    approvals.cancel(tx, own, Outcome.INTERRUPTED)
+    ledger.change(tx, [entry for entry in entries if entry.state == "waiting"], state="trimmed")
+    state.store_result(tx, job, result)
+    if result.outcome == Outcome.WITHDRAWN:
+        return Withdraw(turn)
+    return Deliver(turn, result, approvals.any_call_made(tx, job.lane, job.ts))

@@ -1,0 +1,123 @@
+"""What the stages of a turn hand to each other. None of it ever changes.
+
+begin ──► Think or Resume ──► Thought ──► settle ──► Deliver ──► end
+    ├───► Deliver ─────────────────────────────────────────────► end
+    └───► Withdraw ────────────────────────────────────────────► end
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+from typing import Any
+
+from langchain_core.messages import BaseMessage, ToolCall
+from langgraph.checkpoint.base import CheckpointTuple
+
+from bot.agent.messages import Unit, by_unit
+from bot.channels.policy import Policy
+from bot.memory.checkpoint import messages_in
+from bot.memory.gate import TurnKey
+from bot.memory.turn_reader import Reread
+from bot.ports import Address
+from storage.outcomes import Outcome
+from storage.tables import inbox, ledger
+from storage.tables.approvals import Approval
+
+
+class Remark(StrEnum):
+    """Something to tell the asker after the answer. The inbox stores these codes too."""
+
+    UNCHECKED = auto()
+    DAMAGED = auto()
+    COPY_UNCONFIRMED = auto()
+    QUESTION_CUT = auto()
+    ANSWER_CUT = auto()
+
+
+@dataclass(frozen=True)
+class Result:
+    outcome: Outcome
+    remarks: Sequence[Remark] = ()
+    facts: Mapping[str, Any] = field(default_factory=dict)  # the numbers, ids and codes for its sentence
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One run of a job, as things stood when it began."""
+
+    job: inbox.Job
+    key: TurnKey
+    policy: Policy
+    checkpoint: CheckpointTuple | None
+    is_damaged: bool  # the checkpoint cannot be read, so it is left as it is
+    is_checked: bool  # against Slack, since the last outage
+
+    @property
+    def address(self) -> Address:
+        job = self.job
+        return Address(job.channel, job.root, job.details["asker"], job.details["asker_team"], job.ts)
+
+    def stored(self, kind: ledger.Kind) -> list[BaseMessage]:
+        """What the checkpoint holds of this question, or of its answer."""
+        return by_unit(messages_in(self.checkpoint)).get(Unit(self.job.ts, kind), [])
+
+
+@dataclass(frozen=True)
+class Think:
+    """Ask the model."""
+
+    turn: Turn
+    is_new: bool  # the checkpoint does not hold the question yet
+    erased_answers: Collection[str]  # by their questions' ts
+    paused_answers: Collection[str]  # other people's, whose calls wait for approval
+
+
+@dataclass(frozen=True)
+class Resume:
+    """Go on with an answer whose calls were approved or denied."""
+
+    turn: Turn
+    approval: Approval
+    erased_answers: Collection[str]
+    paused_answers: Collection[str]
+
+
+@dataclass(frozen=True)
+class Card:
+    """A request for approval that has yet to be posted."""
+
+    approval: Approval
+    calls: Sequence[ToolCall]
+
+
+@dataclass(frozen=True)
+class Deliver:
+    """Tell Slack a result that is stored."""
+
+    turn: Turn
+    result: Result
+    call_made: bool = False  # an approved call has run for this question, so nobody is told to ask again
+    has_answer: bool = False  # the reply holds words of the model's, and not only a notice
+    stored_text: str = ""  # what an earlier run wrote and did not deliver
+    card: Card | None = None
+
+
+@dataclass(frozen=True)
+class Withdraw:
+    """Take back whatever was posted, and say nothing."""
+
+    turn: Turn
+
+
+Plan = Think | Resume | Deliver | Withdraw
+
+
+@dataclass(frozen=True)
+class Thought:
+    """What thinking has left to be stored."""
+
+    result: Result
+    checkpoint: CheckpointTuple | None
+    has_answer: bool = False
+    revision: str = ""  # of the question, as it was read
+    rereads: Sequence[Reread] = ()  # if edits have stopped restarting this turn

@@ -1,0 +1,115 @@
+"""The thinking stage: from a plan to a thought, whether the asker is refused, answered or presses Stop."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+
+from langchain_core.messages import BaseMessage
+
+from bot.agent import messages
+from bot.agent.graph import updated
+from bot.channels.budget import admin_to_tell
+from bot.forgetting.edits import EDIT_RESTARTS
+from bot.memory import waiting
+from bot.memory.turn_reader import TurnReader
+from bot.permissions import Permissions
+from bot.ports import Reply
+from bot.settings import Settings
+from bot.tools.spec import ToolContext
+from bot.tools.toolbox import Toolbox
+from bot.turns.agent_run import AgentRun
+from bot.turns.attachments import OpenedQuestion, open_question
+from bot.turns.cancellation import RunningTurn, Stopped
+from bot.turns.model_requests import ModelRequests
+from bot.turns.note_taking import take_note
+from bot.turns.plans import Result, Resume, Think, Thought
+from bot.turns.prepare import Prepared, prepare
+from bot.turns.tool_calls import ToolCalls
+from storage.outcomes import Outcome
+from storage.store import Store
+
+OPENING_SECONDS = 5  # how long a Stop waits for the question's files
+
+_REFUSALS = {"guest": Outcome.GUEST, "outsider": Outcome.OUTSIDER, "unknown": Outcome.UNKNOWN_PERSON}
+
+
+class Thinker:
+    def __init__(self, settings: Settings, store: Store, toolbox: Toolbox, permissions: Permissions) -> None:
+        self._settings = settings
+        self._store = store
+        self._toolbox = toolbox
+        self._permissions = permissions
+
+    async def think(
+        self,
+        plan: Think | Resume,
+        reader: TurnReader,
+        model: ModelRequests,
+        reply: Reply,
+        running: RunningTurn,
+    ) -> Thought:
+        turn = plan.turn
+        if refusal := await self._permissions.refusal_to_use(turn.address.asker, turn.address.asker_team):
+            return Thought(Result(_REFUSALS[refusal]), turn.checkpoint)
+        run = None
+        try:
+            async with running.stoppable():
+                prepared = await prepare(plan, reader, sees_images=model.sees_images)
+                if isinstance(plan, Think):
+                    reply.write(messages.file_notices(prepared.question.messages or turn.stored("question")))
+                tools = self._tool_calls(plan, reply)
+                run = AgentRun(plan, prepared, reader, model, tools, reply, self._settings.max_steps)
+                thought = await run.run(self._tool_context(plan, prepared, reader, model))
+        except Stopped:
+            thought = run.stopped() if run else await _stopped_while_reading(plan, reader)
+        if thought.result.outcome == Outcome.OVER_BUDGET:
+            facts = {
+                **thought.result.facts,
+                "admin": await self._store.write(admin_to_tell, turn.job.channel),
+            }
+            thought = replace(thought, result=replace(thought.result, facts=facts))
+        if turn.job.restarts >= EDIT_RESTARTS:
+            thought = replace(thought, rereads=await reader.reread())
+        return thought
+
+    def _tool_calls(self, plan: Think | Resume, reply: Reply) -> ToolCalls:
+        turn = plan.turn
+        offered = self._toolbox.for_channel(turn.job.channel)
+        if turn.is_damaged:  # a paused call could not be stored
+            offered = {name: spec for name, spec in offered.items() if not spec.needs_approval}
+        return ToolCalls(self._store, turn, reply, offered, self._settings.tool_timeout_seconds)
+
+    def _tool_context(
+        self, plan: Think | Resume, prepared: Prepared, reader: TurnReader, model: ModelRequests
+    ) -> ToolContext:
+        async def ask_model(prompt: Sequence[BaseMessage]) -> str:
+            return str((await model.ask(prompt)).text)
+
+        async def save_note(quote: str) -> None:
+            await take_note(
+                self._store, plan.turn, prepared, quote, await reader.names(), self._settings.command
+            )
+
+        return ToolContext(
+            channel=plan.turn.job.channel,
+            asker=plan.turn.address.asker,
+            timezone=prepared.scene.timezone,
+            reader=reader,
+            links=set(prepared.links),
+            prompt_tokens=model.prompt_tokens,
+            ask_model=ask_model,
+            save_note=save_note,
+        )
+
+
+async def _stopped_while_reading(plan: Think | Resume, reader: TurnReader) -> Thought:
+    """The question is kept with its files, so that a follow-up can refer to them."""
+    turn, question = plan.turn, OpenedQuestion()
+    if isinstance(plan, Think) and plan.is_new:
+        try:
+            question = await asyncio.wait_for(open_question(reader, sees_images=True), OPENING_SECONDS)
+        except TimeoutError:
+            if post := waiting.post_of(turn.job):
+                question = OpenedQuestion([messages.question(post)], revision=post.revision)
+    kept = updated(turn.key.conversation, turn.checkpoint, question.messages)
+    return Thought(Result(Outcome.STOPPED), kept, revision=question.revision)

@@ -1,0 +1,99 @@
+"""Makes one turn's tool calls. Whatever a tool does, the model gets a result of bounded size."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+from langchain_core.messages import ToolCall, ToolMessage
+from langgraph.prebuilt.tool_node import ToolCallRequest
+
+from bot import metrics
+from bot.agent.graph import Execute
+from bot.memory import gate
+from bot.memory.gate import Evicted
+from bot.ports import Reply
+from bot.tools.spec import ToolFailure, ToolSpec
+from bot.turns.approvals import start_call
+from bot.turns.model_requests import OverBudget
+from bot.turns.plans import Turn
+from storage.errors import StorageFailure
+from storage.store import Store
+
+MAX_RESULT_CHARACTERS = 12_000
+
+log = logging.getLogger(__name__)
+
+
+class ToolCalls:
+    def __init__(
+        self, store: Store, turn: Turn, reply: Reply, offered: Mapping[str, ToolSpec], timeout_seconds: float
+    ) -> None:
+        self.offered = offered
+        self.unfinished_approved: set[str] = set()  # the approved calls that have been started, by id
+        self._store = store
+        self._turn = turn
+        self._reply = reply
+        self._timeout_seconds = timeout_seconds
+
+    def needs_approval(self, call: ToolCall) -> bool:
+        return call["name"] in self.offered and self.offered[call["name"]].needs_approval
+
+    async def make(self, request: ToolCallRequest, execute: Execute) -> ToolMessage:
+        call = request.tool_call
+        name, call_id = call["name"], str(call["id"])
+        spec = self.offered.get(name)
+        if spec is None:
+            return _failed(
+                call, f"There is no such tool here. The tools are: {', '.join(self.offered) or 'none'}."
+            )
+        if spec.needs_approval and not request.state["approved"]:
+            return _failed(call, "Not run: the person denied this call. Do not try it again unless they ask.")
+        if spec.needs_approval:
+            self.unfinished_approved.add(call_id)
+            await self._store.write(start_call, self._turn.key, self._turn.job.details["approval"])
+        else:
+            await self._store.read(gate.require_current, self._turn.key)
+        self._reply.progress(call_id, f"Using {name}", "in_progress")
+        result = await self._execute(spec, request.override(tool=spec.tool), execute)
+        self.unfinished_approved.discard(call_id)
+        self._reply.progress(call_id, f"Using {name}", "error" if result.status == "error" else "complete")
+        return result
+
+    async def _execute(self, spec: ToolSpec, request: ToolCallRequest, execute: Execute) -> ToolMessage:
+        call, seconds = request.tool_call, spec.timeout_seconds or self._timeout_seconds
+        try:
+            async with asyncio.timeout(seconds):
+                result: Any = await execute(request)
+            text = str(result.text)
+        except (Evicted, StorageFailure):
+            raise
+        except ToolFailure as failure:
+            return _failed(call, str(failure))
+        except OverBudget:
+            return _failed(call, "This channel has used its budget of tokens for today.")
+        except TimeoutError:
+            unknown = (
+                " It is unknown whether it took effect; tell the person so." if spec.needs_approval else ""
+            )
+            return _failed(call, f"The tool did not finish within {seconds:g} seconds.{unknown}")
+        except Exception as error:
+            metrics.ERRORS.labels("tool").inc()
+            log.exception("a tool failed", extra={"tool": spec.tool.name})
+            return _failed(call, f"The tool failed ({type(error).__name__}).")
+        links = result.artifact if spec.tool.name == "web_search" else None
+        return ToolMessage(
+            _capped(text), tool_call_id=call["id"], name=call["name"], status=result.status, artifact=links
+        )
+
+
+def _capped(text: str) -> str:
+    if len(text) <= MAX_RESULT_CHARACTERS:
+        return text or "(The tool returned nothing.)"
+    return (
+        f"{text[:MAX_RESULT_CHARACTERS]}\n[Cut after {MAX_RESULT_CHARACTERS:,} of {len(text):,} characters.]"
+    )
+
+
+def _failed(call: ToolCall, why: str) -> ToolMessage:
+    return ToolMessage(_capped(why), tool_call_id=call["id"], name=call["name"], status="error")

@@ -1,0 +1,23 @@
+"""How far Slack's clock is from ours, as its events show."""
+
+import time
+from collections import deque
+
+SAME_SECONDS = 3  # events carry whole seconds and take a while to arrive, so less than this is no difference
+
+
+class SlackClock:
+    def __init__(self) -> None:
+        # Against the monotonic clock, so that they still hold after someone has corrected ours.
+        self._readings: deque[float] = deque(maxlen=10)
+
+    def observe(self, event_time: int) -> None:
+        self._readings.append(event_time - time.monotonic())
+
+    @property
+    def offset(self) -> float | None:
+        """Slack's time minus ours, to the second. None before the first event."""
+        if not self._readings:
+            return None
+        offset = max(self._readings) + time.monotonic() - time.time()  # the least delayed event says most
+        return 0 if abs(offset) < SAME_SECONDS else round(offset)
