@@ -10,6 +10,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from yarl import URL
 
 PREFIX = "WIPEBOARD_"
+OPENAI_URL = "https://api.openai.com/v1"
 _QUOTED = re.compile(r"""["'“‘](.*)["'”’]""", re.DOTALL)
 _UNITS = {
     **dict.fromkeys(("", "s", "sec", "secs", "second", "seconds"), 1),

@@ -7,12 +7,13 @@ from difflib import get_close_matches
 from io import StringIO
 from pathlib import Path
 
+import click
 from charset_normalizer import from_bytes
 from dotenv import dotenv_values
 from dotenv.parser import parse_stream
 from pydantic import ValidationError
 
-from bot.settings import PREFIX, Settings, variable_of
+from bot.settings import OPENAI_URL, PREFIX, Settings, variable_of
 from handlers.ids import is_id
 from storage.errors import SetupError
 
@@ -20,7 +21,8 @@ ENV_FILE = Path(".env")
 VARIABLES = [variable_of(field) for field in Settings.model_fields]
 _ANY_CASE = (PREFIX, "SLACK_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_")
 _UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
-_OTHER_NAMES = {"OPENAI_API_BASE": "OPENAI_BASE_URL"}  # ignoring it would send the prompts to OpenAI
+# When one of these is missing, the error names any near miss, so no warning is needed.
+_CREDENTIALS = ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET", "OPENAI_API_KEY")
 
 FIRST_STEPS = """\
 Wipeboard is not set up yet. There are three steps:
@@ -43,12 +45,15 @@ def load_settings() -> Settings:
         raise SetupError(_explain(error)) from None
     _require_ids("admins", settings.admins, "UW", "member ids, such as U0123ABCD (profile, Copy member ID)")
     _require_ids("channels", settings.channels, "CGD", "channel ids, such as C0123ABCD (channel details)")
+    if _means_another_server(settings):
+        # Without a key, no command can send a prompt to OpenAI. `require_model` explains why it is missing.
+        return settings.model_copy(update={"openai_api_key": None})
     return settings
 
 
 def load_env_file() -> None:
     """Adds `.env` to the environment, where LangSmith, proxies and MCP files find their variables too."""
-    given = {name.upper() for name, value in os.environ.items() if value}
+    given = _names_given()
     saved = _read_env_file()
     _check_names(saved, given)
     for name, value in saved.items():
@@ -81,6 +86,7 @@ def bot_token(settings: Settings) -> str:
         raise SetupError(
             f"SLACK_BOT_TOKEN {'does not start with xoxb-' if token else 'is not set'}. "
             "Copy the Bot User OAuth Token from the app's OAuth & Permissions page into .env."
+            + _hint("SLACK_BOT_TOKEN")
         )
     return token
 
@@ -90,6 +96,7 @@ def require_transport(settings: Settings) -> None:
         raise SetupError(
             "SLACK_APP_TOKEN is not set. Generate one with connections:write under Basic Information, "
             "App-Level Tokens, or set SLACK_SIGNING_SECRET for HTTP mode."
+            + _hint("SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET")
         )
     if settings.slack_app_token and not settings.slack_app_token.get_secret_value().startswith("xapp-"):
         raise SetupError(
@@ -98,11 +105,16 @@ def require_transport(settings: Settings) -> None:
 
 
 def require_model(settings: Settings) -> None:
+    if _means_another_server(settings):
+        raise SetupError(
+            "OPENAI_API_BASE is not a setting, so prompts would go to OpenAI. Did you mean OPENAI_BASE_URL? "
+            f"To use OpenAI, set OPENAI_BASE_URL to {OPENAI_URL}."
+        )
     url = settings.openai_base_url
     if not settings.openai_api_key and (not url or re.match(r"https://([\w-]+\.)?api\.openai\.com\b", url)):
         raise SetupError(
             "No model is set up. Set OPENAI_API_KEY, or for another server OPENAI_BASE_URL "
-            "and WIPEBOARD_MODEL."
+            "and WIPEBOARD_MODEL." + _hint("OPENAI_API_KEY")
         )
 
 
@@ -143,18 +155,49 @@ def _read_env_file() -> dict[str, str]:
     }
 
 
+def _names_given() -> set[str]:
+    return {name.upper() for name, value in os.environ.items() if value}
+
+
+def _means_another_server(settings: Settings) -> bool:
+    """Other programs take their model server from OPENAI_API_BASE, so the operator may expect us to."""
+    return not settings.openai_base_url and "OPENAI_API_BASE" in _names_given()
+
+
+def _closest(name: str, cutoff: float) -> str | None:
+    return next(iter(get_close_matches(name.upper(), VARIABLES, n=1, cutoff=cutoff)), None)
+
+
+def _near_misses(present: Collection[str]) -> dict[str, str]:
+    """Maps each unknown name that is very like an unset setting to that setting."""
+    closest = {name: _closest(name, 0.9) for name in sorted(present) if name not in VARIABLES}
+    return {name: meant for name, meant in closest.items() if meant and meant not in present}
+
+
+def _not_a_setting(name: str, meant: str | None) -> str:
+    remedy = f"Did you mean {meant}?" if meant else "Remove it, or see docs/settings.md for the names."
+    return f"{name} is not a setting. {remedy}"
+
+
+def _hint(*missing: str) -> str:
+    near = _near_misses(_names_given())
+    return "".join(f" {_not_a_setting(name, meant)}" for name, meant in near.items() if meant in missing)
+
+
 def _check_names(saved: Collection[str], given: Collection[str]) -> None:
-    """A misspelt limit would silently not apply. Others may share the environment, so it gets more leeway."""
-    present = {*saved, *given}
-    for name in sorted(present - set(VARIABLES)):
-        ours = name in saved and name.startswith(PREFIX)
-        close = get_close_matches(name.upper(), VARIABLES, n=1, cutoff=0.75 if ours else 0.9)
-        meant = _OTHER_NAMES.get(name) or next(iter(close), None)
-        if ours or (meant and meant not in present):
-            remedy = (
-                f"Did you mean {meant}?" if meant else "Remove it, or see docs/settings.md for the names."
-            )
-            raise SetupError(f"{name} is not a setting. {remedy}")
+    """Stops at a misspelling under our prefix, since a misspelt limit would silently not apply.
+
+    Any other name may belong to another program. So may an unknown WIPEBOARD_ name in the environment,
+    where Kubernetes adds some, so there only a near miss counts.
+    """
+    for name in sorted(saved):
+        if name.startswith(PREFIX) and name not in VARIABLES:
+            raise SetupError(_not_a_setting(name, _closest(name, 0.75)))
+    for name, meant in _near_misses({*saved, *given}).items():
+        if name.startswith(PREFIX):
+            raise SetupError(_not_a_setting(name, meant))
+        if meant not in _CREDENTIALS:
+            click.echo(f"Warning: {_not_a_setting(name, meant)}", err=True)
 
 
 def _explain(error: ValidationError) -> str:

@@ -20,9 +20,8 @@ from pydantic import SecretStr
 from bot.model.billing import Attempt, RecordingClient, record_attempts
 from bot.model.errors import ModelFailure, explain, is_refusal
 from bot.model.response import Response, cut_calls
-from bot.settings import Settings
+from bot.settings import OPENAI_URL, Settings
 
-OPENAI_URL = "https://api.openai.com/v1"
 _CONNECT_SECONDS = 10
 _MAX_CACHED_SCHEMAS = 1024
 

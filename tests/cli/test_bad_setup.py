@@ -40,6 +40,26 @@ async def test_with_nothing_set_up_run_prints_the_three_steps(cli):
         ({"SLACK_APP_TOKEN": "hunter2"}, "does not start with xapp-", "App-Level Tokens"),
         ({"SLACK_APP_TOKEN": None, "SLACK_SIGNING_SECRET": None}, "SLACK_APP_TOKEN is not set", "HTTP mode"),
         ({"OPENAI_API_KEY": None, "OPENAI_BASE_URL": None}, "No model is set up", "OPENAI_API_KEY"),
+        (
+            {"SLACK_BOT_TOKEN": None, "SLACK_BOT_TOKN": "hunter2"},
+            "SLACK_BOT_TOKN",
+            "Did you mean SLACK_BOT_TOKEN?",
+        ),
+        (
+            {"SLACK_APP_TOKEN": None, "SLACK_SIGNING_SECRET": None, "SLACK_API_TOKEN": "hunter2"},
+            "SLACK_API_TOKEN",
+            "Did you mean SLACK_APP_TOKEN?",
+        ),
+        (
+            {"OPENAI_API_KEY": None, "OPENAI_BASE_URL": None, "OPENAI_APIKEY": "hunter2"},
+            "OPENAI_APIKEY",
+            "Did you mean OPENAI_API_KEY?",
+        ),
+        (
+            {"OPENAI_BASE_URL": None, "OPENAI_API_BASE": CLOSED_PORT},
+            "OPENAI_API_BASE",
+            "Did you mean OPENAI_BASE_URL?",
+        ),
     ],
 )
 async def test_a_missing_or_misplaced_key_is_named_before_any_call(
@@ -51,6 +71,13 @@ async def test_a_missing_or_misplaced_key_is_named_before_any_call(
     assert "hunter2" not in line
     assert stopped_world.slack.calls == []
     assert not stopped_world.folder.exists()
+
+
+@pytest.mark.parametrize("name", ["SLACK_API_TOKEN", "OPENAI_API_BASE"])
+async def test_another_programs_variable_does_not_stop_a_command_that_needs_neither(cli, name):
+    plain = await cli("manifest", SLACK_APP_TOKEN=None, OPENAI_BASE_URL=None)
+    result = await cli("manifest", SLACK_APP_TOKEN=None, OPENAI_BASE_URL=None, **{name: CLOSED_PORT})
+    assert (result.exit_code, result.output) == (0, plain.output)
 
 
 async def test_the_process_exits_with_one_line_when_slack_refuses_its_token(stopped_world):

@@ -118,8 +118,6 @@ def test_values_as_people_type_them(line, field, value):
         ("OPENAI_API_KEY=sk-hunter2 sk", "OPENAI_API_KEY holds a space"),
         ("WIPEBOARD_KEPP=5", "WIPEBOARD_KEPP is not a setting. Did you mean WIPEBOARD_KEEP?"),
         ("WIPEBOARD_COLOUR_SCHEME=5", "WIPEBOARD_COLOUR_SCHEME is not a setting. Remove it"),
-        ("SLACK_BOT_TOKN=xoxb-hunter2", "Did you mean SLACK_BOT_TOKEN?"),
-        ("OPENAI_API_BASE=http://127.0.0.1:9/v1", "Did you mean OPENAI_BASE_URL?"),
         ('A=1\n\nSLACK_BOT_TOKEN="xoxb-hunter2\n', "Line 3 of .env cannot be read"),
         ("A=1\r\nSLACK_BOT_TOKEN: xoxb-hunter2\r\n", "Line 2 of .env cannot be read"),
         ("A=1\r\n\r\nxoxb-hunter2\r\n", "Line 3 of .env cannot be read"),
@@ -132,6 +130,25 @@ def test_a_mistake_is_named_and_its_value_is_not_quoted(saved, message):
     line = error_of(saved)
     assert message in line
     assert "hunter2" not in line
+
+
+def test_a_misspelling_under_our_prefix_stops_us_in_the_environment_too():
+    os.environ["WIPEBOARD_MAX_AGE_DAY"] = "5"
+    assert "Did you mean WIPEBOARD_MAX_AGE_DAYS?" in error_of("")
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"), [("WIPEBORD_KEEP", "WIPEBOARD_KEEP"), ("OPENAI_BASE_URI", "OPENAI_BASE_URL")]
+)
+def test_a_near_miss_of_an_optional_setting_under_another_prefix_is_a_warning(name, meant, capsys):
+    assert load(f"{name}=hunter2").keep == 200
+    assert capsys.readouterr().err == f"Warning: {name} is not a setting. Did you mean {meant}?\n"
+
+
+def test_no_command_gets_a_key_for_openai_while_another_server_may_be_meant():
+    saved = "OPENAI_API_KEY=sk-test\nOPENAI_API_BASE=http://127.0.0.1:9/v1\n"
+    assert load(saved).openai_api_key is None
+    assert load(f"{saved}OPENAI_BASE_URL=http://127.0.0.1:9/v1").openai_api_key
 
 
 def test_the_environment_wins_unless_it_is_empty():
