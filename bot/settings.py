@@ -27,7 +27,7 @@ def _names(value: object) -> object:
 def _count(value: object) -> object:
     if not isinstance(value, str):
         return value
-    if not re.fullmatch(r"-?(\d+|\d{1,3}([,_ ]\d{3})+)", value):  # 1.000 is one or a thousand
+    if not re.fullmatch(r"-?(\d+|\d{1,3}([,_ ]\d{3})+)", value):  # 1.000 is ambiguous: refuse it
         raise ValueError("must be a whole number")
     return re.sub("[,_ ]", "", value)
 
@@ -80,7 +80,7 @@ def _command(value: str) -> str:
 
 
 def _place(value: Path) -> Path:
-    if re.search(r"[\x00-\x1f]", str(value)):  # "C:\new" in double quotes
+    if re.search(r"[\x00-\x1f]", str(value)):  # in double quotes, "C:\new" holds a newline
         raise ValueError("holds a control character, so write it without double quotes")
     try:
         return value.expanduser()
@@ -164,7 +164,7 @@ class Settings(BaseSettings):
     @model_validator(mode="before")
     @classmethod
     def _unwrap(cls, values: dict[str, Any]) -> dict[str, Any]:
-        """Docker's --env-file keeps quotes, and a secret read from a file keeps its newline."""
+        """Strips the quotes that Docker's --env-file keeps, and the newline of a secret read from a file."""
         bare = {key: _bare(value) if isinstance(value, str) else value for key, value in values.items()}
         if str(bare.get("port")).startswith("tcp://"):  # Kubernetes sets this for a Service named wipeboard
             del bare["port"]

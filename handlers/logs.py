@@ -48,7 +48,7 @@ def configure_logging(level: str) -> None:
 
 
 def report_crashes_without_text() -> None:
-    """Python's own reports would print the exception's message."""
+    """Replaces Python's crash reports, which print the exception's message and so could quote a user."""
 
     def report(error: BaseException | None) -> None:
         log.critical("an exception was not handled", exc_info=error)

@@ -15,7 +15,7 @@ _UNSPACED = re.compile(
 _WORD_BY_ITSELF = re.compile(f"[\uac00-\ud7af{_HAN}]")
 # Soft hyphens, joiners, emoji selectors, and the vowel marks that Hebrew and Arabic usually go without.
 _OPTIONAL = re.compile("[\u00ad\u200c\u200d\ufe0f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u0652]")
-# Ranking costs time for each matching passage, so only a query's rarest terms nominate passages.
+# Ranking takes time for each match, so about this many are ranked: those with the query's rarest terms.
 _CANDIDATES = 4000
 
 _SCHEMA = """
@@ -61,7 +61,7 @@ class KnowledgeIndex:
                 db.execute("INSERT INTO terms (rowid, title, body) VALUES (?, ?, ?)", (row, title, body))
 
     def search(self, query: str, limit: int) -> list[Passage]:
-        """The best passages by BM25. Nothing in the query is syntax."""
+        """The best passages by BM25. The query is plain words: FTS5 operators in it have no effect."""
         terms = [f'"{term}"' for term in _query_terms(query)]
         with self._lock:
             counts = {term: count for term in terms if (count := self._count(term))}

@@ -15,7 +15,7 @@ EMPTY = "it is empty"
 TOO_LARGE = f"it is larger than {MAX_BYTES // MEGABYTE} MB"
 UNSUPPORTED = "its format is not supported; use text, CSV, PDF, docx, xlsx, PNG, JPEG, GIF or WebP"
 
-# Broken fonts yield these, and neither UTF-8 nor PostgreSQL can hold them.
+# Broken fonts yield NULs, which PostgreSQL refuses, and lone surrogates, which UTF-8 cannot encode.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -46,7 +46,7 @@ class Extract:
             return
         if self.limit is not None and len(text) > (room := max(self.limit - self.length, 0)):
             self.cut = True
-            # Half a row would pass for a whole one, with half a number in it.
+            # Cut at the end of a line, or the model could take half a number for the whole one.
             line_end = text.rfind("\n", max(room - 2000, 0), room + 1)
             text = text[: line_end if line_end >= 0 else room]
             where = f", from partway through {place} on," if place else ""

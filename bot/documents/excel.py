@@ -68,7 +68,7 @@ def read_workbook(data: bytes, archive: ZipFile, extract: Extract) -> None:
 
 
 def _rows(results: Any, formulas: Any) -> Iterator[tuple[int, Iterator[tuple[Any, Any]]]]:
-    # Many programs declare a wrong size, which would cut the sheet.
+    # Many programs declare too small a size for a sheet, and openpyxl would drop the cells beyond it.
     results.reset_dimensions()
     formulas.reset_dimensions()
     for number, (left, right) in enumerate(zip(results.rows, formulas.rows, strict=True), 1):
@@ -100,7 +100,7 @@ def _shown(cell: Any) -> str:
 
 
 def _number(value: float, style: str) -> str:
-    """At Excel's full precision, with what the format adds to the meaning: percent, unit or leading zeros."""
+    """Writes the number at full precision, keeping its format's percent sign, unit or leading zeros."""
     digits = _LITERALS.sub("", style)
     if "%" in digits:
         return f"{value * 100:.15g}%"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 WITH_HEADINGS = (".md", ".markdown", ".mdx", ".docx")
 SUFFIXES = (*WITH_HEADINGS, ".txt", ".rst", ".adoc", ".csv", ".tsv", ".pdf", ".xlsx")
-# Documents that people would expect to find. Other files, such as pictures, are passed over.
+# People expect these to be searchable, so each is reported as refused. Pictures and the like are not.
 _UNSUPPORTED = (".doc", ".xls", ".ppt", ".pptx", ".odt", ".ods", ".odp", ".rtf", ".pages", ".html", ".htm")
 
 Version = tuple[int, ...]
@@ -17,7 +17,7 @@ class Survey:
     """Both maps are keyed by relative path."""
 
     files: dict[str, tuple[str, Version]] = field(default_factory=dict)  # the full path, and its version
-    refused: dict[str, str] = field(default_factory=dict)  # why not
+    refused: dict[str, str] = field(default_factory=dict)  # why each file is left out
 
 
 def cannot_open(error: OSError) -> str:
@@ -55,7 +55,7 @@ def _note(entry: os.DirEntry[str], path: str, root: Path, found: Survey) -> None
         found.refused[path] = "its format is not supported; save it as Markdown, PDF, docx or xlsx"
     elif name.endswith(SUFFIXES):
         status = entry.stat()
-        # Whoever can add a link to a synced folder must not get the bot to quote the host's files.
+        # A symlink out of the folder would let whoever can add one make the bot quote the host's files.
         if entry.is_symlink() and not Path(entry.path).resolve().is_relative_to(root.resolve()):
             found.refused[path] = "it is a link that leads out of the folder"
         elif entry.is_file():

@@ -1,4 +1,4 @@
-"""Telling what a file is and handing it to its parser. Each library loads when its format turns up."""
+"""Detects a file's format and hands it to a parser. Each library is imported only when it is needed."""
 
 from io import BytesIO
 from pathlib import PurePath
@@ -16,7 +16,7 @@ from bot.documents.content import (
 from bot.ports import FileRefused
 
 _OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # old Office files, and new ones with a password
-# Given more to choose from, the detector takes symbol-heavy UTF-8 for a code page or for unmarked UTF-16.
+# The list is short because, with more choices, the detector mistakes UTF-8 that is full of symbols.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 _UNKNOWN_ENCODING = "its format or text encoding is not supported; if it is text, save it as UTF-8"
 _NEVER_TEXT = {".pdf", ".docx", ".xlsx", ".png", ".jpg", ".jpeg", ".gif", ".webp"}
@@ -74,7 +74,7 @@ def _read_zip(data: bytes, extract: Extract) -> None:
 def _read_text(data: bytes, extract: Extract) -> None:
     from charset_normalizer import from_bytes
 
-    # A charset that the text names is often stale, or only mentioned in code.
+    # Ignore any charset that the text declares: it is often out of date, or only part of some code.
     match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
     if match is None or (text := str(match)).count("\x00") > len(text) / 20:  # more than a stray one
         raise FileRefused(f"{UNSUPPORTED}, and save text as UTF-8" if b"\x00" in data else _UNKNOWN_ENCODING)

@@ -19,7 +19,7 @@ _slots: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKe
 
 
 async def read_file(name: str, mimetype: str, data: bytes) -> Document | Image:
-    """Read a file by its content; name and type only tell a damaged file from text. Raises FileRefused."""
+    """Raises FileRefused. The content decides the format; name and type only help to spot a damaged file."""
     if len(data) > MAX_BYTES:
         raise FileRefused(TOO_LARGE)
     if image := _image(data):
@@ -30,7 +30,7 @@ async def read_file(name: str, mimetype: str, data: bytes) -> Document | Image:
 
 
 def _image(data: bytes) -> Image | None:
-    # A provider answers a truncated image by failing the whole request, so look for its end too.
+    # A truncated image makes the provider fail the whole request, so check the file's end marker too.
     if data.startswith(b"\x89PNG\r\n\x1a\n"):
         kind, whole = "png", data.rfind(b"IEND") > 0
     elif data.startswith(b"\xff\xd8\xff"):
@@ -86,7 +86,7 @@ class Parser:
                 stdout=asyncio.subprocess.PIPE,
                 stderr=asyncio.subprocess.DEVNULL,  # the libraries' warnings quote the file
                 env=environment | {"PYTHONPATH": os.pathsep.join(sys.path)},
-                start_new_session=True,  # so that Ctrl-C lets a draining turn finish
+                start_new_session=True,  # Ctrl-C must not kill it while a turn is finishing
             )
         requests, replies = self._process.stdin, self._process.stdout
         assert requests and replies

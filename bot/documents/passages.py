@@ -14,7 +14,7 @@ _BREAKS = ("\n\n", "\n", ". ", "。", " ")
 
 
 def split_passages(extract: Extract, *, markdown: bool) -> Iterator[tuple[str, str]]:
-    """Each passage after its place: a page, a sheet or the headings above it."""
+    """Yields (place, passage). The place is a page, a sheet or the headings above the passage."""
     for place, text in extract.sections:
         for where, section in _by_heading(text) if markdown and not place else [(place, text)]:
             yield from ((where, piece) for piece in _pieces(section) if piece)
@@ -37,7 +37,7 @@ def _by_heading(text: str) -> Iterator[tuple[str, str]]:
         elif line.strip() and _UNDERLINE.fullmatch(following):
             level, title = 1 if following[0] == "=" else 2, line.strip()
         if level:
-            if has_body:  # a bare heading is no passage, so it joins the next one
+            if has_body:  # a heading with no text under it joins the next passage
                 yield " > ".join(trail.values()), "\n".join(section)
                 section, has_body = [], False
             trail = {above: name for above, name in trail.items() if above < level} | {level: title[:120]}

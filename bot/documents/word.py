@@ -53,7 +53,7 @@ class _Package:
         self._archive = archive
 
     def load(self, part: str) -> Element:
-        """Without namespaces, which differ between Word's ordinary and strict formats."""
+        """Parses a part and drops its namespaces, which differ between Word's ordinary and strict formats."""
         root: Element = fromstring(self._archive.read(part))
         for element in root.iter():
             element.tag = element.tag.rpartition("}")[2]
@@ -107,7 +107,7 @@ class _Writer:
             case "r" if (
                 value(element, "rPr/vertAlign") == "superscript" and element.findtext("t", "").isdigit()
             ):
-                return f"^{self.inside(element)}"  # or 10 to the 6th reads as 106
+                return f"^{self.inside(element)}"  # without the ^, 10⁶ would read as 106
             case "sym":
                 return _SYMBOLS.get(element.get("char", "").upper(), "[symbol]")
             case "checkBox":
@@ -119,7 +119,7 @@ class _Writer:
                 return f"| {' | '.join(self._cells(element))} |\n"
             case "txbxContent":
                 return f" [Text box: {self.inside(element).strip()}] "
-            case "AlternateContent":  # the same thing, once for each generation of Word
+            case "AlternateContent":  # holds a copy for each version of Word, so read only one
                 return self.inside(element[0]) if len(element) else ""
             case "hyperlink" if (label := self.inside(element)) and element.get("id") in self.links:
                 return f"[{label}]({self.links[element.attrib['id']]})"

@@ -1,4 +1,4 @@
-"""What a Word paragraph starts with: its heading level and its list number, which the file only implies."""
+"""Works out each Word paragraph's heading level and list number, which the file does not store as text."""
 
 import re
 from collections import defaultdict
@@ -22,14 +22,14 @@ class Styles:
         self._begun: set[tuple[str | None, int]] = set()
 
     def prefix(self, paragraph: Element) -> str:
-        """Call once for each paragraph, in order, since lists count on."""
+        """Call once for each paragraph, in order, because each call advances the list's numbering."""
         level = int(self._setting(paragraph, "pPr/outlineLvl") or 9)
         heading = "#" * min(level + 1, 6) + " " if level < 9 else ""
         return heading + self._label(paragraph)
 
     def _setting(self, paragraph: Element, path: str) -> str | None:
         found, name = value(paragraph, path), value(paragraph, "pPr/pStyle")
-        for _ in range(10):  # styles may be based on each other in a circle
+        for _ in range(10):  # bounded, because styles can be based on each other in a cycle
             if found is not None or name is None:
                 break
             style = self._styles.get(name)

@@ -1,4 +1,4 @@
-"""The child process. In: a JSON line, then the file. Out: a line with a length, then that much JSON."""
+"""The child process. It reads a JSON line and a file, then writes a length and that many bytes of JSON."""
 
 import contextlib
 import json
@@ -27,7 +27,7 @@ def _answer(name: str, mimetype: str, data: bytes, limit: int | None) -> dict[st
 
 
 def _confine(seconds: float) -> None:
-    """No core dump of a file, no runaway memory, and no spinning on if the bot itself is killed."""
+    """Forbids core dumps, which would hold the file, and limits memory and time even if the bot dies."""
     if sys.platform != "win32":
         import resource
         import time
@@ -37,13 +37,13 @@ def _confine(seconds: float) -> None:
             (resource.RLIMIT_AS, MAX_MEMORY),
             (resource.RLIMIT_CPU, int(time.process_time() + seconds) + 2),
         ):
-            with contextlib.suppress(ValueError, OSError):  # already stricter, or not offered here
+            with contextlib.suppress(ValueError, OSError):  # the limit is already stricter, or unsupported
                 resource.setrlimit(kind, (most, resource.getrlimit(kind)[1]))
 
 
 def main() -> None:
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
-    sys.stdout = sys.stderr  # openpyxl prints some of its errors
+    sys.stdout = sys.stderr  # openpyxl prints some errors, which would corrupt the reply
     while header := requests.readline():
         _confine(float(sys.argv[1]))
         request = json.loads(header)

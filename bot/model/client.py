@@ -87,14 +87,14 @@ class Models:
         """`transport`, an httpx transport, takes the place of the network."""
         set_tracing(settings.tracing)
         self._settings = settings
-        # Always explicit, so that no other variable can send prompts elsewhere.
+        # Always pass a URL, or the libraries would take one from other environment variables.
         self._url = (settings.openai_base_url or OPENAI_URL).strip()
         self._at_openai = f".{urlsplit(self._url).hostname}".endswith(".api.openai.com")
         self._key = settings.openai_api_key.get_secret_value().strip() if settings.openai_api_key else ""
         self._client = openai.AsyncOpenAI(
             api_key=self._key or "none",
             base_url=self._url,
-            # A backstop: `_read` keeps the operator's timeout, across the SDK's retries too.
+            # Only a backstop: `_read` enforces the operator's timeout, which also spans the SDK's retries.
             timeout=openai.Timeout(settings.model_timeout_seconds * 2, connect=_CONNECT_SECONDS),
             http_client=RecordingClient(transport=transport),
         )
@@ -188,7 +188,7 @@ class Models:
             if not allow_calls:
                 options["tool_choice"] = "none"
             if "gpt-6" in name.lower() and not chat.use_responses_api:
-                options["reasoning_effort"] = "none"  # Chat Completions takes their tools only so
+                options["reasoning_effort"] = "none"  # or Chat Completions refuses these models' tools
         if self._settings.tracing:
             return cast(AsyncGenerator[AIMessageChunk], chat.astream(messages, **options))
         return chat.untraced(messages, **options)
@@ -204,12 +204,12 @@ class Models:
                 api_key=SecretStr(self._key or "none"),
                 root_async_client=self._client,
                 async_client=_Completions(self._client),
-                client=object(),  # or it would build a blocking client, which nothing uses
+                client=object(),  # a placeholder, so that ChatOpenAI builds no unused blocking client
                 use_responses_api=None if self._at_openai else False,
                 store=False if self._at_openai else None,
                 stream_usage=True,
                 require_finish_signal=True,
-                stream_chunk_timeout=None,  # costs a task for each token
+                stream_chunk_timeout=None,  # it would start a task for each token, and `_read` has a timeout
             )
             if self._at_openai and name.startswith("gpt-6"):
                 efforts = (chat.profile or {}).get("reasoning_effort_levels", ())

@@ -1,4 +1,4 @@
-"""Why a model call failed, in words fit for a thread. A provider's own text may quote the prompt."""
+"""Says why a model call failed. The provider's own message is never shown, as it may quote the prompt."""
 
 import re
 
@@ -77,7 +77,7 @@ def is_refusal(error: Exception) -> bool:
 
 
 def explain(error: Exception, *, started: bool) -> ModelFailure:
-    """Name what the model client raised. `started`: some of the response had arrived."""
+    """Turns the client's exception into a ModelFailure. `started`: part of the response had arrived."""
     if isinstance(error, TimeoutError):
         return ModelFailure("timeout")
     if isinstance(error, openai.APIConnectionError):

@@ -31,7 +31,7 @@ def find_links(text: str) -> set[str]:
     while match := _START.search(text, end):
         start, end = match.start(), _end_of_url(text, match.end())
         before, url, after = text[start - 1 : start], text[start:end], text[end : end + 1]
-        if (before, after) != ("(", ")"):  # brackets give the exact end; prose does not
+        if (before, after) != ("(", ")"):  # outside brackets, punctuation may belong to the sentence
             url = url.rstrip(".,;:!?'’…*~" + ("_" if before == "_" else ""))
         if url.partition("://")[2]:
             links.add(url)
@@ -45,7 +45,7 @@ def _essence(url: str) -> tuple[str, str]:
 
 
 def listed_link(wanted: str, links: Collection[str]) -> str | None:
-    """The listed URL that the model means. Its own spelling is never used, as that could carry data out."""
+    """Returns the listed URL that the model means. The model's own spelling could smuggle data out."""
     wanted = wanted.strip().strip("<>")
     if wanted in links:
         return wanted

@@ -14,7 +14,7 @@ Resolver = Callable[[str], Awaitable[Sequence[IpAddress]]]
 
 _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
-# Ranges that some or all Python versions call global.
+# These ranges are not public, although `is_global` is true for them in some or all Python versions.
 _NOT_PUBLIC = [
     ip_network("168.63.129.16/32"),  # Azure's host services
     ip_network("192.0.0.0/24"),  # protocol assignments
@@ -52,7 +52,7 @@ async def resolve(host: str) -> list[IpAddress]:
 
 
 async def checked_addresses(host: str, allow: AddressCheck, resolver: Resolver) -> Sequence[IpAddress]:
-    """Every address of `host`, all of them allowed. Connect to these: a second look-up may differ."""
+    """Resolves `host` and checks every address. Connect to these, since a second look-up may give others."""
     literal = literal_address(host)
     try:
         addresses = [literal] if literal else await resolver(host)

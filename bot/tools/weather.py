@@ -36,7 +36,7 @@ _WMO_CODES = {
     80: "light showers", 81: "showers", 82: "violent showers", 85: "snow showers", 86: "heavy snow showers",
     95: "thunderstorm", 96: "thunderstorm with hail", 99: "thunderstorm with heavy hail",
 }
-# What people type for a country or region, by the geocoder's name or code for it.
+# Short names that people type for countries and regions, matched to the geocoder's names or codes.
 _SHORT_NAMES = {
     "US": "usa,united states of america,america", "GB": "uk,great britain,britain", "AE": "uae",
     "NL": "netherlands,holland", "CZ": "czech republic", "TR": "turkey", "KR": "korea",
@@ -80,7 +80,7 @@ class _Place(BaseModel):
 
 
 async def _get(session: aiohttp.ClientSession, url: str, key: str, parameters: dict[str, Any]) -> Any:
-    # An error's text holds the URL, and so the key; none is passed on.
+    # An exception's text can hold the URL with the API key in it, so that text is never passed on.
     try:
         async with session.get(url, params=parameters | ({"apikey": key} if key else {})) as response:
             if response.status == 429:

@@ -64,7 +64,7 @@ def _ask_ddgs(query: str) -> list[_Hit]:
     try:
         found = ddgs.DDGS(timeout=5).text(query, max_results=MAX_RESULTS)
     except DDGSException:
-        # ddgs reports an engine that turned it away in the same way as an empty search.
+        # ddgs raises the same error when an engine blocks it as when a search finds nothing.
         raise ToolFailure(
             "The search returned nothing: there are no results, or the engines did not answer. "
             "Try other words, or say that search is unavailable."

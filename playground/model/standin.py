@@ -1,6 +1,6 @@
 """The demo's stand-in: a handful of rules, not a language model.
 
-It keeps no state. Whatever it knows, it finds in the prompt, so what the bot forgets it cannot say.
+It keeps no state and knows only what is in the prompt, so it cannot repeat what the bot has forgotten.
 """
 
 import json
@@ -17,7 +17,7 @@ SLOW_COUNT = Say(", ".join(map(str, range(1, 201))), words_per_second=4)
 ERASED = " erased.]"  # how each of the bot's markers ends
 BACKGROUND = "[Background, for reference only]"
 
-# It holds no example of a secret, which a search of the disk would find after the real one was forgotten.
+# This text gives no sample secret: if someone used it, the disk search would still find it after a forget.
 ABILITIES = """I am a rule-based stand-in, **not a language model**. These are my rules:
 
 | Say | And I will |

@@ -1,6 +1,6 @@
 """Searches the raw bytes of a folder's files, without asking SQLite what they hold.
 
-The page runs this file as a program: a process that closes a database file loses SQLite's locks on it.
+It runs as a separate process, because closing a database file in the bot's would drop SQLite's locks.
 """
 
 import json
@@ -60,7 +60,7 @@ def search(folder: Path, text: str) -> list[dict[str, Any]]:
 
 
 def _read(folder: Path) -> Iterator[tuple[str, bytes]]:
-    # Logs first: text that a checkpoint moves meanwhile is then found in the database.
+    # Read each log before its database, so text that a checkpoint moves in between is still found.
     for path in sorted(folder.rglob("*"), reverse=True):
         with suppress(FileNotFoundError):
             if path.is_file():

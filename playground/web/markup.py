@@ -16,7 +16,7 @@ from playground.slack.workspace import Workspace
 Node = str | dict[str, Any]
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-_MAX_DEPTH = 20  # of emphasis, which the parser does not limit as it does blocks
+_MAX_DEPTH = 20  # the parser limits how deeply blocks nest, but not emphasis
 _URL = r"https?://[^\s<>|`]*[^\s<>|`.,;:!?)\]*_'\"]"
 _LINKABLE = re.compile(r"https?://|mailto:", re.I)
 _IN_MARKDOWN = re.compile(rf"<(?P<token>[@#][A-Z0-9]+(?:\|[^<>]*)?)>|(?P<url>{_URL})")

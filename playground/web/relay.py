@@ -17,7 +17,7 @@ _OF_ONE_HOP = {"connection", "content-encoding", "content-length", "host", "keep
 
 
 class Relay:
-    """Passes requests on to `upstream` with `added` in their bodies. It holds no key, and one request."""
+    """Forwards requests to `upstream` with `added` in their bodies. Keeps the last body, and no API key."""
 
     def __init__(self, upstream: str, added: Json | None = None) -> None:
         self.upstream = URL(upstream)
@@ -36,7 +36,7 @@ class Relay:
         await web.TCPSite(self._runner, "127.0.0.1", 0).start()
         self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}{prefix}"
         self._http = aiohttp.ClientSession(
-            timeout=aiohttp.ClientTimeout(),  # the bot keeps its own
+            timeout=aiohttp.ClientTimeout(),  # no timeout, since the bot has its own
             connector=aiohttp.TCPConnector(limit=0),
             trust_env=self.upstream.host not in ("127.0.0.1", "localhost", "::1"),
         )
@@ -71,6 +71,6 @@ class Relay:
                 async for chunk in answer.content.iter_any():
                     await response.write(chunk)
         except (aiohttp.ClientError, ConnectionError):
-            if request.transport:  # the bot meets the broken connection that it would have met itself
+            if request.transport:  # break the bot's connection too, as if there were no relay
                 request.transport.abort()
         return response

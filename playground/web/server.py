@@ -1,4 +1,4 @@
-"""Serves the page, on loopback and to itself alone."""
+"""Serves the page on loopback, and refuses requests that come from other sites."""
 
 import asyncio
 import json
@@ -81,7 +81,7 @@ class Page:
         await self._runner.cleanup()
 
     def _changed(self) -> None:
-        # The workspace records its traffic for tests, and would do so without end.
+        # The workspace records all its traffic for tests, so trim the records or memory would grow.
         del self._slack.calls[:-_KEPT_RECORDS], self._slack.envelopes[:-_KEPT_RECORDS]
         for stale in self._watchers.values():
             stale.set()
@@ -152,7 +152,7 @@ class Page:
 
 @web.middleware
 async def _own_page_only(request: web.Request, handler: Handler) -> web.StreamResponse:
-    """Any site can make a browser call loopback, or point a name of its own at it."""
+    """Refuses other sites, which can make a browser call loopback directly or by DNS rebinding."""
     host = request.headers.get("Host", "").lower()
     name, _, port = host.partition(":")  # any port, so that a tunnel works
     if name not in ("127.0.0.1", "localhost") or not (port or "80").isdigit():

@@ -53,7 +53,7 @@ class Snapshots:
 
     def _message(self, user: str, message: Message) -> Json:
         slack, there = self._slack, message.subtype != "tombstone"
-        # Blocks take the place of a message's text, but follow a stream's.
+        # Slack shows blocks instead of a message's text, but after the text of a streamed message.
         text = message.raw_text if message.markdown or not message.blocks else ""
         return {
             "ts": message.ts,

@@ -57,7 +57,7 @@ class ServerConfig(BaseModel, coerce_numbers_to_str=True):
     @model_validator(mode="before")
     @classmethod
     def _spelled_right(cls, entry: object) -> object:
-        # Other clients' keys are ignored, but ignoring this one would offer the server everywhere.
+        # Unknown keys are ignored, but a misspelt "channels" would offer the server in every channel.
         if isinstance(entry, dict) and any("chan" in key.lower() and key != "channels" for key in entry):
             raise ValueError('the key that limits a server is spelled "channels"')
         return entry
@@ -73,7 +73,7 @@ class ServerConfig(BaseModel, coerce_numbers_to_str=True):
 
     @model_validator(mode="after")
     def _fill_arguments(self) -> Self:
-        # A proxy such as mcp-remote fills these from its own `env`, which keeps them off its command line.
+        # Variables named in `env` stay unexpanded: mcp-remote expands them itself, so `ps` shows no secret.
         self.args = [_expand(argument, untouched=self.env) for argument in self.args]
         return self
 

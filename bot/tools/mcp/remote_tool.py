@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def tool_name(server: str, tool: str) -> str:
-    """`server__tool`. It depends on nothing else, so an approval means the same tool after a restart."""
+    """Returns `server__tool`. The name is stable, so an approval means the same tool after a restart."""
     name = f"{server}__{tool}"
     safe = re.sub(r"[^A-Za-z0-9_-]", "_", name)
     if safe == name and len(name) <= 64 and name.index("__") == len(server):

@@ -34,7 +34,7 @@ def _kind(error: BaseException) -> str:
 
 @asynccontextmanager
 async def _transport(config: ServerConfig, ended: asyncio.Event) -> AsyncIterator[Any]:
-    """The server's streams. Sets `ended` when the server hangs up, which the SDK tells only to a caller."""
+    """Opens the streams, and sets `ended` on a hang-up. The SDK would report one only during a call."""
     import httpx2
     from mcp.client.sse import sse_client
     from mcp.client.stdio import StdioServerParameters, stdio_client
@@ -78,7 +78,7 @@ class _Server:
         self._specs: list[ToolSpec] = []
         self.tried = asyncio.Event()
         self.failure = "no answer in time"  # why it is down, when it is
-        # Unlike Task.cancel, a scope lets the SDK finish stopping the process.
+        # Cancelling this scope lets the SDK finish stopping the process, which Task.cancel would interrupt.
         self.lifetime = anyio.CancelScope()
 
     @property
@@ -121,7 +121,7 @@ class _Server:
                     await self._watch(client)
                 finally:
                     self._client = None
-                    limit.deadline = anyio.current_time() + CHECK_SECONDS  # saying goodbye may hang too
+                    limit.deadline = anyio.current_time() + CHECK_SECONDS  # closing the session can hang too
 
     async def _watch(self, client: "Client") -> None:
         """Return or raise once the server is gone. Listing doubles as a ping, and picks up new tools."""
@@ -133,7 +133,7 @@ class _Server:
                 with anyio.fail_after(CHECK_SECONDS):
                     await self._list_tools(client)
             except Exception:
-                if not self._calls:  # else it may only be busy, and hanging up would cut the call short
+                if not self._calls:  # during a call it may only be busy, and hanging up would end the call
                     raise
 
     async def _list_tools(self, client: "Client") -> None:
@@ -173,7 +173,7 @@ class _Server:
         )
         self._calls += 1
         try:
-            # Client.call_tool sends a call again in some cases; the session's sends it once.
+            # Client.call_tool may resend a call, which could repeat its effect. The session sends it once.
             result = await client.session.call_tool(name, arguments)
         except (ConnectionClosedError, SessionNotFoundError):
             ended.set()
@@ -228,6 +228,6 @@ class McpServers:
         return [spec for server in self._servers for spec in server.specs()]
 
     def failures(self) -> dict[str, str]:
-        """Why each server that is down is down."""
+        """Maps each server that is down to the reason."""
         servers = zip(self._configs, self._servers, strict=True)
         return {name: server.failure for name, server in servers if not server.is_up}
