@@ -7,6 +7,7 @@ from playground.slack.records import Refusal
 from playground.slack.text import Json, elements_of, expanded_blocks, objects_in, text_of
 
 MARKDOWN_LIMIT = 12_000
+TASK_STATUSES = ("pending", "in_progress", "complete", "error")
 _ANYWHERE = {"actions", "context", "divider", "header", "image", "input", "rich_text", "section", "video"}
 _IN_MESSAGES = _ANYWHERE | {"context_actions", "file", "markdown", "plan", "table", "task_card"}
 _MOST_ELEMENTS = {"actions": 25, "context": 10, "context_actions": 5}
@@ -88,6 +89,9 @@ def _check_block(block: Json) -> None:
         case "input":
             _text(block["label"], 2000, plain=True)
             _need(block["element"], "an input needs an element")
+        case "task_card":
+            _need(block["task_id"] and isinstance(block["title"], str), "a task card needs an id and a title")
+            _need(block["status"] in TASK_STATUSES, "unknown status of a task")
         case "table":
             _need(0 < len(block["rows"]) <= 100, "a table holds 1 to 100 rows")
             _need(all(len(row) <= 20 for row in block["rows"]), "a table holds up to 20 columns")

@@ -83,7 +83,7 @@ class Delivery(Workspace):
             "api_app_id": self.app_id,
             "event": event,
             "event_id": self.new_id("Ev"),
-            "event_time": int(time.time()),
+            "event_time": int(self.now()),
             "authorizations": [install],
             "is_ext_shared_channel": team != self.team_id,
             "event_context": f"1-{event.get('type')}-{self.team_id}-{place.id if place else ''}",
@@ -227,7 +227,7 @@ class Delivery(Workspace):
 
     def signature(self, body: str, timestamp: int | None = None) -> dict[str, str]:
         """The headers that sign an HTTP request."""
-        stamp = str(int(time.time()) if timestamp is None else timestamp)
+        stamp = str(int(self.now()) if timestamp is None else timestamp)
         digest = hmac.new(self.signing_secret.encode(), f"v0:{stamp}:{body}".encode(), "sha256")
         return {"x-slack-request-timestamp": stamp, "x-slack-signature": f"v0={digest.hexdigest()}"}
 

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import math
+from email.utils import formatdate
 from typing import Self
 
 from aiohttp import web
@@ -67,7 +68,8 @@ class LocalSlack(Interactions, Faults):
         in_body = args.pop("token", "")
         token = _bearer(request) or in_body
         result = await self.perform(name, args, lambda: invoke(self, name, token, args))
-        return web.json_response({"ok": True, **result}, headers={"x-oauth-scopes": ",".join(self.scopes)})
+        headers = {"x-oauth-scopes": ",".join(self.scopes), "Date": formatdate(self.now(), usegmt=True)}
+        return web.json_response({"ok": True, **result}, headers=headers)
 
     async def _serve_response_url(self, request: web.Request) -> web.Response:
         id, body = request.match_info["id"], await _arguments(request)

@@ -36,6 +36,7 @@ class Workspace:
         self.agent_features = True  # off: streams, status and suggested prompts are refused
         self.page_size = 1000
         self.hide_before: str | float | None = None  # a free plan hides what is older than this ts
+        self.clock_offset = 0.0  # seconds by which Slack's clock is ahead of this machine's
         self.trigger_seconds = 3.0
         self.stream_seconds = 300.0
 
@@ -73,8 +74,11 @@ class Workspace:
     def new_id(self, prefix: str) -> str:
         return f"{prefix}{next(self._serial):08d}"
 
+    def now(self) -> float:
+        return time.time() + self.clock_offset
+
     def new_ts(self) -> str:
-        self._clock = max(self._clock + 1, time.time_ns() // 1000)
+        self._clock = max(self._clock + 1, int(self.now() * 1_000_000))
         return f"{self._clock // 1_000_000}.{self._clock % 1_000_000:06d}"
 
     def add_user(self, id: str, name: str, **flags: Any) -> str:

@@ -1,6 +1,8 @@
 """The local Slack's Web API, through the real SDK."""
 
 import asyncio
+import time
+from email.utils import parsedate_to_datetime
 from pathlib import Path
 
 import aiohttp
@@ -164,8 +166,31 @@ async def test_streams_refuse_what_slack_refuses(slack, client, question):
     stream = await start()
     await slack.stop("UADA", "CGENERAL", question, deliver=False)
     assert await refusal(client.chat_appendStream(**stream, markdown_text="b")) == "stopped_by_user"
+    assert await refusal(client.chat_stopStream(**stream)) == "message_not_in_streaming_state"
     slack.agent_features = False
     assert await refusal(start()) == "feature_disabled"
+
+
+async def test_an_update_replaces_the_task_cards(slack, client, question):
+    task = {"title": "Sum", "status": "in_progress"}
+    chunks = [{"type": "task_update", "id": id, **task} for id in "ab"]
+    started = await client.chat_startStream(
+        channel="CGENERAL", thread_ts=question.ts, chunks=chunks, **RECIPIENT
+    )
+    slack.expire_streams()
+    where = {"channel": "CGENERAL", "ts": started["ts"], "text": "x"}
+    assert (
+        await refusal(client.chat_update(**where, blocks=[{"type": "task_card", **task}])) == "invalid_blocks"
+    )
+    await client.chat_update(**where, blocks=[{"type": "task_card", "task_id": "b", **task}])
+    assert list(slack.replies(question)[0].tasks) == ["b"]
+
+
+async def test_slack_has_a_clock_of_its_own(slack, client):
+    slack.clock_offset = 3600
+    posted = await client.chat_postMessage(channel="CGENERAL", text="x")
+    for at in float(posted["ts"]), parsedate_to_datetime(posted.headers["Date"]).timestamp():
+        assert at - time.time() == pytest.approx(3600, abs=60)
 
 
 async def test_pings_are_noticed_across_chunks_and_in_blocks(slack, client, question):

@@ -21,7 +21,9 @@ class Content:
 
     def fill(self, slack: People, message: Message) -> None:
         message.raw_text, message.blocks, message.markdown = self.text, self.blocks, self.markdown
-        message.attachments, message.tasks = self.attachments, {}
+        message.attachments = self.attachments
+        cards = [block for block in self.blocks if block["type"] == "task_card"]
+        message.tasks = {card["task_id"]: card | {"id": card["task_id"]} for card in cards}
         message.show(text_of(self.blocks, controls=False) if self.blocks else self.text)
         slack.notice_side_effects(message)
 

@@ -2,12 +2,12 @@
 
 from playground.slack.api.chat import bot_message, is_streaming, own_message, receipt
 from playground.slack.api.methods import method, writable_channel
-from playground.slack.block_limits import MARKDOWN_LIMIT, check_blocks
+from playground.slack.block_limits import MARKDOWN_LIMIT, TASK_STATUSES, check_blocks
 from playground.slack.people import People
 from playground.slack.records import Message, Refusal
 from playground.slack.text import Json
 
-_TASK_STATUSES = ("pending", "in_progress", "complete", "error")
+_NOT_STREAMING = "message_not_in_streaming_state"
 _SESSION_STATUSES = ("processing", "active", "suspended", "closed")
 
 
@@ -30,7 +30,7 @@ def _is_valid(chunk: object) -> bool:
             return len(title) <= 256
         case {"type": "task_update", "id": str(), "title": str(title), "status": status, **rest}:
             texts = [title, *(str(rest.get(key) or "") for key in ("details", "output"))]
-            return status in _TASK_STATUSES and all(len(text) <= 256 for text in texts)
+            return status in TASK_STATUSES and all(len(text) <= 256 for text in texts)
     return False
 
 
@@ -74,16 +74,17 @@ def start_stream(slack: People, args: Json) -> Json:
     return {"channel": place.id, "ts": message.ts}
 
 
-def _open_stream(slack: People, args: Json) -> Message:
+def _open_stream(slack: People, args: Json, if_stopped: str = _NOT_STREAMING) -> Message:
     message = own_message(slack, args, "message_not_owned_by_app")
     if not is_streaming(slack, message):
-        raise Refusal("stopped_by_user" if message.stopped_by_user else "message_not_in_streaming_state")
+        raise Refusal(if_stopped if message.stopped_by_user else _NOT_STREAMING)
     return message
 
 
 @method("chat.appendStream", "chat:write", "channel", "ts")
 def append_stream(slack: People, args: Json) -> Json:
-    message = _open_stream(slack, args)
+    # Slack lists this code for appends only. To `chat.stopStream`, Stop looks like an expired stream.
+    message = _open_stream(slack, args, if_stopped="stopped_by_user")
     if not (args.get("markdown_text") or args.get("chunks")):
         raise Refusal("no_text")
     _extend(slack, message, args, [])
