@@ -5,7 +5,8 @@ import logging
 import re
 import weakref
 from collections.abc import Awaitable
-from typing import Any
+from email.utils import mktime_tz, parsedate_tz
+from typing import Any, cast
 from urllib.parse import urlsplit
 from urllib.request import proxy_bypass
 
@@ -88,8 +89,19 @@ def impatient(client: AsyncWebClient) -> AsyncWebClient:
 
 async def call(request: Awaitable[AsyncSlackResponse]) -> dict[str, Any]:
     """The body of a successful call, as in `await call(client.auth_test())`. Raises SlackFailure."""
+    return cast(dict[str, Any], (await _checked(request)).data)
+
+
+async def call_with_time(request: Awaitable[AsyncSlackResponse]) -> tuple[dict[str, Any], int | None]:
+    """Like `call`, and also the second in which Slack answered, by Slack's own clock."""
+    response = await _checked(request)
+    date = parsedate_tz(response.headers.get("Date"))
+    return cast(dict[str, Any], response.data), mktime_tz(date) if date else None
+
+
+async def _checked(request: Awaitable[AsyncSlackResponse]) -> AsyncSlackResponse:
     try:
-        body = (await request).data
+        response = await request
     except SlackApiError as error:
         failure = _refusal(error.response)
     except (aiohttp.ClientError, OSError, SlackClientError) as error:
@@ -97,8 +109,8 @@ async def call(request: Awaitable[AsyncSlackResponse]) -> dict[str, Any]:
     except (AttributeError, ValueError):  # how the SDK meets a body that is not a JSON object
         failure = SlackFailure("bad_response")
     else:
-        if isinstance(body, dict):
-            return body
+        if isinstance(response.data, dict):
+            return response
         failure = SlackFailure("bad_response")
     # Raised out here so that it is not chained to the SDK's error, which quotes the response.
     raise failure

@@ -12,7 +12,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bot.ports import Listing, Person, Post, SharedFile, SlackFailure
-from handlers.slack.client import call
+from handlers.slack.client import call, call_with_time
 from handlers.slack.downloads import download
 from handlers.slack.markup import Node, nodes
 from handlers.slack.posts import read_post
@@ -21,7 +21,7 @@ PAGE_SIZE = 999
 MAX_PAGES = 10  # of one thread or history, so about 10,000 messages
 _MAX_LIST_PAGES = 200  # of members or channels
 _TAIL_PROBES = 6
-_FREE_PLAN_SECONDS = 89 * 86_400  # a day short of the 90 that a free plan shows
+_FREE_PLAN_SECONDS = 89 * 86_400  # a free plan shows 90 days; the spare day allows for a wrong clock
 _CONVERSATION_TYPES = "public_channel,private_channel,mpim,im"
 
 
@@ -92,7 +92,7 @@ class WebApiReader:
 
     async def _tail(self, channel: str, root: str, read: list[Node]) -> list[Node]:
         """The end of an overlong thread. Replies only page forwards, so close in on it by halves."""
-        end = Decimal(read[0].get("latest_reply") or time.time())
+        end = Decimal(read[0].get("latest_reply") or await self._slack_time())
         found = read
         for _ in range(_TAIL_PROBES):
             middle = (Decimal(found[-1]["ts"]) + end) / 2
@@ -104,6 +104,10 @@ class WebApiReader:
             if not _has_more(page):
                 break
         return found
+
+    async def _slack_time(self) -> float:
+        _, now = await call_with_time(self._client.auth_test())
+        return now or time.time()
 
     async def history(self, channel: str, *, oldest: str, limit: int) -> Listing:
         messages: list[Node] = []

@@ -16,9 +16,9 @@ class TurnOver(Exception):
 
 
 class Thread:
-    def __init__(self, slack, client, root):
+    def __init__(self, slack, client, root, question=None):
         self.slack, self.client, self.root = slack, client, root
-        self.to = Address("CGENERAL", root.ts, "UBEN", slack.team_id, after=root.ts)
+        self.to = Address("CGENERAL", root.ts, "UBEN", slack.team_id, after=(question or root).ts)
         self.writer = WebApiWriter(client, self.before_delete, QUICK)
         self.posted = []
         self.announced = []  # what `before_delete` was told while the message was still there

@@ -9,13 +9,13 @@ from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bot.ports import Address, OnPosted
 from handlers.slack.blocks import Block, clip, escape
-from handlers.slack.client import call
-from handlers.slack.markup import nodes
+from handlers.slack.client import call, call_with_time
+from handlers.slack.markup import Node, nodes
 from handlers.slack.sanitize import defuse_line, unlink, without_urls
 from handlers.slack.streaming.shared import SharedReplyState
 from handlers.slack.streaming.status import ThreadStatus
 
-_CLOCK_SKEW_SECONDS = 5
+_SERVER_SKEW_SECONDS = 1  # allowed between the clocks of two of Slack's servers
 
 
 class ReplyMessage:
@@ -29,7 +29,8 @@ class ReplyMessage:
         self._to = to
         self._on_posted = on_posted
         self._status = status
-        self._requested_stream = False
+        # The latest request for a new message, to recognize that message if the response is lost.
+        self._requested_stream = self._requested_buttons = False
         self._requested_at = 0.0
 
     def detach(self) -> None:
@@ -48,7 +49,7 @@ class ReplyMessage:
             recipient_team_id=self._to.asker_team,
             chunks=chunks,
         )
-        await self._create(request, streaming=True)
+        await self._create(request, streaming=True, buttons=False)
 
     async def append(self, chunks: list[Block]) -> None:
         await call(self._client.chat_appendStream(channel=self._to.channel, ts=self.ts, chunks=chunks))
@@ -72,15 +73,18 @@ class ReplyMessage:
             unfurl_media=False,
             **_content(text, blocks),
         )
-        await self._create(request, streaming=False)
+        await self._create(request, streaming=False, buttons=bool(blocks))
 
     async def update(self, text: str, blocks: list[Block]) -> None:
         await call(
             self._client.chat_update(channel=self._to.channel, ts=self.ts, **_content(unlink(text), blocks))
         )
 
-    async def _create(self, request: Awaitable[AsyncSlackResponse], *, streaming: bool) -> None:
-        self._requested_at, self._requested_stream = time.time(), streaming
+    async def _create(
+        self, request: Awaitable[AsyncSlackResponse], *, streaming: bool, buttons: bool
+    ) -> None:
+        self._requested_at = time.monotonic()
+        self._requested_stream, self._requested_buttons = streaming, buttons
         await self._adopt(await call(request))
 
     async def _adopt(self, response: dict[str, Any]) -> None:
@@ -91,22 +95,34 @@ class ReplyMessage:
         await self._shared.deleter.delete_if_misplaced(self._to.channel, response)
 
     async def adopt_if_posted(self, text: str) -> None:
-        """After a post that got no clear answer, take over the message if it did arrive."""
+        """After a post that got no clear answer, take over the message if it did arrive.
+
+        When in doubt it takes nothing: a doubled message is better than overwriting another answer.
+        """
         client, channel = self._shared.patient_client, self._to.channel
-        since = self._requested_at - _CLOCK_SKEW_SECONDS
+        me, slack_time = await call_with_time(client.auth_test())
+        if slack_time is None:
+            return
+        # When the post left, by Slack's clock. This machine's clock only measures the time since then.
+        left_at = slack_time - (time.monotonic() - self._requested_at) - _SERVER_SKEW_SECONDS
+        since = max(left_at, float(self._to.after or 0))
         page = await call(
             client.conversations_replies(channel=channel, ts=self._to.thread, oldest=f"{since:.6f}")
         )
-        for message in nodes(page.get("messages")):
+        for message in reversed(nodes(page.get("messages"))):
             if (
-                message.get("bot_id")
-                and float(message["ts"]) >= since
+                message.get("bot_id") == me["bot_id"]
+                and float(message["ts"]) > since
                 and (channel, message["ts"]) not in self._shared.posted
                 and _gist(message.get("text", "")) in (_gist(text), _gist(_notification(text)))
-                and message["bot_id"] == (await call(client.auth_test())).get("bot_id")
+                and (self._requested_buttons or not _has_buttons(message))
             ):
                 await self._adopt({"ts": message["ts"]})
                 return
+
+
+def _has_buttons(message: Node) -> bool:
+    return any(block.get("type") == "context_actions" for block in nodes(message.get("blocks")))
 
 
 def _content(markdown: str, blocks: list[Block]) -> dict[str, Any]:
