@@ -33,7 +33,9 @@ def regions(text: str) -> list[Region]:
             found.append(Region(starts[first], starts[first + 2], end, end, ""))
             continue
         closing = re.sub(r"[^>\s]", " ", lines[first].partition(token.markup)[0]) + token.markup
-        closed = last - 1 > first and re.fullmatch(rf"[\s>]*{token.markup}+\s*", lines[last - 1])
+        # A last line that looks like a fence is still code if the parser counts it as content.
+        code_lines = len(token.content.removesuffix("\n").split("\n")) if token.content else 0
+        closed = last - 1 > first + code_lines and re.fullmatch(rf"[\s>]*{token.markup}+\s*", lines[last - 1])
         found.append(
             Region(starts[first], starts[first + 1], starts[last - 1] if closed else end, end, closing)
         )

@@ -18,7 +18,7 @@ HOSTILE = [
 ]
 
 
-def lay_out(text, rng, limit):
+def lay_out(text, rng, limit, remark=""):
     """The messages that the text becomes, and every state that they pass through."""
     draft, messages, states = Draft(limit), [], []
     while True:
@@ -26,6 +26,8 @@ def lay_out(text, rng, limit):
         draft.write(text[:size])
         text = text[size:]
         draft.finished = not text
+        if remark and draft.finished:
+            draft.remark(remark)
         while True:
             page = draft.page()
             assert page.text.startswith(draft.shown)
@@ -94,6 +96,20 @@ def test_splitting_keeps_every_word_in_order_and_in_its_kind_of_block(seed):
             for letter, tag in ("c", "pre"), ("t", "table"):
                 inside = "".join(re.findall(rf"<{tag}>.*?</{tag}>", html, re.DOTALL))
                 assert re.findall(rf"{letter}\d+", inside) == re.findall(rf"{letter}\d+", message)
+
+
+def test_a_remark_is_a_paragraph_wherever_the_text_breaks_off():
+    rng = random.Random(0)
+    for _ in range(150):
+        text = document(rng)
+        messages, _ = lay_out(text[: rng.randint(1, 900)], rng, 400, remark="END")
+        assert MARKDOWN.render(messages[-1]).endswith("<p>END</p>\n"), messages
+
+
+def test_a_fence_that_is_itself_code_closes_nothing():
+    for text in ("```\n    ```", "```\n> ```\n"):
+        messages, _ = lay_out(text, random.Random(0), 400, remark="END")
+        assert MARKDOWN.render(messages[-1]).endswith("<p>END</p>\n")
 
 
 def test_code_addresses_and_mentions_of_people_are_untouched():

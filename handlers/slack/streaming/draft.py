@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from handlers.slack.sanitize import defuse, settled
-from handlers.slack.streaming.splitting import best_cut, cut
+from handlers.slack.streaming.splitting import best_cut, close_code_block, cut
 
 MESSAGE_LIMIT = 11_500  # Slack takes about 12,000, and a cut may add a fence
 _SMALLEST_LIMIT = 100
@@ -20,12 +20,31 @@ class Draft:
     def __init__(self, limit: int = MESSAGE_LIMIT) -> None:
         self.shown = ""  # what the current message holds; every page starts with it
         self.finished = False
+        self.stopped = False
         self._limit = limit
         self._parts = [""]  # the current message first; only the last one grows
-        self._fitted = False
+        self._fitted = False  # the current message has been cut to size
+        self._remarks: list[str] = []
+        self._separator = ""  # goes before the next text, so that a remark keeps its paragraph to itself
 
     def write(self, markdown: str) -> None:
-        self._parts[-1] += markdown
+        if markdown and not self.stopped:
+            self._parts[-1] += self._separator + markdown
+            self._separator = ""
+
+    def remark(self, sentence: str) -> None:
+        # A cut reopens a code block in the next part, so the last part alone shows whether one is open.
+        text = close_code_block(self._parts[-1])
+        self._parts[-1] = f"{text}\n\n{sentence}" if text else sentence
+        self._remarks.append(sentence)
+        self._separator = "\n\n"
+
+    def stop(self) -> None:
+        """End the message with what it shows. From now on remarks are kept, and all other text is dropped."""
+        unsent = "".join(map(defuse, self._parts))[len(self.shown) :]
+        remarks = [sentence for sentence in self._remarks if defuse(sentence) in unsent]
+        self._parts = [close_code_block(self.shown), "\n\n".join(remarks)]
+        self.stopped = self._fitted = True
 
     def length(self) -> int:
         """How far into the current message the writing has got."""

@@ -80,6 +80,19 @@ class ReplyMessage:
             self._client.chat_update(channel=self._to.channel, ts=self.ts, **_content(unlink(text), blocks))
         )
 
+    async def rewrite(self, ts: str, text: str, cards: list[Block]) -> None:
+        """Replace an earlier message of this reply with its task cards and then its text."""
+        content = _content(unlink(text), [])
+        notification = content["text"] if text.strip() else _notification(cards[0]["title"])
+        await call(
+            self._client.chat_update(
+                channel=self._to.channel, ts=ts, text=notification, blocks=cards + content["blocks"]
+            )
+        )
+
+    async def delete(self, ts: str) -> None:
+        await self._shared.deleter.delete(self._to.channel, ts)
+
     async def _create(
         self, request: Awaitable[AsyncSlackResponse], *, streaming: bool, buttons: bool
     ) -> None:

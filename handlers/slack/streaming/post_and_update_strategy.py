@@ -22,9 +22,11 @@ class PostAndUpdateStrategy:
         if not state.message.ts:
             if has_text or buttons:
                 await state.message.post(page.text, buttons)
+            state.cards.removed()
         elif has_text and (page.text != state.draft.shown or buttons or state.in_doubt):
             await state.message.update(page.text, buttons)
-        state.draft.shown, state.in_doubt = page.text, False
+            state.cards.removed()  # an update replaces the whole message
+        state.text_sent(page.text)
         return page.ends
 
     async def recover(self, failure: SlackFailure, page: MessageText) -> None:

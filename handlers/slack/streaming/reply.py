@@ -3,12 +3,12 @@
 import asyncio
 import logging
 from collections.abc import Coroutine
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from bot.ports import Address, Guard, OnPosted, RateLimited, SlackFailure, TaskStatus
 from handlers.slack.blocks import feedback_buttons
+from handlers.slack.streaming.cleanup import clean_up
 from handlers.slack.streaming.draft import MessageText
 from handlers.slack.streaming.message import ReplyMessage
 from handlers.slack.streaming.post_and_update_strategy import PostAndUpdateStrategy
@@ -59,13 +59,11 @@ class SlackReply:
 
     def write(self, markdown: str) -> None:
         self._state.draft.write(markdown)
-        self._changed.set()
-        if not self._has_text and markdown.strip():
-            self._status_timer.cancel()
-            self._urgent.set()
+        self._wake_sender(markdown)
 
     def remark(self, sentence: str) -> None:
-        self.write(f"\n\n{sentence}" if self._state.draft.length() or self._has_text else sentence)
+        self._state.draft.remark(sentence)
+        self._wake_sender(sentence)
 
     def progress(self, task_id: str, title: str, status: TaskStatus) -> None:
         self._state.cards.set(task_id, title, status, self._state.draft.length())
@@ -74,6 +72,7 @@ class SlackReply:
     async def finish(self, *, feedback: bool) -> None:
         self._feedback = feedback
         self._state.draft.finished = True
+        self._state.cards.fail_unfinished(self._state.draft.length())
         await self._wait_for_end(timeout=None)
         self._sender.result()
 
@@ -82,6 +81,12 @@ class SlackReply:
         task = asyncio.current_task()
         # A shutdown does not wait for a Slack that hangs. The next start finds what was in flight.
         await self._wait_for_end(timeout=self._pace.release if task and task.cancelling() else None)
+
+    def _wake_sender(self, new_text: str) -> None:
+        self._changed.set()
+        if not self._has_text and new_text.strip():
+            self._status_timer.cancel()
+            self._urgent.set()
 
     async def _wait_for_end(self, timeout: float | None) -> None:
         self._status_timer.cancel()
@@ -99,14 +104,13 @@ class SlackReply:
         return task
 
     async def _release_when_sent(self) -> None:
-        """However the sending ends, stop an open stream and clear the status, as far as Slack allows."""
+        """However the sending ends, clean up and clear the status, as far as Slack allows."""
         await asyncio.gather(self._sender, return_exceptions=True)
         self._status_timer.cancel()
-        message = self._state.message
-        message.wait_out_rate_limits()
-        if message.streaming:
-            with suppress(SlackFailure):
-                await message.stop_stream(self._state.cards.abandoned(), [])
+        try:
+            await clean_up(self._state, self._pace.retry)
+        except Exception:  # such as from `before_delete`; nobody awaits this task's result
+            log.exception("could not clean up after a reply")
         await self._status.clear()
 
     async def _send_all(self) -> None:
@@ -124,9 +128,6 @@ class SlackReply:
             try:
                 complete = await self._send(strategy, page)
             except SlackFailure as failure:
-                if failure.code == "stopped_by_user":
-                    state.message.detach()
-                    return
                 await self._recover(strategy, failure, page)
                 continue
             if complete and page.last:
@@ -160,7 +161,7 @@ class SlackReply:
         return complete
 
     def _wants_buttons(self, page: MessageText) -> bool:
-        return page.last and self._feedback and self._may_add_buttons
+        return page.last and self._feedback and self._may_add_buttons and not self._state.draft.stopped
 
     async def _recover(self, strategy: Strategy, failure: SlackFailure, page: MessageText) -> None:
         """Handle the failures that mean the same to both strategies, and pass on the rest."""
@@ -174,8 +175,7 @@ class SlackReply:
         elif code in _TOO_BIG:
             self._send_less(failure, page)
         elif code == "message_not_found" and state.message.ts:
-            state.message.detach()
-            state.draft.shown, state.in_doubt = "", False
+            state.message_deleted()
         else:
             await strategy.recover(failure, page)
 

@@ -38,11 +38,20 @@ def cut(text: str, at: int) -> tuple[str, str]:
     opening = text[block.start : block.body]
     if not block.closing:
         return head, opening + rest if rest.strip() else rest
-    if at >= block.foot:
+    is_closed = block.foot < block.end
+    if at >= block.foot or (is_closed and not text[at : block.foot].strip()):
         return text[: block.end], text[block.end :]
     if head.endswith("\n"):
         return head + block.closing, opening + rest
     return f"{head}\n{block.closing}", opening + block.closing.rstrip("`~") + rest
+
+
+def close_code_block(text: str) -> str:
+    """Add the closing fence if the text ends inside a code block."""
+    block = next((each for each in regions(text) if each.closing and each.foot > len(text)), None)
+    if block is None:
+        return text
+    return text + block.closing if text.endswith("\n") else f"{text}\n{block.closing}"
 
 
 def _repeatable(block: Region, at: int) -> bool:

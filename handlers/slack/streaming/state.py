@@ -2,10 +2,18 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import dataclass
 
 from handlers.slack.streaming.cards import Cards
 from handlers.slack.streaming.draft import Draft
 from handlers.slack.streaming.message import ReplyMessage
+
+
+@dataclass(frozen=True)
+class MessageWithCards:
+    ts: str
+    text: str
+    task_ids: list[str]
 
 
 class ReplyState:
@@ -14,16 +22,32 @@ class ReplyState:
         self.draft = Draft()
         self.cards = Cards()
         self.in_doubt = False  # we do not know what the message holds, so an update must replace it all
+        self.left_running: list[MessageWithCards] = []  # earlier messages that may show a running card
         self.closed = asyncio.Event()
+        self._sent_text = ""  # like `draft.shown`, but kept when the draft starts a message over
 
     def has_unsent_text(self, text: str) -> bool:
         return text != self.draft.shown and bool(text.strip())
 
+    def text_sent(self, text: str) -> None:
+        self.draft.shown = self._sent_text = text
+        self.in_doubt = False
+
+    def message_deleted(self) -> None:
+        """Its text will be sent again, in a new message."""
+        self.message.detach()
+        self.cards.removed()
+        self.text_sent("")
+
     def next_message(self) -> None:
+        if self.message.ts and self.cards.running:
+            self.left_running.append(
+                MessageWithCards(self.message.ts, self._sent_text, self.cards.in_message)
+            )
         self.message.detach()
         self.draft.next_message()
         self.cards.next_message()
-        self.in_doubt = False
+        self.text_sent("")
 
     async def pause(self, seconds: float) -> None:
         """Closing the reply ends the pause early."""

@@ -18,6 +18,7 @@ class StreamStrategy:
         self._state = state
         self._feature = feature
         self._stop_allowed_at = 0.0  # after a 429 on `chat.stopStream`
+        self._stop_refused = False
 
     def applies(self, page: MessageText) -> bool:
         message = self._state.message
@@ -34,18 +35,21 @@ class StreamStrategy:
         if state.in_doubt:
             await message.stop_stream([], [])  # Slack refuses to update an open stream
             return False
-        chunks = state.cards.chunks(page.text, len(state.draft.shown))
+        chunks = state.cards.chunks(
+            page.text, len(state.draft.shown), message_is_full=page.ends and not page.last
+        )
+        state.cards.sending(chunks)
         wait = self._stop_allowed_at - time.monotonic()
         if not message.ts:
             await message.start_stream(chunks)
-        elif not page.ends or (chunks and wait > 0):
+        elif not page.ends or (chunks and (wait > 0 or self._stop_refused)):
             await message.append(chunks)
         elif wait > 0:
             await state.pause(wait)
         else:
             await message.stop_stream(chunks, buttons)
         state.cards.sent(chunks)
-        state.draft.shown = page.text
+        state.text_sent(page.text)
         return not message.streaming
 
     async def recover(self, failure: SlackFailure, page: MessageText) -> None:
@@ -56,8 +60,16 @@ class StreamStrategy:
             self.may_start = False
         elif isinstance(failure, RateLimited):
             await self._wait_out_rate_limit(failure.seconds, page)
+        elif failure.code == "stopped_by_user":
+            self._leave_stopped_stream()
         elif failure.code == _NOT_STREAMING:
-            self._leave_ended_stream(page)
+            # `chat.stopStream` says this both after Stop and after expiry. Only an append tells them apart,
+            # so try one before deciding whether the unsent words are dropped.
+            self._stop_refused = (
+                page.ends and self.has_news(page) and not (self._stop_refused or state.in_doubt)
+            )
+            if not self._stop_refused:
+                self._leave_expired_stream(page)
         elif not state.in_doubt:
             state.in_doubt = True  # the stream will be stopped, and the message rewritten by an update
         else:
@@ -70,7 +82,15 @@ class StreamStrategy:
         else:
             await self._state.pause(seconds)
 
-    def _leave_ended_stream(self, page: MessageText) -> None:
+    def _leave_stopped_stream(self) -> None:
+        """The person pressed Stop. Only our own remarks may follow, in a message of their own."""
+        state = self._state
+        state.message.streaming = self.may_start = False
+        state.draft.stop()
+        if has_url(state.draft.shown):  # an update to close a code block would turn the links into code
+            state.next_message()
+
+    def _leave_expired_stream(self, page: MessageText) -> None:
         state, shown = self._state, self._state.draft.shown
         state.message.streaming = False
         if state.in_doubt or not shown.strip():
