@@ -1,7 +1,7 @@
 """Block Kit builders that keep Slack's limits.
 
-`plain`, `plain_sections`, `header` and `button` take anyone's text as it is. `section` and `context`
-take our own markup, into which other people's text goes only through `escape`.
+`plain`, `plain_sections`, `header` and `button` show text literally, so anyone's text is safe in them.
+`section` and `context` interpret markup, so other people's text must pass through `escape` first.
 """
 
 import re
@@ -15,7 +15,7 @@ MESSAGE_BLOCKS = 50
 
 
 def escape(text: str) -> str:
-    """Text that can form no mention or link inside markup."""
+    """Make text safe inside markup, where it could otherwise form a mention or a link."""
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
@@ -28,7 +28,7 @@ def link(url: str, label: str) -> str:
 
 
 def when(at: float) -> str:
-    """Slack shows it in the reader's time zone."""
+    """Markup for a time, which Slack shows in each reader's time zone."""
     fallback = f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M} UTC"
     return f"<!date^{int(at)}^{{date_short_pretty}} at {{time}}|{fallback}>"
 
@@ -39,7 +39,7 @@ def plain_text(text: str, limit: int = SECTION_LIMIT) -> Block:
 
 
 def mrkdwn(markup: str, limit: int = SECTION_LIMIT) -> Block:
-    if len(markup) > limit:  # leave no half of a link or an entity behind
+    if len(markup) > limit:  # cut before a link or an entity, since half of one shows as garbage
         markup = re.sub(r"<[^<>]*\Z|&\w{0,3}\Z", "", markup[: limit - 1]) + "…"
     return {"type": "mrkdwn", "text": markup or " ", "verbatim": True}
 
@@ -124,7 +124,7 @@ def _input(label: str, action_id: str, element: Block) -> Block:
 
 
 def dialog(title: str, *body: Block, submit: str = "", callback_id: str = "", metadata: str = "") -> Block:
-    """Without `submit` it only tells something."""
+    """A modal view. Without `submit` it has only a Close button."""
     view = {"type": "modal", "title": plain_text(title, 24), "blocks": list(body)}
     if not submit:
         return view | {"close": plain_text("Close")}

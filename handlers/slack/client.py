@@ -1,4 +1,4 @@
-"""The Web API client, and its errors as text-free failures."""
+"""The Web API client. Its errors become SlackFailures, which hold a code and never message text."""
 
 import copy
 import logging
@@ -24,7 +24,7 @@ from bot.ports import RateLimited, SlackFailure
 
 RETRIES = 3
 TIMEOUT_SECONDS = 30.0  # for each attempt, so the wait after a 429 does not count
-_PASSING_CODES = {
+_TEMPORARY_CODES = {
     "fatal_error",
     "internal_error",
     "org_login_required",
@@ -81,7 +81,7 @@ def _with_timeout(session: aiohttp.ClientSession) -> aiohttp.ClientSession:
 
 
 def impatient(client: AsyncWebClient) -> AsyncWebClient:
-    """The same client for a caller that has something better to do on a 429 than wait."""
+    """A copy of the client that fails at once on a 429, so that the caller decides whether to wait."""
     twin = copy.copy(client)
     twin.retry_handlers = [_ConnectionRetry(1)]
     return twin
@@ -106,7 +106,7 @@ async def _checked(request: Awaitable[AsyncSlackResponse]) -> AsyncSlackResponse
         failure = _refusal(error.response)
     except (aiohttp.ClientError, OSError, SlackClientError) as error:
         failure = SlackFailure("timeout" if isinstance(error, TimeoutError) else "network")
-    except (AttributeError, ValueError):  # how the SDK meets a body that is not a JSON object
+    except (AttributeError, ValueError):  # the SDK raises these when the body is not a JSON object
         failure = SlackFailure("bad_response")
     else:
         if isinstance(response.data, dict):
@@ -126,4 +126,4 @@ def _refusal(response: object) -> SlackFailure:
         return RateLimited(int(wait) if wait.isdecimal() else 1)
     if not re.fullmatch(r"[a-z0-9_]{1,80}", code):
         return SlackFailure("bad_response" if status == 200 else f"http_{status}")
-    return SlackFailure(code, lasting=status < 500 and code not in _PASSING_CODES)
+    return SlackFailure(code, lasting=status < 500 and code not in _TEMPORARY_CODES)

@@ -74,7 +74,7 @@ async def _read(response: aiohttp.ClientResponse, file: SharedFile, max_bytes: i
         body += piece
         _check_size(len(body), max_bytes)
     if response.content_type == "text/html":
-        # The sign-in page comes with status 200. Only its size tells it from a real HTML file.
+        # Slack's sign-in page comes with status 200, so only the size can tell it from a shared HTML file.
         is_html = file.mimetype == "text/html" or file.name.lower().endswith((".html", ".htm"))
         if not is_html or file.size not in (0, len(body)):
             raise FileRefused(_SIGN_IN)

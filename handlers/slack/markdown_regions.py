@@ -13,8 +13,8 @@ _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inl
 class Region:
     start: int
     body: int  # where the opening fence or the table's header ends
-    foot: int  # where the closing fence starts, else the end
-    end: int  # past the end of the text, if the region may still grow
+    foot: int  # where the closing fence starts; equal to `end` if there is none
+    end: int  # greater than the text's length if the region reaches the end, since it may still grow
     closing: str  # the line that would close a code block; empty for a table
 
 

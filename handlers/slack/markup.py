@@ -17,7 +17,7 @@ def nodes(value: object) -> list[Node]:
 
 
 def decode(markup: object) -> str:
-    """Mentions of people stay as <@U123>, since naming them takes a look-up."""
+    """Markup as plain text. Mentions of people stay as <@U123>, since naming them takes a look-up."""
     return _unescape(_TOKEN.sub(_token, markup)) if isinstance(markup, str) else ""
 
 
@@ -59,7 +59,7 @@ def _lines(*parts: str) -> str:
 
 
 def block_text(node: object) -> str:
-    """What a block or element says. Controls say nothing, except where a button leads."""
+    """The readable text of a block or element. Controls are left out, except buttons with a link."""
     if isinstance(node, str):
         return node
     if not isinstance(node, Mapping):

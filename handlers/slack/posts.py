@@ -62,7 +62,8 @@ def _files(message: Node) -> tuple[SharedFile, ...]:
 
 def _text(message: Node, *, typed: bool) -> str:
     text = decode(message.get("text"))
-    # What a person types comes twice, as text and as rich text. An app's text may only sum up its blocks.
+    # A person's rich text block repeats `text`, so it is skipped. An app's blocks are all read, because
+    # its `text` may be only a summary of them.
     parts = [
         block_text(block)
         for block in nodes(message.get("blocks"))
@@ -81,12 +82,15 @@ def _text(message: Node, *, typed: bool) -> str:
 
 
 def _words(text: str) -> str:
-    """A form in which two renderings of one text are equal, whatever their emphasis and layout."""
+    """The text without emphasis or layout, so that two renderings of it compare equal."""
     return f" {' '.join(re.sub(r'[*_~`>•]', '', text).split())} "
 
 
 def _copy(attachment: Node, bot_user: str, bot_id: str) -> Post | None:
-    """A forwarded or linked message. One that does not name its original could never be forgotten."""
+    """A forwarded or linked message.
+
+    A copy that does not name its original is dropped, because forgetting the original could not reach it.
+    """
     if not any(attachment.get(mark) for mark in _COPY_MARKS):
         return None
     url = _field(attachment, "from_url") or _field(attachment, "original_url")

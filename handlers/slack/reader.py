@@ -18,8 +18,8 @@ from handlers.slack.markup import Node, nodes
 from handlers.slack.posts import read_post
 
 PAGE_SIZE = 999
-MAX_PAGES = 10  # of one thread or history, so about 10,000 messages
-_MAX_LIST_PAGES = 200  # of members or channels
+MAX_PAGES = 10  # a thread or a history is read up to about 10,000 messages
+_MAX_LIST_PAGES = 200  # for lists of members or channels
 _TAIL_PROBES = 6
 _FREE_PLAN_SECONDS = 89 * 86_400  # a free plan shows 90 days; the spare day allows for a wrong clock
 _CONVERSATION_TYPES = "public_channel,private_channel,mpim,im"
@@ -91,7 +91,7 @@ class WebApiReader:
         return all(message.get("ts") != root for message in nodes(page.get("messages")))
 
     async def _tail(self, channel: str, root: str, read: list[Node]) -> list[Node]:
-        """The end of an overlong thread. Replies only page forwards, so close in on it by halves."""
+        """The newest replies of an overlong thread. Slack only pages forwards, so bisect by time."""
         end = Decimal(read[0].get("latest_reply") or await self._slack_time())
         found = read
         for _ in range(_TAIL_PROBES):

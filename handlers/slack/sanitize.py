@@ -16,7 +16,8 @@ _CROWD = re.compile(
     r"<(?=!(?:here|channel|everyone|group|subteam))|@(?=(?:here|channel|everyone)(?![a-z0-9]))", re.IGNORECASE
 )
 _HANDLE_OR_IMAGE = r"(?<![A-Za-z0-9/<])@(?=\w)|(?<=<)@(?=[^\WUW])|!(?=\[)"
-_INLINE_CODE = r"\\[\\`]|(?P<ticks>`++)[^\n]+?(?<!`)(?P=ticks)(?!`)"  # or an escape, which opens none
+# Also matches an escaped backtick, so that it is not taken for the start of code.
+_INLINE_CODE = r"\\[\\`]|(?P<ticks>`++)[^\n]+?(?<!`)(?P=ticks)(?!`)"
 # A lone backtick may pair with one on a later line, so nothing counts as code until its paragraph ends.
 _PROSE = re.compile(rf"{_INLINE_CODE}|(?P<unsure>`(?s:.*?)(?=\n\n|\Z))|(?P<live>{_HANDLE_OR_IMAGE})")
 _TICKS = re.compile(rf"{_INLINE_CODE}|(?P<stray>`+)")
@@ -44,12 +45,12 @@ def _break(match: re.Match[str]) -> str:
 
 
 def defuse_line(text: str) -> str:
-    """For a place that shows no code, such as a title or a notification."""
+    """Like `defuse`, for a title or a notification, where backticks protect nothing."""
     return re.sub(_HANDLE_OR_IMAGE, rf"\g<0>{BREAK}", _CROWD.sub(rf"\g<0>{BREAK}", text))
 
 
 def settled(markdown: str) -> str:
-    """The start of a growing text that will be defused the same way whatever follows."""
+    """The part of a growing text that is safe to send: nothing that follows can change how it is defused."""
     for match in _TICKS.finditer(markdown, markdown.rfind("\n") + 1):
         if match["stray"] or (match["ticks"] and match.end() == len(markdown)):
             markdown = markdown[: match.start()]
@@ -59,7 +60,7 @@ def settled(markdown: str) -> str:
 
 
 def unlink(markdown: str) -> str:
-    """Links as inline code, for `chat.update`, which cannot be told not to fetch them."""
+    """Turn links into inline code, because `chat.update` cannot be told not to fetch them."""
     return _outside_fences(markdown, lambda prose: _LINKS.sub(_as_code, prose))
 
 
@@ -72,7 +73,7 @@ def without_urls(text: str) -> str:
 
 
 def _as_code(match: re.Match[str]) -> str:
-    if match["stray"]:  # it would pair with a backtick that we add
+    if match["stray"]:  # escaped, or it would pair with a backtick that we add
         return "\\`" * len(match[0])
     if match["other"]:
         return match[0] + BREAK

@@ -79,7 +79,7 @@ class WebApiWriter:
                 )
             )
         except SlackFailure as failure:
-            # The arguments must not stay up just because the workspace limits editing.
+            # If the workspace forbids the edit, delete the card, so that its arguments do not stay on show.
             if not failure.lasting or not await self._deleter.delete(channel, card):
                 raise
 

@@ -26,7 +26,7 @@ class Envelope:
     retry_reason: str = ""
     attempts: int = 0
     acked: bool = False
-    response: Json | None = None  # what came with the ack
+    response: Json | None = None  # the payload that the app sent with its ack
     sent_at: float = 0.0  # of the latest attempt, on the monotonic clock
     ack_latency: float | None = None
     on_settled: Callable[["Envelope"], None] | None = field(default=None, repr=False)
@@ -128,7 +128,7 @@ class Delivery(Workspace):
         return again
 
     async def settled(self) -> None:
-        """Wait until every envelope so far, the bot's own echoes too, is acked or given up."""
+        """Wait until every envelope is acked or given up, including those for the bot's own posts."""
         await self.until(lambda: not self._carriers, self.wait_seconds)
 
     async def drop_connections(self, reason: str | None = None) -> None:
@@ -171,7 +171,7 @@ class Delivery(Workspace):
         while not self.connections:
             if not is_event:
                 return False
-            # The retry is the only copy of an event raised while no socket was open.
+            # An event raised while no socket is open misses its first attempt, so it arrives as a retry.
             envelope.retry_attempt, envelope.retry_reason = max(1, envelope.retry_attempt), "timeout"
             await self._connected.wait()
         connection = self.connections[next(self._turn) % len(self.connections)]

@@ -11,7 +11,7 @@ _MANY_OPTIONS = ("checkboxes", "multi_static_select")
 
 
 def controls(blocks: list[Json]) -> Iterator[tuple[str, Json, Json]]:
-    """Each control, after its block's id (Slack makes up a missing one) and its block."""
+    """A block id, block and control for each control. Slack makes up an id for a block that has none."""
     for index, block in enumerate(blocks):
         for element in elements_of([block]):
             yield block.get("block_id", f"auto{index}"), block, element

@@ -151,7 +151,7 @@ class Messaging(Delivery):
 
     def notice_side_effects(self, message: Message) -> None:
         """Record whom the bot's message would notify and what Slack would fetch for it."""
-        # The next chunk may turn a trailing "@here" into another word.
+        # A trailing "@here" in an open stream is no ping yet: the next chunk may make it another word.
         text = message.raw_text + "_" * message.streaming
         if found := Counter(pings_in(text, message.blocks)):
             earlier = self._pinged.get(message, Counter())

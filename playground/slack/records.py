@@ -47,7 +47,7 @@ class File:
 
 @dataclass(eq=False)
 class Message:
-    """`text` is what a reader sees; `raw_text` is the payload's `text`, which blocks hide."""
+    """`text` is what a reader sees. `raw_text` is the payload's `text`, not shown if there are blocks."""
 
     channel: str
     ts: str
@@ -71,7 +71,7 @@ class Message:
     stopped_by_user: bool = False
     unfurls: bool = False
     created_at: float = field(default_factory=time.monotonic)
-    first_text_at: float | None = None  # on the monotonic clock too
+    first_text_at: float | None = None  # on the monotonic clock, like `created_at`
 
     @property
     def root(self) -> str:
@@ -102,7 +102,7 @@ class Private:
     user: str
     channel: str
     ts: str
-    via: str  # ephemeral, ack, response_url, or slack for Slack's own notices
+    via: str  # "ephemeral", "ack", "response_url", or "slack" for Slack's own notices
     raw_text: str = ""
     blocks: list[Json] = field(default_factory=list)
     thread_ts: str | None = None

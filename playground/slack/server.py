@@ -113,6 +113,6 @@ async def _arguments(request: web.Request) -> Json:
             raise Refusal("invalid_json") from None
     for key in _STRUCTURED:
         if isinstance(args.get(key), str):
-            with contextlib.suppress(ValueError):  # the method refuses what is left as a string
+            with contextlib.suppress(ValueError):  # invalid JSON stays a string, which the method refuses
                 args[key] = json.loads(args[key])
     return args

@@ -11,7 +11,7 @@ from playground.slack.records import Call, Channel, File, Message, Private, Resp
 from playground.slack.text import Json
 
 T = TypeVar("T")
-_POLL_SECONDS = 0.05  # for conditions outside Slack, which wake nobody
+_POLL_SECONDS = 0.05  # `until` also polls, because a change outside Slack does not wake it
 
 
 class Workspace:
@@ -52,7 +52,7 @@ class Workspace:
         self.private_messages: dict[str, list[Private]] = {}
         self.modals: dict[str, list[View]] = {}
         self.homes: dict[str, View] = {}
-        self.triggers: dict[str, tuple[str, float] | None] = {}  # None once exchanged
+        self.triggers: dict[str, tuple[str, float] | None] = {}  # None once the trigger has been used
         self.response_urls: dict[str, ResponseUrl] = {}
 
         self._serial = itertools.count(1)

@@ -1,1 +1,1 @@
-"""An answer on its way into a thread, while the model still writes it."""
+"""Sending an answer into a thread while the model still writes it. Start reading at `reply.py`."""

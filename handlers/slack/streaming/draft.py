@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from handlers.slack.sanitize import defuse, settled
 from handlers.slack.streaming.splitting import best_cut, close_code_block, cut
 
-MESSAGE_LIMIT = 11_500  # Slack takes about 12,000, and a cut may add a fence
+MESSAGE_LIMIT = 11_500  # Slack takes about 12,000 characters; the rest is room for a closing fence
 _SMALLEST_LIMIT = 100
 
 
@@ -13,16 +13,16 @@ _SMALLEST_LIMIT = 100
 class MessageText:
     text: str  # all that the current message should show now
     ends: bool  # nothing more goes into this message
-    last: bool  # nor into the answer
+    last: bool  # no message follows this one
 
 
 class Draft:
     def __init__(self, limit: int = MESSAGE_LIMIT) -> None:
-        self.shown = ""  # what the current message holds; every page starts with it
+        self.shown = ""  # what Slack shows in the current message; `page` only adds to it
         self.finished = False
         self.stopped = False
         self._limit = limit
-        self._parts = [""]  # the current message first; only the last one grows
+        self._parts = [""]  # the current message, then those that follow; new text goes into the last
         self._fitted = False  # the current message has been cut to size
         self._remarks: list[str] = []
         self._separator = ""  # goes before the next text, so that a remark keeps its paragraph to itself
@@ -47,7 +47,7 @@ class Draft:
         self.stopped = self._fitted = True
 
     def length(self) -> int:
-        """How far into the current message the writing has got."""
+        """The length of the current message, counting text that is not sent yet."""
         return len(defuse(self._parts[0]))
 
     def page(self) -> MessageText:
@@ -59,7 +59,8 @@ class Draft:
         if len(self._parts) > 1:
             return MessageText(text, ends=True, last=self.finished and not "".join(self._parts[1:]).strip())
         if not self.finished and len(text) > self._limit * 0.87:
-            # What is shown cannot be taken back, so near the limit stop where the message could end.
+            # Streamed text cannot be taken back. Near the limit, send only whole paragraphs, so that
+            # the message can end cleanly.
             text = text[: text.rfind("\n\n", 0, self._limit) + 2] if "\n\n" in text[: self._limit] else ""
         text = max(self.shown, text[: self._limit], key=len)
         return MessageText(text, ends=self.finished, last=self.finished)
@@ -74,7 +75,7 @@ class Draft:
         self._cut(len(self.shown))
 
     def shrink(self, refused: MessageText) -> bool:
-        """Aim for messages half the size of one that Slack refused. False if that is absurdly small."""
+        """Limit messages to half the size that Slack refused. Returns False if that is too small to use."""
         self._limit = len(refused.text) // 2
         self._fitted = False
         return self._limit >= _SMALLEST_LIMIT

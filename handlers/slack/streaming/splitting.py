@@ -55,6 +55,6 @@ def close_code_block(text: str) -> str:
 
 
 def _repeatable(block: Region, at: int) -> bool:
-    # Repeating a huge header would leave the rest as long as before.
+    # A huge header is not repeated, or the rest would be as long as before and the cutting would never end.
     size = block.body - block.start
     return size <= 60 or size <= at // 3

@@ -46,7 +46,7 @@ def user_info(slack: People, args: Json) -> Json:
 def _page(
     slack: People, args: Json, items: Sequence[T], key: Callable[[T], str], usual: int
 ) -> tuple[Sequence[T], Json]:
-    """One page of the items that remain after the cursor, which names the first of the next page."""
+    """The first page of `items`, and a cursor that names the first item of the next page."""
     size = min(int(args.get("limit") or 0) or usual, slack.page_size)
     cursor = f"next:{key(items[size])}" if len(items) > size else ""
     return items[:size], {"has_more": bool(cursor), "response_metadata": {"next_cursor": cursor}}
