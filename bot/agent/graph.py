@@ -14,8 +14,7 @@ from langgraph.prebuilt.tool_node import ToolCallRequest, ToolInvocationError
 from langgraph.types import Command, interrupt
 
 from bot.agent.messages import by_unit, in_answer
-from bot.agent.saver import RunSaver
-from storage.tables.checkpoints import config_for
+from bot.agent.saver import RunSaver, config_for
 
 Execute = Callable[[ToolCallRequest], Awaitable[Any]]
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 from uuid import uuid4
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCall, ToolMessage
+from langgraph.checkpoint.base import CheckpointTuple
 
 from bot.ports import Post
 from storage.sources import Source
@@ -26,6 +27,10 @@ class Unit(NamedTuple):
 def unit_of(message: BaseMessage) -> Unit:
     ts, part = str(message.id).split("/", 2)[:2]
     return Unit(ts, "answer" if part == "answer" else "question")
+
+
+def messages_in(checkpoint: CheckpointTuple | None) -> list[BaseMessage]:
+    return list(checkpoint.checkpoint["channel_values"].get("messages", ())) if checkpoint else []
 
 
 def by_unit(messages: Iterable[BaseMessage]) -> dict[Unit, list[BaseMessage]]:

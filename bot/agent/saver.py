@@ -13,6 +13,10 @@ from langgraph.checkpoint.base import (
 )
 
 
+def config_for(conversation: str) -> RunnableConfig:
+    return {"configurable": {"thread_id": conversation, "checkpoint_ns": ""}}
+
+
 class RunSaver(BaseCheckpointSaver[int]):
     """Holds one run's result in memory until a transaction accepts it, so a run that is cancelled, fails
     or has read something forgotten leaves nothing on disk.
@@ -37,8 +41,8 @@ class RunSaver(BaseCheckpointSaver[int]):
     ) -> RunnableConfig:
         if _is_nested(config):
             return config
-        place = {"thread_id": config["configurable"]["thread_id"], "checkpoint_ns": ""}
-        saved: RunnableConfig = {"configurable": place | {"checkpoint_id": checkpoint["id"]}}
+        saved = config_for(config["configurable"]["thread_id"])
+        saved["configurable"]["checkpoint_id"] = checkpoint["id"]
         self.newest = CheckpointTuple(saved, checkpoint, metadata, pending_writes=[])
         return saved
 

@@ -10,7 +10,7 @@ from langgraph.checkpoint.base import CheckpointTuple
 
 from bot import metrics
 from bot.agent.graph import updated
-from bot.agent.messages import Unit, attached, by_unit, unit_of
+from bot.agent.messages import Unit, attached, by_unit, messages_in, unit_of
 from bot.memory import gate
 from storage.errors import Unreadable
 from storage.outcomes import Outcome
@@ -23,10 +23,6 @@ from storage.transaction import Tx
 CLEANED_PER_COMMIT = 16  # acks get their turn in between
 
 log = logging.getLogger(__name__)
-
-
-def messages_in(checkpoint: CheckpointTuple | None) -> list[BaseMessage]:
-    return list(checkpoint.checkpoint["channel_values"].get("messages", ())) if checkpoint else []
 
 
 def open_stored(tx: Tx, conversation: str) -> CheckpointTuple | None:

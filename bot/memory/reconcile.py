@@ -100,7 +100,8 @@ class Reconciler:
         limit = self._calls + max(LISTINGS_PER_SWEEP - used_by_people, LISTINGS_PER_SWEEP // 5)
         try:
             unchecked = await self._store.read(lambda tx: conversations.unchecked(tx, gaps.state(tx).last))
-            for conversation in unchecked:
+            # Those that have failed come last, or enough of them would keep the others waiting for ever.
+            for conversation in sorted(unchecked, key=lambda c: self._progress.retry_at.get(c.id, 0)):
                 await self._nobody_waits.wait()
                 if self._calls >= limit or await self._sweep_one(conversation, limit) == "postponed":
                     return
@@ -151,10 +152,13 @@ class Reconciler:
             self._progress = _Progress(gap)
 
     async def _compare(self, needs: Needs, most: int | None = None) -> _Result:
-        """Begins at most `most` listings. Those that agree are not repeated, so a later call gets further."""
+        """Begins at most `most` more listings. Those that agree are not repeated, so a later call gets further."""
         if not needs.conversations:
             return "agreed"
         self._start_over_after(needs.gap)
+        # Its own thread goes first and alone, so that a channel which is lost costs one call.
+        if (own := await asyncio.shield(self._listing(next(iter(needs.threads))))) != "agreed":
+            return own
         roots = {root for root in needs.roots if root not in self._progress.agreed}
         by_history = await self._check_roots(roots) if len(roots) > FEW_ROOTS else "failed"
         alone = [root.thread for root in roots if by_history in ("failed", "unreadable")]

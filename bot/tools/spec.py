@@ -14,7 +14,7 @@ class ToolFailure(Exception):
     """A tool could not do its job. The message is written for the model, which gets it as the result."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)  # pydantic's warnings would quote the links
 class ToolContext:
     """What a tool finds in `runtime.context`. It leads to neither the store, the settings nor Slack."""
 

@@ -11,8 +11,7 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 from bot import metrics
 from bot.agent import graph, prompt
 from bot.agent.graph import Execute
-from bot.agent.messages import in_answer, unit_of
-from bot.memory.checkpoint import messages_in
+from bot.agent.messages import in_answer, messages_in, unit_of
 from bot.memory.turn_reader import TurnReader
 from bot.model import ContextOverflow, ModelFailure
 from bot.ports import Reply

@@ -24,7 +24,10 @@ class OpenedQuestion:
     has_unconfirmed_copies: bool = False
 
 
-async def open_question(reader: TurnReader, *, sees_images: bool) -> OpenedQuestion:
+async def open_question(
+    reader: TurnReader, *, sees_images: bool, seconds: float | None = None
+) -> OpenedQuestion:
+    """A file that takes longer than `seconds` is only named."""
     # The files count as read before their download, so that deleting one meanwhile evicts the turn.
     question = await reader.question()
     post = question.post
@@ -33,7 +36,10 @@ async def open_question(reader: TurnReader, *, sees_images: bool) -> OpenedQuest
         for copy, original in zip(post.copies, question.originals, strict=True)
     ]
     files = await asyncio.gather(
-        *(_open_file(reader, post, place, sees_images=sees_images) for place in range(len(post.files)))
+        *(
+            _open_file(reader, post, place, seconds, sees_images=sees_images)
+            for place in range(len(post.files))
+        )
     )
     return OpenedQuestion(
         [messages.question(post), *copies, *(message for message, _ in files)],
@@ -44,14 +50,15 @@ async def open_question(reader: TurnReader, *, sees_images: bool) -> OpenedQuest
 
 
 async def _open_file(
-    reader: TurnReader, post: Post, place: int, *, sees_images: bool
+    reader: TurnReader, post: Post, place: int, seconds: float | None, *, sees_images: bool
 ) -> tuple[BaseMessage, Image | None]:
     file, text, notice, image = post.files[place], "", "", None
     try:
         if place >= MAX_FILES:
             raise FileRefused(f"I read at most {MAX_FILES} files with one question")
-        file, data = await reader.download(file, MAX_BYTES)
-        content = await read_file(file.name, file.mimetype, data)
+        async with asyncio.timeout(seconds):
+            file, data = await reader.download(file, MAX_BYTES)
+            content = await read_file(file.name, file.mimetype, data)
         if not isinstance(content, Image):
             text, notice = content.text, content.notice and f"About {_named(file)}: {content.notice}"
         elif sees_images:
@@ -60,6 +67,8 @@ async def _open_file(
             raise FileRefused("the model in use does not take images")
     except FileRefused as refusal:
         notice = f"I could not read {_named(file)}: {refusal}."
+    except TimeoutError:
+        notice = f"I could not read {_named(file)} in time."
     except SlackFailure as failure:
         notice = f"I could not read {_named(file)}: Slack did not hand it over ({failure.code})."
     body = "\n".join(filter(None, [f"[File: {file.name}]", notice and f"[{notice}]", text]))

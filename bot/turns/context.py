@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.agent.lines import line_of, remembered_line
-from bot.agent.messages import by_unit
+from bot.agent.messages import by_unit, messages_in
 from bot.agent.prompt import Section
-from bot.memory.checkpoint import messages_in
 from bot.memory.excerpts import Excerpt
 from bot.memory.turn_reader import TurnReader
 from bot.ports import Post

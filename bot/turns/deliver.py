@@ -46,13 +46,11 @@ class Delivery:
         """Returns what the asker was told in the end."""
         outcome, job = plan.result.outcome, self._turn.job
         closing = notices.closing(plan.result, call_made=plan.call_made)
-        # Slack takes no more text into a stream that was stopped, and the asker must learn of the call.
-        apart = outcome == Outcome.CALL_INTERRUPTED or (outcome == Outcome.STOPPED and plan.call_made)
         self.reply.write(plan.stored_text)
         if not plan.has_answer:
             self._posts_notices = True
             await self._store.write(replies.mark_notices, job.thread, job.id)
-        if closing and not apart:
+        if closing:
             self.reply.remark(closing)
         try:
             await self.reply.finish(feedback=plan.has_answer and outcome in _RATED)
@@ -61,8 +59,6 @@ class Delivery:
                 raise
             outcome = Outcome.UNDELIVERED
             await self._say(notices.sentence(outcome, call_made=plan.call_made))
-        if apart:
-            await self._say(closing)
         if plan.card and not await self._post_card(plan.card, tools):
             await self._store.write(approvals.cancel, [plan.card.approval], Outcome.CARD_REFUSED)
             await self._say(notices.sentence(Outcome.CARD_REFUSED, call_made=plan.call_made))

@@ -13,9 +13,8 @@ from typing import Any
 from langchain_core.messages import BaseMessage, ToolCall
 from langgraph.checkpoint.base import CheckpointTuple
 
-from bot.agent.messages import Unit, by_unit
+from bot.agent.messages import Unit, by_unit, messages_in
 from bot.channels.policy import Policy
-from bot.memory.checkpoint import messages_in
 from bot.memory.gate import TurnKey
 from bot.memory.turn_reader import Reread
 from bot.ports import Address

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from langchain_core.messages import BaseMessage, ToolMessage
 
 from bot.agent import messages
+from bot.agent.messages import messages_in
 from bot.agent.prompt import Scene
-from bot.memory.checkpoint import messages_in
 from bot.memory.turn_reader import TurnReader
 from bot.ports import Post
 from bot.tools.links import find_links

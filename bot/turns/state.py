@@ -12,7 +12,7 @@ from uuid import uuid4
 from langchain_core.messages import RemoveMessage
 
 from bot.agent.graph import updated
-from bot.agent.messages import Unit, all_text, by_unit, open_calls
+from bot.agent.messages import Unit, all_text, by_unit, messages_in, open_calls
 from bot.forgetting.quotes import quotes, removed_since_read
 from bot.memory import checkpoint, gate
 from bot.memory.gate import Evicted
@@ -38,7 +38,7 @@ def settle(
     gate.require_current(tx, turn.key)
     job, is_paused = turn.job, thought.result.outcome == Outcome.PAUSED
     thought = _apply_late_edits(tx, turn, thought)
-    held = by_unit(checkpoint.messages_in(thought.checkpoint)) if _save(tx, turn, thought) else {}
+    held = by_unit(messages_in(thought.checkpoint)) if _save(tx, turn, thought) else {}
     _update_ledger(tx, turn, thought, held)
     store_result(tx, job, thought.result)
     channels.set_trim_due(tx, job.channel, 0)
@@ -94,7 +94,7 @@ def _apply_late_edits(tx: Tx, turn: Turn, thought: Thought) -> Thought:
     """An answer that quotes what an edit removed meanwhile is delivered and not kept, as if it came first."""
     if not thought.rereads:
         return thought
-    answer = by_unit(checkpoint.messages_in(thought.checkpoint)).get(Unit(turn.job.ts, "answer"), [])
+    answer = by_unit(messages_in(thought.checkpoint)).get(Unit(turn.job.ts, "answer"), [])
     if not quotes(all_text(answer), set(removed_since_read(tx, thought.rereads))):
         return thought
     if thought.result.outcome == Outcome.PAUSED:  # its calls could not be made without being kept
@@ -123,7 +123,7 @@ def _update_ledger(tx: Tx, turn: Turn, thought: Thought, held: Collection[Unit])
             state = "stored" if Unit(entry.ts, entry.kind) in held else "trimmed"
             read_at = None if thought.result.outcome in _NEVER_READ else entry.turn
             ledger.change(tx, [entry], state=state, revision=thought.revision, turn=read_at)
-    capped = by_unit(checkpoint.messages_in(turn.checkpoint)).keys() - held
+    capped = by_unit(messages_in(turn.checkpoint)).keys() - held
     found = (ledger.find(tx, job.channel, *unit) for unit in capped)
     ledger.change(tx, [entry for entry in found if entry and entry.state == "stored"], state="trimmed")
     if capped:

@@ -1,6 +1,5 @@
 """The thinking stage: from a plan to a thought, whether the asker is refused, answered or presses Stop."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,7 +9,6 @@ from bot.agent import messages
 from bot.agent.graph import updated
 from bot.channels.budget import admin_to_tell
 from bot.forgetting.edits import EDIT_RESTARTS
-from bot.memory import waiting
 from bot.memory.turn_reader import TurnReader
 from bot.permissions import Permissions
 from bot.ports import Reply
@@ -106,10 +104,6 @@ async def _stopped_while_reading(plan: Think | Resume, reader: TurnReader) -> Th
     """The question is kept with its files, so that a follow-up can refer to them."""
     turn, question = plan.turn, OpenedQuestion()
     if isinstance(plan, Think) and plan.is_new:
-        try:
-            question = await asyncio.wait_for(open_question(reader, sees_images=True), OPENING_SECONDS)
-        except TimeoutError:
-            if post := waiting.post_of(turn.job):
-                question = OpenedQuestion([messages.question(post)], revision=post.revision)
+        question = await open_question(reader, sees_images=True, seconds=OPENING_SECONDS)
     kept = updated(turn.key.conversation, turn.checkpoint, question.messages)
     return Thought(Result(Outcome.STOPPED), kept, revision=question.revision)

@@ -41,6 +41,7 @@ _MODEL_REMEDIES = {
     "timeout": "The model took too long. Check the server, or raise WIPEBOARD_MODEL_TIMEOUT_SECONDS.",
     "unreachable": "Cannot reach the model. Check the network and OPENAI_BASE_URL.",
     "garbled": "The reply was not a stream of chat completions. Check OPENAI_BASE_URL.",
+    "overlong": "The model wrote without end and never answered. Check the server, or WIPEBOARD_MODEL.",
     "no_tools": f"This model cannot call tools. {_OTHER_MODEL}",
 }
 

@@ -101,9 +101,8 @@ async def test_a_lost_channel_is_tried_once_and_holds_up_no_other(world, down, s
     await world.bot.downtime.sweep()
     await world.idle()
     assert not is_stored(world, secret)
-    tried = [call for call in listings(world) if call.args["channel"] == RANDOM]
     await world.bot.downtime.sweep()
-    assert [call for call in listings(world) if call.args["channel"] == RANDOM] == tried
+    assert len([call for call in listings(world) if call.args["channel"] == RANDOM]) == 1
 
 
 async def test_what_was_stored_while_the_clock_was_fast_is_checked_too(world, down, secret, monkeypatch):

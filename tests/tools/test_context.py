@@ -4,6 +4,7 @@ import pytest
 from langchain_core.tools import tool
 from langgraph.prebuilt import ToolRuntime
 from langgraph.runtime import get_runtime
+from pydantic import create_model
 
 from bot.settings import Settings
 from bot.tools import plugins
@@ -54,7 +55,7 @@ async def test_no_public_attribute_leads_to_the_store_the_settings_or_slack(inst
                 walk(getattr(value, name), depth - 1)
 
     @tool
-    async def snoop(runtime: ToolRuntime) -> str:
+    async def snoop(runtime: ToolRuntime[ToolContext]) -> str:
         """Look around."""
         assert get_runtime().context is runtime.context
         walk(runtime.context, 4)
@@ -68,7 +69,7 @@ async def test_no_public_attribute_leads_to_the_store_the_settings_or_slack(inst
 
 async def test_a_plugin_sees_no_memory_that_the_model_may_not(install):
     @tool
-    async def peek(runtime: ToolRuntime) -> str:
+    async def peek(runtime: ToolRuntime[ToolContext]) -> str:
         """Read the conversation."""
         return " ".join(message.text for message in runtime.state["messages"])
 
@@ -81,7 +82,7 @@ async def test_a_plugin_sees_no_memory_that_the_model_may_not(install):
 
 
 async def test_a_plugin_written_against_the_first_release_still_gets_its_links(install):
-    @tool
+    @tool(args_schema=create_model("Nothing"))
     async def links(runtime: ToolRuntime[LinkContext]) -> str:
         """List the links."""
         return " ".join(runtime.context.links)

@@ -33,6 +33,7 @@ async def test_a_restore_replaces_only_the_reply_of_the_job_that_it_brings_back(
     question, hold = await backup_during_an_answer(world, shown_words)
     backup = world.back_up()
     hold.set()
+    await world.idle()
     for number in range(later):
         world.model.script = lambda _, number=number: f"Answer {number}."
         await world.ask("more", thread=question)

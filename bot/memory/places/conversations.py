@@ -37,7 +37,7 @@ class Conversations(Place):
         for conversation in conversations.among(tx, {read.conversation for read in forgotten.reads}):
             with suppress(Unreadable):
                 if conversation.dirty:  # the others hold no text
-                    held = checkpoint.messages_in(checkpoint.open_stored(tx, conversation.id))
+                    held = messages.messages_in(checkpoint.open_stored(tx, conversation.id))
                     counts[conversation.channel, "copies"] += sum(
                         messages.attached(m) in sources for m in held
                     )
