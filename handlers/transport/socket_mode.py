@@ -125,8 +125,10 @@ class Connection:
     async def start(self) -> None:
         self._listen_to(await first_socket(self._client, self._app_token))
         self._watcher = asyncio.create_task(self._stay_connected())
+        self._watcher.add_done_callback(_log_crash)
+        # Wait for the first pong, so that /healthz passes as soon as the bot has started.
         deadline = time.monotonic() + ACK_SECONDS
-        while not self.alive() and time.monotonic() < deadline:  # noqa: ASYNC110 (no callback for a pong)
+        while not self.alive() and time.monotonic() < deadline:  # noqa: ASYNC110
             await asyncio.sleep(0.005)
 
     async def stop(self) -> None:
@@ -195,6 +197,11 @@ class Connection:
         except Exception:
             metrics.ERRORS.labels("socket").inc()
             log.exception("could not handle a frame from Slack")
+
+
+def _log_crash(task: asyncio.Task[None]) -> None:
+    if not task.cancelled():
+        log.error("stopped replacing lost sockets", exc_info=task.exception())
 
 
 def _ack(request: SocketModeRequest, response: BoltResponse) -> SocketModeResponse:
