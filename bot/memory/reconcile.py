@@ -152,7 +152,7 @@ class Reconciler:
             self._progress = _Progress(gap)
 
     async def _compare(self, needs: Needs, most: int | None = None) -> _Result:
-        """Begins at most `most` more listings. Those that agree are not repeated, so a later call gets further."""
+        """Begins about `most` listings. Those that agree are not repeated, so a later call gets further."""
         if not needs.conversations:
             return "agreed"
         self._start_over_after(needs.gap)
