@@ -20,20 +20,20 @@ from storage.transaction import Tx
 WRITE_LOCK = 0x77697065  # "wipe"; advisory locks are per database
 FROZEN_SECONDS = 5
 
-# An ack must mean durable, so a server that is tuned to commit lazily is overruled. A stricter one is not.
+# Slack gets its ack after the commit, so that must be durable. Only `synchronous_commit = off` is overruled.
 SESSION = f"""
     SET idle_in_transaction_session_timeout = '{FROZEN_SECONDS}s';
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
 """
 BEGIN_READ = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-# A writer keeps no snapshot, since that would date from before its wait for the lock.
+# READ COMMITTED, since a snapshot would be taken before the wait for the lock and miss the previous writer.
 BEGIN_WRITE = f"""
     BEGIN ISOLATION LEVEL READ COMMITTED;
     SET LOCAL lock_timeout = '2s';
     SELECT pg_advisory_xact_lock({WRITE_LOCK});
     SET LOCAL lock_timeout TO DEFAULT
 """
-# The server's own timeout ends only idle sessions, and one that froze in mid-statement counts as active.
+# Frees the lock of a replica that froze in mid-statement, which the server's idle timeout does not cover.
 END_FROZEN_WRITER = f"""
     SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
     WHERE locktype = 'advisory' AND objid = {WRITE_LOCK} AND granted AND datname = current_database()
@@ -68,8 +68,7 @@ class PostgresDatabase(Database):
         except (*FAILURES, UnicodeError) as error:
             raise connecting.refusal(error) from None
         try:
-            with self.transaction(write=True) as tx:
-                tables.migrate(tx)
+            self._migrate()
         except (StorageFailure, SetupError) as error:
             self.close()
             if isinstance(error, SetupError):
@@ -87,7 +86,7 @@ class PostgresDatabase(Database):
                 yield Tx(self._connection, self._saver)
         except FAILURES as error:
             kind = ConnectionLost if self._raw.closed else StorageFailure
-            self.close()  # a server that has turned into a standby is left this way too
+            self.close()  # always reconnect, since the server may have become a read-only standby
             raise kind(connecting.reason(error)) from None
 
     def scrub(self) -> bool:
@@ -95,6 +94,14 @@ class PostgresDatabase(Database):
 
     def close(self) -> None:
         self._connection.invalidate()
+
+    def _migrate(self) -> None:
+        with self.transaction(write=True) as tx:
+            tables.migrate(tx)
+        while True:
+            with self.transaction(write=True) as tx:
+                if not tables.apply_next_queue_migration(tx):
+                    return
 
     def _dial(self) -> psycopg.Connection[Any]:
         self._raw = psycopg.connect(**self.parameters, autocommit=True)
@@ -108,7 +115,7 @@ class PostgresDatabase(Database):
         self._saver = tables.SaverInTransaction(self._raw, serde=strict)
 
     def _begin(self, *, write: bool) -> None:
-        """A connection that died while it was idle is replaced unnoticed: nothing has run on it yet."""
+        """Reconnects if the connection died while idle, which is safe since nothing has run on it yet."""
         with suppress(psycopg.OperationalError):
             return self._send_begin(write=write)
         self.close()

@@ -1,9 +1,9 @@
 import pytest
 
-from tests.upgrade.released import STORES, ReleasedStore
+from tests.upgrade.released import STORES, ReleasedStore, label
 
 
-@pytest.fixture(params=STORES, ids=lambda source: f"{source.parent.name}-{source.name}")
+@pytest.fixture(params=STORES, ids=label)
 def source(request):
     return request.param
 

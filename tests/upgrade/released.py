@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 from unittest.mock import patch
 
+import pytest
 from click.testing import CliRunner
 
 from handlers.cli.main import main
@@ -20,6 +21,15 @@ MCP_SERVER = Path(__file__).parents[1] / "crashes" / "recording_server.py"
 DECADES = 10**9  # seconds
 
 
+def label(source):
+    return f"{source.parent.name}-{source.name}"
+
+
+def only_on(kind):
+    """Limits a test to the stores of one database."""
+    return pytest.mark.parametrize("source", [store for store in STORES if store.name == kind], ids=label)
+
+
 class ReleasedStore:
     def __init__(self, source, world, scratch):
         self.source, self.world, self.scratch = source, world, scratch
@@ -27,7 +37,7 @@ class ReleasedStore:
         self.words, self.facts, self.exports = expected["words"], expected["facts"], expected["exports"]
         self._messages = expected["messages"]
         self._load_slack()
-        self.load_store()
+        self._load_store()
 
     def _load_slack(self):
         slack = self.world.slack
@@ -46,7 +56,7 @@ class ReleasedStore:
             slack.add_message(Message(**fields | {"files": files}))
         slack.statuses |= {(channel, thread): status for channel, thread, status in state["statuses"]}
 
-    def load_store(self):
+    def _load_store(self):
         if database := self.world.database:
             database.client("psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", f"--file={self.source}/dump.sql")
             return
@@ -75,9 +85,10 @@ class ReleasedStore:
         assert result.exit_code == 0, result.output
         return json.loads(result.stdout)
 
-    async def assert_whole(self):
-        """Every export is what the release itself gave."""
-        for selection, expected in self.exports.items():
+    async def assert_whole(self, *selections):
+        """These exports, or all, are what the release itself gave."""
+        for selection in selections or self.exports:
+            expected = self.exports[selection]
             assert _without_new_fields(await self.export(selection), expected) == expected, selection
 
     def message(self, name):
