@@ -18,6 +18,7 @@ def _config(connection: Connection) -> Config:
 
 
 def is_current(connection: Connection) -> bool:
+    """Raises SetupError for a schema that this version does not know."""
     scripts = ScriptDirectory.from_config(_config(connection))
     found = MigrationContext.configure(connection).get_current_revision()
     if found is not None and found not in {script.revision for script in scripts.walk_revisions()}:
@@ -29,4 +30,5 @@ def is_current(connection: Connection) -> bool:
 
 
 def upgrade(connection: Connection) -> None:
+    """Runs inside the caller's transaction, so all pending revisions are applied or none is."""
     command.upgrade(_config(connection), "head")

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -39,6 +39,18 @@ class _SaverInTransaction(SqliteSaver):
     def cursor(self, transaction: bool = True) -> Iterator[sqlite3.Cursor]:
         with closing(self.conn.cursor()) as cursor:
             yield cursor
+
+
+@contextmanager
+def _commits_refused(connection: sqlite3.Connection) -> Iterator[None]:
+    """A migration that committed part of its work, as `executescript` does, could not survive a kill."""
+    connection.set_authorizer(
+        lambda action, *_: sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_TRANSACTION else sqlite3.SQLITE_OK
+    )
+    try:
+        yield
+    finally:
+        connection.set_authorizer(None)
 
 
 class SqliteDatabase(Database):
@@ -82,10 +94,15 @@ class SqliteDatabase(Database):
         self._saver = _SaverInTransaction(self._raw, serde=ErasableSerializer())
         with self.transaction(write=False) as tx:
             current = migrations.is_current(tx.connection)
-        if not current:
-            with lock, self.transaction(write=True) as tx:  # never under a running bot
-                migrations.upgrade(tx.connection)
-        self._saver.setup()
+        with nullcontext() if current else lock:  # never migrate under a running bot
+            self._saver.setup()  # first, since our migrations may rewrite checkpoints
+            if not current:
+                with self.transaction(write=True) as tx, _commits_refused(self._raw):
+                    migrations.upgrade(tx.connection)
+        # A migration leaves old pages in the files. The last process may have been killed before it got
+        # here, so every open scrubs. If a reader or a full disk prevents that, the next erasure does it.
+        with suppress(StorageFailure):
+            self.scrub()
 
     @contextmanager
     def transaction(self, *, write: bool) -> Iterator[Tx]:
