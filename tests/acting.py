@@ -87,6 +87,12 @@ async def home(world, user):
     return await slack.until(lambda: slack.home(user))
 
 
+async def open_home_dialog(world, user=BEN):
+    """The dialog behind the Home tab's Forget me."""
+    await world.slack.click(user, await home(world, user), "forget_me")
+    return await world.slack.until(lambda: world.slack.modal(user))
+
+
 def _new_private(slack, user, seen):
     """Receipts of earlier erasures may arrive at any time."""
     return next((p for p in slack.privates(user)[seen:] if not p.text.startswith("Erased")), None)

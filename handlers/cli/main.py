@@ -167,13 +167,18 @@ def forget(user: str | None, channel: str | None, message: str | None, dry_run: 
     chosen, settings = select(user, channel, message), _settings()
     from handlers.cli import maintenance
 
-    counts = _complete(maintenance.preview(settings, chosen))
-    click.echo(f"Forgetting {chosen} {'would erase' if dry_run else 'erases'} {counts}.")
-    if dry_run:
-        return
-    if not yes:
-        click.confirm("The bot will never read it again, and this cannot be undone. Go on?", abort=True)
-    click.echo(_complete(maintenance.forget(settings, chosen)))
+    while True:
+        counts = _complete(maintenance.preview(settings, chosen))
+        verb = "would erase" if dry_run else "erases"
+        click.echo(f"Forgetting {chosen} {verb} {maintenance.described(counts)}.")
+        if dry_run:
+            return
+        if not yes:
+            click.confirm("The bot will never read it again, and this cannot be undone. Go on?", abort=True)
+        if receipt := _complete(maintenance.forget(settings, chosen, shown=None if yes else counts)):
+            click.echo(receipt)
+            return
+        click.echo("That would now erase more than was shown, so nothing was erased.")
 
 
 @main.command()

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
 from typing import Any
 
-from bot.forgetting import forget as forgetting
+from bot.forgetting import requests
 from bot.forgetting.changeset import Cause
 from bot.forgetting.finish import finish_erasures
+from bot.forgetting.forget import Target
 from bot.memory.reader import export_for_operator
 from bot.settings import Settings
 from handlers.cli.selection import Selection
@@ -37,13 +38,11 @@ def _existing_store(settings: Settings) -> AbstractAsyncContextManager[Store]:
     return open_store(settings.data_dir, database_url(settings), owner=False)
 
 
-def _target(chosen: Selection) -> forgetting.Target:
+def _target(chosen: Selection) -> Target:
     channel = chosen.channel or ANYWHERE
     if chosen.ts:
-        return forgetting.Target([Ban("message", channel, chosen.ts)])
-    return forgetting.Target(
-        [Ban("author", channel, chosen.user) if chosen.user else Ban("channel", channel)]
-    )
+        return Target([Ban("message", channel, chosen.ts)])
+    return Target([Ban("author", channel, chosen.user) if chosen.user else Ban("channel", channel)])
 
 
 async def exported(settings: Settings, chosen: Selection) -> dict[str, Any]:
@@ -53,25 +52,35 @@ async def exported(settings: Settings, chosen: Selection) -> dict[str, Any]:
 
 def contents_of(document: Mapping[str, Any]) -> str:
     counts = Counter(f"{message['kind']}s" for message in document["messages"])
-    return _in_words({**counts, "notes": len(document["notes"])})
+    return described({**counts, "notes": len(document["notes"])})
 
 
-async def preview(settings: Settings, chosen: Selection) -> str:
+async def preview(settings: Settings, chosen: Selection) -> Counter[str]:
     async with _existing_store(settings) as store:
-        return _in_words(await store.write(forgetting.preview, _target(chosen)))
+        return await store.write(requests.preview, requests.forgetting(_target(chosen)), _cause(chosen))
 
 
-async def forget(settings: Settings, chosen: Selection) -> str:
-    """Returns the receipt, once the scrub is over."""
-    cause = Cause("operator", chosen.channel or ANYWHERE, "command line")
+async def forget(settings: Settings, chosen: Selection, shown: Mapping[str, int] | None) -> str | None:
+    """Returns the receipt, once the scrub is over.
+
+    If that would take more than `shown`, it erases nothing and returns None.
+    """
+    erase = requests.forgetting(_target(chosen))
     async with _existing_store(settings) as store:
-        outcome = await store.write(forgetting.forget, _target(chosen), cause)
+        try:
+            counts = await store.write(requests.carry_out, erase, _cause(chosen), shown)
+        except requests.CountsGrew:
+            return None
         damaged = await finish_erasures(store)
         where = LEFT_THE_FILES if store.database.scrubs_files else LEFT_THE_ROWS
         if damaged and chosen.channel in (None, *damaged):
             where = MET_DAMAGE
-    return f"Erased {_in_words(outcome.counts)}. {where}\n{OUT_OF_REACH}"
+    return f"Erased {described(counts)}. {where}\n{OUT_OF_REACH}"
 
 
-def _in_words(counts: Mapping[str, int]) -> str:
+def _cause(chosen: Selection) -> Cause:
+    return Cause("operator", chosen.channel or ANYWHERE, "command line")
+
+
+def described(counts: Mapping[str, int]) -> str:
     return in_words(counts) or "nothing"

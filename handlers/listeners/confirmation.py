@@ -1,5 +1,6 @@
 """Shows what a request would erase, and erases it when its red button is pressed."""
 
+import hashlib
 import time
 from collections import Counter
 from collections.abc import Mapping
@@ -11,11 +12,20 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from bot.forgetting import requests
 from bot.forgetting.changeset import Cause
-from bot.forgetting.requests import ForgetAll, ForgetMe, ForgetNamed, RemoveNote, Request, StripTools, Trim
+from bot.forgetting.requests import (
+    CountsGrew,
+    ForgetAll,
+    ForgetMe,
+    ForgetNamed,
+    RemoveNote,
+    Request,
+    StripTools,
+    Trim,
+)
 from bot.permissions import Permissions
 from bot.settings import Settings
 from handlers.listeners.interaction import Interaction, Interactions, Json, Refusal, before_the_ack
-from handlers.listeners.wording import counted, in_words, listed, newest
+from handlers.listeners.wording import COUNTS_GREW, counted, in_words, listed, newest
 from handlers.slack import blocks
 from storage.store import Store
 
@@ -33,6 +43,7 @@ class _Offer(BaseModel, populate_by_name=True):
 
     request: Request = Field(alias="removal")
     shown_at: float
+    counts: dict[str, int] | None = None  # missing from the buttons of earlier versions
 
 
 @dataclass(frozen=True)
@@ -65,13 +76,13 @@ class Confirmation:
 
     async def count(self, interaction: Interaction, request: Request) -> Counter[str]:
         """What the request would erase now."""
-        user, channel = interaction.user, interaction.channel
-        return await self.store.write(requests.preview, request, user, channel, self.settings)
+        erase = partial(request.run, settings=self.settings)
+        return await self.store.write(requests.preview, erase, _cause(interaction, request))
 
     async def ask(self, interaction: Interaction, request: Request, *, again: str = "") -> None:
         """`again` says why the person is asked again. The new question then replaces the old one."""
         counts = await self.count(interaction, request)
-        value = _Offer(request=request, shown_at=time.time()).model_dump_json(by_alias=True)
+        value = _Offer(request=request, shown_at=time.time(), counts=counts).model_dump_json(by_alias=True)
         label = "Trim" if isinstance(request, Trim) else "Erase"
         await interaction.tell(
             f"{again}\n{question(request, counts)}".lstrip(),
@@ -81,11 +92,12 @@ class Confirmation:
             replace=bool(again),
         )
 
-    async def carry_out(self, interaction: Interaction, request: Request) -> None:
-        """Returns once the erasure is committed. The receipt is sent later, after the scrub."""
-        user, channel = interaction.user, interaction.channel
-        cause = Cause(user, channel, request.reason, {"user": user, "channel": channel})
-        await self.store.write(request.run, cause, self.settings)
+    async def carry_out(
+        self, interaction: Interaction, request: Request, shown: Mapping[str, int] | None, offer_id: str
+    ) -> None:
+        """Returns once the erasure is committed, or raises CountsGrew. The receipt follows the scrub."""
+        erase = partial(request.run, settings=self.settings)
+        await self.store.write(requests.carry_out_once, erase, _cause(interaction, request), shown, offer_id)
 
     async def _ask_to_remove(self, interaction: Interaction, request: RemoveNote) -> None:
         await self._require_right(interaction, request)
@@ -98,8 +110,14 @@ class Confirmation:
         if time.time() - offer.shown_at > FRESH_SECONDS:
             interaction.later(partial(self.ask, interaction, offer.request, again=STALE))
             return
-        await self.carry_out(interaction, offer.request)
-        interaction.tell_later(_confirmed(offer.request), replace=True)
+        # The value includes the time at which it was shown, so no two of a person's buttons share it.
+        offer_id = hashlib.sha256(f"{interaction.user} {interaction.channel} {value}".encode()).hexdigest()
+        try:
+            await self.carry_out(interaction, offer.request, offer.counts, offer_id)
+        except CountsGrew:
+            interaction.later(partial(self.ask, interaction, offer.request, again=COUNTS_GREW))
+        else:
+            interaction.tell_later(_confirmed(offer.request), replace=True)
 
     async def _require_right(self, interaction: Interaction, request: Request) -> None:
         user, channel = interaction.user, interaction.channel
@@ -108,6 +126,11 @@ class Confirmation:
                 raise Refusal(_NOTE_REFUSALS[refusal])
         elif await self.permissions.refusal_to(request.action, user, channel):
             raise Refusal("Only a workspace admin can confirm this. Nothing was changed.")
+
+
+def _cause(interaction: Interaction, request: Request) -> Cause:
+    user, channel = interaction.user, interaction.channel
+    return Cause(user, channel, request.reason, {"user": user, "channel": channel})
 
 
 def question(request: Request, counts: Mapping[str, int]) -> str:

@@ -3,20 +3,28 @@
 from dataclasses import dataclass
 from functools import partial
 
+from pydantic import BaseModel
 from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.forgetting.requests import ForgetMe
+from bot.forgetting.requests import CountsGrew, ForgetMe
 from handlers.listeners.confirmation import Confirmation, question
 from handlers.listeners.exports import Exports
 from handlers.listeners.greetings import Greetings
 from handlers.listeners.home_view import HomeView
 from handlers.listeners.interaction import Interaction, Interactions, Json
+from handlers.listeners.wording import COUNTS_GREW
 from handlers.slack import blocks
 from handlers.slack.client import call
 
 DIALOG = "forget_me"
 CONFIRMED = "Confirmed. Your receipt comes in the Messages tab."
+
+
+class _Metadata(BaseModel):
+    """Travels through Slack with the dialog. A dialog that an earlier version opened has none."""
+
+    counts: dict[str, int] | None = None
 
 
 @dataclass(frozen=True)
@@ -45,10 +53,17 @@ class Home:
             await ack()
 
         async def submitted(ack: AsyncAck, body: Json) -> None:
+            metadata = _Metadata.model_validate_json(body["view"].get("private_metadata") or "{}")
             interaction = interactions.of(body)
-            await self.confirmation.carry_out(interaction, ForgetMe())
-            background.start(self.view.publish(interaction, CONFIRMED))
-            await ack()
+            try:
+                await self.confirmation.carry_out(
+                    interaction, ForgetMe(), metadata.counts, body["view"]["id"]
+                )
+            except CountsGrew:
+                await ack(response_action="update", view=await self._dialog(interaction, again=True))
+            else:
+                background.start(self.view.publish(interaction, CONFIRMED))
+                await ack()
 
         app.event("app_home_opened")(opened)
         app.action("export_me")(pressed)
@@ -59,7 +74,15 @@ class Home:
         await self.view.publish(interaction, f"{await self.exports.send(interaction)} See the Messages tab.")
 
     async def _ask_to_forget(self, interaction: Interaction, trigger_id: str) -> None:
+        await call(self.client.views_open(trigger_id=trigger_id, view=await self._dialog(interaction)))
+
+    async def _dialog(self, interaction: Interaction, *, again: bool = False) -> Json:
         counts = await self.confirmation.count(interaction, ForgetMe())
-        asked = blocks.section(question(ForgetMe(), counts))
-        dialog = blocks.dialog("Forget me", asked, submit="Erase", callback_id=DIALOG)
-        await call(self.client.views_open(trigger_id=trigger_id, view=dialog))
+        return blocks.dialog(
+            "Forget me",
+            *([blocks.section(f"*{COUNTS_GREW}*")] if again else []),
+            blocks.section(question(ForgetMe(), counts)),
+            submit="Erase",
+            callback_id=DIALOG,
+            metadata=_Metadata(counts=counts).model_dump_json(),
+        )

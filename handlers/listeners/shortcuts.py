@@ -1,30 +1,23 @@
 """Forget this message and Forget this thread: a dialog with the counts, then the erasure."""
 
 import asyncio
-from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal
 
-from pydantic import BaseModel
 from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.forgetting import forget
+from bot.forgetting import requests
 from bot.forgetting.changeset import Cause
-from bot.forgetting.forget import Target
 from bot.permissions import Permissions
 from bot.ports import SlackFailure, SlackReader
 from handlers.listeners.interaction import Interaction, Interactions, Json, Refusal, before_the_ack
-from handlers.listeners.wording import counted, in_words
-from handlers.slack import blocks
+from handlers.listeners.shortcut_dialog import DIALOG, Choices, Counts, Subject, dialog
 from handlers.slack.client import call
 from handlers.slack.posts import read_post
 from storage.store import Store
-from storage.tables.bans import Ban
 
-DIALOG = "forget"
 PREVIEW_SECONDS = 1  # a dialog must open within three seconds of the press
 
 NOT_YOUR_MESSAGE = (
@@ -37,24 +30,6 @@ NOT_YOUR_THREAD = (
 )
 UNREADABLE_THREAD = "I cannot read this thread, so I cannot tell that it is yours alone."
 TOO_SLOW = "I could not open the dialog in time, so nothing was forgotten. Please use the shortcut again."
-
-
-class Subject(BaseModel):
-    """What the dialog is about. It travels through Slack with the dialog, and holds no text."""
-
-    scope: Literal["message", "thread"]
-    channel: str
-    ts: str
-    root: str
-    author: str
-
-    @property
-    def title(self) -> str:
-        return f"Forget this {self.scope}"
-
-    def target(self, *, narrow: bool = False, text: str = "") -> Target:
-        ban = Ban(self.scope, self.channel, self.ts if self.scope == "message" else self.root)
-        return Target([ban], narrow=narrow, text=text)
 
 
 @dataclass(frozen=True)
@@ -75,11 +50,11 @@ class Shortcuts:
             subject = Subject.model_validate_json(body["view"]["private_metadata"])
             interaction = replace(interactions.of(body), channel=subject.channel)
             try:
-                await self._forget(interaction, subject, body["view"]["state"]["values"])
+                again = await self._forget(interaction, subject, body["view"])
             except Refusal as refusal:
                 await ack(response_action="errors", errors={"rule": str(refusal).replace("*", "")})
             else:
-                await ack()
+                await (ack(response_action="update", view=again) if again else ack())
 
         app.shortcut("forget_message")(pressed)
         app.shortcut("forget_thread")(pressed)
@@ -98,22 +73,16 @@ class Shortcuts:
         post = read_post(message, interaction.channel, self.slack.bot_user, self.bot_id)
         text = post.text if post else ""
         if subject.scope == "thread":
-            with suppress(TimeoutError, SlackFailure):
-                text = await asyncio.wait_for(self._text_in_slack(subject), PREVIEW_SECONDS)
-        full, narrow = await asyncio.gather(
-            self.store.write(forget.preview, subject.target()),
-            self.store.write(forget.preview, subject.target(narrow=True, text=text)),
-        )
+            text = await self._text_for_preview(subject) or text
+        view = dialog(subject, await self._count(interaction, subject, text))
         try:
-            await call(
-                self.client.views_open(trigger_id=body["trigger_id"], view=_dialog(subject, full, narrow))
-            )
+            await call(self.client.views_open(trigger_id=body["trigger_id"], view=view))
         except SlackFailure:
             raise Refusal(TOO_SLOW) from None
 
-    async def _forget(self, interaction: Interaction, subject: Subject, values: Json) -> None:
-        narrow = values["rule"]["rule"]["selected_option"]["value"] == "narrow"
-        withdraw = bool(values["withdraw"]["withdraw"].get("selected_options"))
+    async def _forget(self, interaction: Interaction, subject: Subject, view: Json) -> Json | None:
+        """Erases. If that would take more than the dialog showed, it returns a new dialog instead."""
+        narrow, withdraw = choices = Choices.of(view)
         async with before_the_ack():
             await self._require_right(interaction, subject)
             text = await self._text_in_slack(subject) if narrow else ""
@@ -122,7 +91,22 @@ class Shortcuts:
         receipt_to = {"user": interaction.user, "channel": interaction.channel, "thread": thread}
         reason = f"forget {subject.scope}" + " (narrow)" * narrow
         cause = Cause(interaction.user, interaction.channel, reason, receipt_to, withdraw)
-        await self.store.write(forget.forget, subject.target(narrow=narrow, text=text), cause)
+        erase = requests.forgetting(subject.target(narrow=narrow, text=text))
+        shown = subject.counts.shown_for(choices) if subject.counts else None
+        try:
+            await self.store.write(requests.carry_out_once, erase, cause, shown, view["id"])
+        except requests.CountsGrew:
+            text = text if narrow else await self._text_for_preview(subject)
+            return dialog(subject, await self._count(interaction, subject, text), choices)
+        return None
+
+    async def _count(self, interaction: Interaction, subject: Subject, text: str) -> Counts:
+        cause = Cause(interaction.user, interaction.channel, "preview")
+        targets = (subject.target(), subject.target(narrow=True, text=text))
+        full, narrow = await asyncio.gather(
+            *(self.store.write(requests.preview, requests.forgetting(target), cause) for target in targets)
+        )
+        return Counts(full=full, narrow=narrow)
 
     async def _require_right(self, interaction: Interaction, subject: Subject) -> None:
         user, channel = interaction.user, subject.channel
@@ -131,6 +115,12 @@ class Shortcuts:
                 raise Refusal(NOT_YOUR_MESSAGE)
         elif refusal := await self.permissions.refusal_to_forget_thread(user, channel, subject.root):
             raise Refusal(UNREADABLE_THREAD if refusal == "unreadable" else NOT_YOUR_THREAD)
+
+    async def _text_for_preview(self, subject: Subject) -> str:
+        """Empty if Slack is slow or fails, since the dialog cannot wait."""
+        with suppress(TimeoutError, SlackFailure):
+            return await asyncio.wait_for(self._text_in_slack(subject), PREVIEW_SECONDS)
+        return ""
 
     async def _text_in_slack(self, subject: Subject) -> str:
         """The narrow rule needs the text, which memory lacks for a trimmed or unstored message."""
@@ -144,38 +134,3 @@ class Shortcuts:
                 return ""
             raise
         return post.text if post else ""
-
-
-def _dialog(subject: Subject, full: Counter[str], narrow: Counter[str]) -> Json:
-    if erased := in_words(full):
-        effect = (
-            f"This erases *{erased}* from my memory, including every answer that I wrote after reading "
-            f"the {subject.scope}. It cannot be undone."
-        )
-    else:
-        effect = f"My memory holds nothing of this {subject.scope}. Forgetting it keeps me from reading it."
-    replies = f"{counted(full['replies'], 'reply', 'replies')} at most. People's messages stay."
-    return blocks.dialog(
-        subject.title,
-        blocks.section(effect),
-        blocks.choice(
-            "What should go with it?",
-            "rule",
-            blocks.option("Everything that came from it (safest)", "full", _goes(full)),
-            blocks.option("Only its own answer, and answers that quote it", "narrow", _goes(narrow)),
-        ),
-        blocks.context("The second choice can leave an answer that says the same in other words."),
-        blocks.checkbox(
-            "In Slack",
-            "withdraw",
-            blocks.option("Also delete Wipeboard's affected replies", "withdraw", replies),
-        ),
-        blocks.context(f"The {subject.scope} itself stays in Slack until it is deleted there."),
-        submit="Forget",
-        callback_id=DIALOG,
-        metadata=subject.model_dump_json(),
-    )
-
-
-def _goes(counts: Counter[str]) -> str:
-    return f"Erases {in_words(counts) or 'nothing'}"

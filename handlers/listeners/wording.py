@@ -11,6 +11,7 @@ ANSWERING = {
     "mentions": "only messages that mention me",
     "all": "every message that does not mention someone else",
 }
+COUNTS_GREW = "This would now erase more than I showed you, so I erased nothing and counted again."
 
 _NOUNS = {
     "questions": ("question", "questions"),

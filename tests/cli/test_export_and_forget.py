@@ -5,6 +5,7 @@ import json
 import stat
 from pathlib import Path
 
+import click
 import pytest
 
 from handlers.cli.selection import Selection, select
@@ -84,6 +85,25 @@ async def test_forget_asks_first_and_leaves_an_audit_row(world, cli):
     (row,) = await world.bot.store.read(audit.newest, GENERAL, 9)
     assert (row.actor, row.reason, row.counts) == ("operator", "command line", {"questions": 1, "answers": 1})
     assert "Erased nothing." in (await cli("forget", "--user", BEN, "--yes")).stdout
+
+
+async def test_forget_asks_again_if_it_would_now_erase_more(world, cli, monkeypatch):
+    secret, loop, confirm = marker(), asyncio.get_running_loop(), click.confirm
+    await world.ask(secret)
+
+    def ask_more_while_the_prompt_waits(*args, **options):
+        monkeypatch.setattr(click, "confirm", confirm)
+        asyncio.run_coroutine_threadsafe(world.ask("more"), loop).result()
+        return confirm(*args, **options)
+
+    monkeypatch.setattr(click, "confirm", ask_more_while_the_prompt_waits)
+    declined = await cli("forget", "--user", BEN, typed="y\nn\n")
+    assert "nothing was erased" in declined.stdout and "erases 2 questions and 2 answers." in declined.stdout
+    assert declined.exit_code == 1 and world.on_disk(secret)
+
+    monkeypatch.setattr(click, "confirm", ask_more_while_the_prompt_waits)
+    assert "Erased 3 questions and 3 answers." in (await cli("forget", "--user", BEN, typed="y\ny\n")).stdout
+    assert not world.on_disk(secret)
 
 
 async def test_forget_needs_no_running_bot_and_no_keys(world, cli):
