@@ -130,7 +130,7 @@ class Confirmation:
 
 def _cause(interaction: Interaction, request: Request) -> Cause:
     user, channel = interaction.user, interaction.channel
-    return Cause(user, channel, request.reason, {"user": user, "channel": channel})
+    return Cause(user, channel, request.reason, {"user": user, "channel": channel}, at=interaction.at)
 
 
 def question(request: Request, counts: Mapping[str, int]) -> str:

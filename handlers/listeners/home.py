@@ -1,6 +1,6 @@
 """Opening the Home tab, its buttons, and the dialog behind Forget me."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from pydantic import BaseModel
@@ -8,6 +8,7 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.forgetting.requests import CountsGrew, ForgetMe
+from handlers.listeners.clock import Opened
 from handlers.listeners.confirmation import Confirmation, question
 from handlers.listeners.exports import Exports
 from handlers.listeners.greetings import Greetings
@@ -25,6 +26,7 @@ class _Metadata(BaseModel):
     """Travels through Slack with the dialog. A dialog that an earlier version opened has none."""
 
     counts: dict[str, int] | None = None
+    opened: Opened | None = None
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,8 @@ class Home:
 
         async def submitted(ack: AsyncAck, body: Json) -> None:
             metadata = _Metadata.model_validate_json(body["view"].get("private_metadata") or "{}")
-            interaction = interactions.of(body)
+            at = metadata.opened.now_by_slack() if metadata.opened else None
+            interaction = replace(interactions.of(body), at=at)
             try:
                 await self.confirmation.carry_out(
                     interaction, ForgetMe(), metadata.counts, body["view"]["id"]
@@ -77,6 +80,7 @@ class Home:
         await call(self.client.views_open(trigger_id=trigger_id, view=await self._dialog(interaction)))
 
     async def _dialog(self, interaction: Interaction, *, again: bool = False) -> Json:
+        opened = Opened.at(interaction.at)
         counts = await self.confirmation.count(interaction, ForgetMe())
         return blocks.dialog(
             "Forget me",
@@ -84,5 +88,5 @@ class Home:
             blocks.section(question(ForgetMe(), counts)),
             submit="Erase",
             callback_id=DIALOG,
-            metadata=_Metadata(counts=counts).model_dump_json(),
+            metadata=_Metadata(counts=counts, opened=opened).model_dump_json(),
         )

@@ -39,6 +39,7 @@ class Interaction:
     command: str  # the slash command's name
     response_url: str = ""
     thread: str = ""
+    at: float | None = None  # when the person acted, by Slack's clock, if that is known
     page: int | None = None  # the page of a list that an Older or Newer button asks for
 
     def typed(self, words: str) -> str:
@@ -105,12 +106,14 @@ class Interactions:
         if "command" in body:
             return make(body["user_id"], body["channel_id"], body["command"], body["response_url"])
         message = body.get("message") or {}
+        action_ts = (body.get("actions") or [body])[0].get("action_ts")  # a shortcut has it at the top
         return make(
             body["user"]["id"],
             (body.get("channel") or {}).get("id", ""),
             self.command,
             body.get("response_url", ""),
             message.get("thread_ts", "") if message.get("thread_ts") != message.get("ts") else "",
+            float(action_ts) if action_ts else None,
         )
 
     def in_home(self, user: str) -> Interaction:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, Self
 from pydantic import BaseModel
 
 from bot.forgetting.forget import Target
+from handlers.listeners.clock import Opened
 from handlers.listeners.interaction import Json
 from handlers.listeners.wording import COUNTS_GREW, counted, in_words
 from handlers.slack import blocks
@@ -46,7 +47,9 @@ class Subject(BaseModel):
     ts: str
     root: str
     author: str
-    counts: Counts | None = None  # missing from the dialogs of earlier versions
+    # The dialogs of earlier versions lack these two.
+    counts: Counts | None = None
+    opened: Opened | None = None
 
     def target(self, *, narrow: bool = False, text: str = "") -> Target:
         ban = Ban(self.scope, self.channel, self.ts if self.scope == "message" else self.root)

@@ -12,6 +12,7 @@ from bot.forgetting import requests
 from bot.forgetting.changeset import Cause
 from bot.permissions import Permissions
 from bot.ports import SlackFailure, SlackReader
+from handlers.listeners.clock import Opened
 from handlers.listeners.interaction import Interaction, Interactions, Json, Refusal, before_the_ack
 from handlers.listeners.shortcut_dialog import DIALOG, Choices, Counts, Subject, dialog
 from handlers.slack.client import call
@@ -48,7 +49,8 @@ class Shortcuts:
 
         async def submitted(ack: AsyncAck, body: Json) -> None:
             subject = Subject.model_validate_json(body["view"]["private_metadata"])
-            interaction = replace(interactions.of(body), channel=subject.channel)
+            at = subject.opened.now_by_slack() if subject.opened else None
+            interaction = replace(interactions.of(body), channel=subject.channel, at=at)
             try:
                 again = await self._forget(interaction, subject, body["view"])
             except Refusal as refusal:
@@ -68,6 +70,7 @@ class Shortcuts:
             ts=message["ts"],
             root=message.get("thread_ts") or message["ts"],
             author=message.get("user") or "",
+            opened=Opened.at(interaction.at),
         )
         await self._require_right(interaction, subject)
         post = read_post(message, interaction.channel, self.slack.bot_user, self.bot_id)
@@ -90,7 +93,7 @@ class Shortcuts:
         thread = subject.root if subject.root != subject.ts and not withdraw else ""
         receipt_to = {"user": interaction.user, "channel": interaction.channel, "thread": thread}
         reason = f"forget {subject.scope}" + " (narrow)" * narrow
-        cause = Cause(interaction.user, interaction.channel, reason, receipt_to, withdraw)
+        cause = Cause(interaction.user, interaction.channel, reason, receipt_to, withdraw, interaction.at)
         erase = requests.forgetting(subject.target(narrow=narrow, text=text))
         shown = subject.counts.shown_for(choices) if subject.counts else None
         try:
