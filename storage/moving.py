@@ -76,7 +76,7 @@ def _copy_all(old: Tx, new: Tx) -> dict[str, int]:
             checkpoints.replace(new, conversation.id, checkpoints.load(old, conversation.id))
             counts["checkpoints"] += 1
         except (Unreadable, DamageFound):
-            ledger.change(new, ledger.stored_in(new, conversation.id), state="trimmed")
+            ledger.change(new, ledger.in_conversation(new, conversation.id, "stored"), state="trimmed")
             counts[DAMAGED] = counts.get(DAMAGED, 0) + 1
     return counts
 

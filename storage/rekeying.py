@@ -35,7 +35,7 @@ def _merge(tx: Tx, early: str, *, into: str) -> None:
     turn = max(conversations.get(tx, each).turn for each in (early, into)) + 1
     conversations.change(tx, into, turn=turn)
     conversations.remove(tx, early)
-    ledger.change(tx, ledger.stored_in(tx, early), state="trimmed")
+    ledger.change(tx, ledger.in_conversation(tx, early, "stored"), state="trimmed")
     checkpoints.replace(tx, early, None)
     approvals.cancel(tx, approvals.unfinished(tx, early), Outcome.MEMORY_CHANGED)
     for table in schema.metadata.sorted_tables:

@@ -4,7 +4,6 @@ Each function is one transaction. From its commit on, nothing that it names can 
 `finish.py` then makes the text leave the files, after a crash too.
 """
 
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -73,12 +72,6 @@ def forget(tx: Tx, target: Target, cause: Cause) -> Erased:
     for place in PLACES:
         changes.count(place.forget(tx, forgotten))
     return changes.queue(cause)
-
-
-def preview(tx: Tx, target: Target) -> Counter[str]:
-    """What `forget` would erase. It needs a write transaction, and changes nothing."""
-    with tx.rehearsal() as trial:
-        return forget(trial, target, Cause("", "", "")).counts
 
 
 def forget_channel(tx: Tx, channel: str, lost_at: float, reason: str) -> None:

@@ -15,10 +15,9 @@ from bot.forgetting.forget import Target
 from bot.memory.filters import THE_BOT, Filters, matching, pinned
 from bot.permissions import Action
 from bot.settings import Settings
-from storage.tables import audit, channels, confirmations, conversations, ledger, notes
 from storage.sources import ANYWHERE
+from storage.tables import audit, channels, confirmations, conversations, ledger, notes
 from storage.tables.bans import Ban
-from storage.sources import Thread
 from storage.transaction import Tx
 
 Erase = Callable[[Tx, Cause], Erased]
@@ -162,15 +161,15 @@ def carry_out_once(
 
 
 def _erase_and_count(tx: Tx, erase: Erase, cause: Cause) -> Counter[str]:
-    running = [conversation.thread for conversation in conversations.running(tx)]
+    running = [conversation.id for conversation in conversations.running(tx)]
     waiting = _waiting(tx, running)
     counts = erase(tx, cause).counts
     unfinished = {(entry.channel, entry.ts) for entry in waiting - _waiting(tx, running)}
     return counts + Counter({UNFINISHED: len(unfinished)})
 
 
-def _waiting(tx: Tx, threads: Collection[Thread]) -> set[ledger.Entry]:
-    return {entry for thread in threads for entry in ledger.in_thread(tx, thread, "waiting")}
+def _waiting(tx: Tx, conversation_ids: Collection[str]) -> set[ledger.Entry]:
+    return {entry for each in conversation_ids for entry in ledger.in_conversation(tx, each, "waiting")}
 
 
 def _grew(shown: Counter[str], now: Counter[str], *, withdraw: bool) -> bool:

@@ -110,7 +110,7 @@ def _remove_given_up(tx: Tx, conversation: str) -> None:
 
 
 def _give_up(tx: Tx, conversation: str) -> None:
-    ledger.change(tx, ledger.stored_in(tx, conversation), state="trimmed")
+    ledger.change(tx, ledger.in_conversation(tx, conversation, "stored"), state="trimmed")
     conversations.change(tx, conversation, dirty=True)
     approvals.cancel(tx, approvals.unfinished(tx, conversation), Outcome.MEMORY_CHANGED)
 
@@ -126,7 +126,9 @@ def _apply(
 
 
 def _permitted(tx: Tx, conversation: str, messages: Sequence[BaseMessage]) -> list[BaseMessage]:
-    stored = {Unit(entry.ts, entry.kind): entry for entry in ledger.stored_in(tx, conversation)}
+    stored = {
+        Unit(entry.ts, entry.kind): entry for entry in ledger.in_conversation(tx, conversation, "stored")
+    }
     readable: set[tuple[str, ...]] = {()}  # what `attached` gives for a message that is no attachment
     if any(map(attached, messages)):
         # An edit removes the copies that it outdates by itself, so here no revision counts as old.

@@ -98,8 +98,8 @@ def in_thread(tx: Tx, thread: Thread) -> list[Entry]:
     return [Entry(*row) for row in rows.find(tx, messages, **thread.key)]
 
 
-def stored_in(tx: Tx, conversation: str) -> list[Entry]:
-    return [Entry(*row) for row in rows.find(tx, messages, conversation=conversation, state="stored")]
+def in_conversation(tx: Tx, conversation: str, state: State) -> list[Entry]:
+    return [Entry(*row) for row in rows.find(tx, messages, conversation=conversation, state=state)]
 
 
 def newest_in(tx: Tx, conversation: str, state: State, limit: int) -> list[Entry]:

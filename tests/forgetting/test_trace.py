@@ -4,7 +4,8 @@ import pytest
 from sqlalchemy import event
 
 from bot.forgetting.changeset import Cause
-from bot.forgetting.forget import Target, forget, preview
+from bot.forgetting.forget import Target, forget
+from bot.forgetting.requests import forgetting, preview
 from storage.sources import Source
 from storage.tables import conversations, ledger, reads, replies
 from storage.tables.bans import Ban
@@ -68,7 +69,9 @@ async def test_a_preview_counts_what_a_forget_erases_and_changes_nothing(world, 
     source = await use(world, leak_after("remember", quote=secret), secret)
     await world.ask("more", thread=source)
     await forward(world, source, RANDOM)
-    counts = await world.bot.store.write(preview, Target([Ban("message", GENERAL, source.ts)]))
+    counts = await world.bot.store.write(
+        preview, forgetting(Target([Ban("message", GENERAL, source.ts)])), Cause(ADA, GENERAL, "test")
+    )
     assert counts == {"questions": 1, "answers": 3, "notes": 1, "copies": 1, "replies": 3}
     await world.idle()
     assert world.on_disk(secret)

@@ -84,9 +84,9 @@ async def test_the_sweep_leaves_the_calls_to_people(world, down):
     for root in roots[:14]:
         await world.ask("again", thread=root)
     world.slack.calls.clear()
-    await world.bot.downtime.sweep()
+    await world.bot.reconciler.sweep()
     assert len(listings(world)) == 3
-    await world.bot.downtime.sweep()
+    await world.bot.reconciler.sweep()
     assert len(listings(world)) == 10
 
 
@@ -98,10 +98,10 @@ async def test_a_lost_channel_is_tried_once_and_holds_up_no_other(world, down, s
         await world.slack.remove_bot(RANDOM, deliver=False)
         await world.slack.delete(question, deliver=False)
         world.slack.calls.clear()
-    await world.bot.downtime.sweep()
+    await world.bot.reconciler.sweep()
     await world.idle()
     assert not is_stored(world, secret)
-    await world.bot.downtime.sweep()
+    await world.bot.reconciler.sweep()
     assert len([call for call in listings(world) if call.args["channel"] == RANDOM]) == 1
 
 

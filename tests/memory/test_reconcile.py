@@ -21,7 +21,7 @@ from tests.world import ADA, BEN, CY, GENERAL, RANDOM, marker
 
 
 async def sweep(world):
-    await world.bot.downtime.sweep()
+    await world.bot.reconciler.sweep()
     await world.idle()
 
 

@@ -37,6 +37,9 @@ def upgrade() -> None:
     )
     op.execute("INSERT INTO gaps VALUES (1, 1, 0, 0)")
     op.create_table("confirmations", _key("id"), _column("at", sa.Double()))
+    if op.get_bind().dialect.name == "postgresql":
+        # The lanes have new names. A replica that still holds one under its old name loses it here.
+        op.execute("DELETE FROM procrastinate_jobs")
 
 
 def _engage_every_asked_thread() -> None:
