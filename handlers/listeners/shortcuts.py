@@ -18,6 +18,8 @@ from handlers.listeners.shortcut_dialog import DIALOG, Choices, Counts, Subject,
 from handlers.slack.client import call
 from handlers.slack.posts import read_post
 from storage.store import Store
+from storage.tables import inbox, replies
+from storage.transaction import Tx
 
 PREVIEW_SECONDS = 1  # a dialog must open within three seconds of the press
 
@@ -89,8 +91,10 @@ class Shortcuts:
         async with before_the_ack():
             await self._require_right(interaction, subject)
             text = await self._text_in_slack(subject) if narrow else ""
-        # Deleting our replies may empty the thread, and Slack shows no private message in an empty one.
-        thread = subject.root if subject.root != subject.ts and not withdraw else ""
+        # Slack shows no private message in an empty thread. Ours may be its only replies, and they are
+        # deleted if the person asks for that, or if they are still being written.
+        may_empty = withdraw or await self.store.read(_is_being_written, subject)
+        thread = subject.root if subject.root != subject.ts and not may_empty else ""
         receipt_to = {"user": interaction.user, "channel": interaction.channel, "thread": thread}
         reason = f"forget {subject.scope}" + " (narrow)" * narrow
         cause = Cause(interaction.user, interaction.channel, reason, receipt_to, withdraw, interaction.at)
@@ -137,3 +141,8 @@ class Shortcuts:
                 return ""
             raise
         return post.text if post else ""
+
+
+def _is_being_written(tx: Tx, subject: Subject) -> bool:
+    reply = replies.find(tx, subject.channel, subject.ts)
+    return reply is not None and inbox.find(tx, reply.job) is not None

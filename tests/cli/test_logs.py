@@ -53,7 +53,7 @@ def test_an_exception_is_logged_by_type_and_place(logger):
     line = TextFreeFormatter().format(record)
     assert secret not in line
     assert json.loads(line)["error"] == "ValueError"
-    assert json.loads(line)["stack"][0].startswith("operation/test_logs.py:")
+    assert json.loads(line)["stack"][0].startswith("cli/test_logs.py:")
 
 
 def test_crashes_and_warnings_are_reported_without_their_text():

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from playground.model import Call, Say
-from tests.acting import asks, command, confirm, confirmed, press
+from tests.acting import asks, command, confirm, confirmed, press, receipts
 from tests.world import ADA, BEN, CY, GENERAL, RANDOM, marker
 
 
@@ -129,7 +129,9 @@ async def test_last_means_those_that_were_counted_even_after_new_talk_and_a_doub
     await world.ask(later, user=CY)
     with world.slack.hold("response_url"):  # so that the card keeps its button
         await confirm(world, card)
-        assert (await confirm(world, card)).text.startswith("Erased nothing")
+        await confirm(world, card, wait=False)
+        await world.idle()
+    assert len(receipts(world, card.user)) == 1
     assert talk.on_disk == "q1 a1 q2 tool a2" and world.on_disk(later)
 
 

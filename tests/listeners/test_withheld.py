@@ -1,6 +1,6 @@
 """What people are told when the reader leaves out items that it could not check against Slack."""
 
-from bot.memory.reader import Notes, Reader
+from bot.memory.reader import ChannelNotes, Reader
 from tests.acting import command, press
 from tests.world import BEN
 
@@ -27,7 +27,7 @@ async def test_a_page_that_is_all_withheld_does_not_pass_for_empty_memory(world,
 
 async def test_notes_and_exports_say_how_much_was_withheld(world, monkeypatch):
     assert "left out" not in (await command(world, "export me", BEN)).text
-    withhold(monkeypatch, "notes", lambda _: Notes([], 1))
+    withhold(monkeypatch, "notes", lambda _: ChannelNotes([], 1))
     withhold(monkeypatch, "export_own", lambda data: data | {"withheld": 3})
     reply = await command(world, "notes")
     assert reply.text.startswith("I left out 1 note because") and "no notes" not in reply.text

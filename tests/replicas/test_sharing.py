@@ -98,7 +98,7 @@ async def test_the_queue_holds_ids_and_never_text(pair, channel):
     question, go = await half_answered(pair, pair.a, channel, secret)
     await pair.world.mention(f"again {secret}", thread=question)
     jobs = pair.database.sql("SELECT lock, args FROM procrastinate_jobs WHERE status = 'doing'")
-    assert jobs == [(f"{channel}:{question.ts}", {})]
+    assert jobs == [(f"{pair.slack.team_id}:{channel}:{question.ts}", {})]
     assert pair.database.tables_with(secret) == {"inbox"}
     go.set()
     await pair.idle()

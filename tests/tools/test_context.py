@@ -82,8 +82,8 @@ async def test_a_plugin_sees_no_memory_that_the_model_may_not(install):
 
 
 async def test_a_plugin_written_against_the_first_release_still_gets_its_links(install):
-    @tool(args_schema=create_model("Nothing"))
-    async def links(runtime: ToolRuntime[LinkContext]) -> str:
+    @tool(args_schema=create_model("Arguments", scheme=(str, "https")))
+    async def links(runtime: ToolRuntime[LinkContext], scheme: str = "") -> str:
         """List the links."""
         return " ".join(runtime.context.links)
 

@@ -191,8 +191,10 @@ def _rebuild(table: str, rows: str, *columns: sa.Column[Any], serial: bool = Fal
             f"INSERT INTO sqlite_sequence SELECT '{new}', seq FROM sqlite_sequence WHERE name = '{table}'"
         )
     elif serial:
-        old_ids, new_ids = (f"pg_get_serial_sequence('{name}', 'id')" for name in (table, new))
-        op.execute(f"SELECT setval({new_ids}, nextval({old_ids}), false)")
+        old_ids = connection.scalar(sa.text(f"SELECT pg_get_serial_sequence('{table}', 'id')"))
+        op.execute(
+            f"SELECT setval(pg_get_serial_sequence('{new}', 'id'), last_value, is_called) FROM {old_ids}"
+        )
     op.drop_table(table)
     op.rename_table(new, table)
 
