@@ -21,7 +21,7 @@ from bot.tools.toolbox import open_toolbox
 from handlers.app import build_app, identify
 from handlers.configuration import bot_token, database_url, require_ready
 from handlers.jobs import next_trim, scheduled_jobs
-from handlers.listeners.background import Background
+from handlers.listeners.after_ack import Background
 from handlers.listeners.receipts import send_receipt
 from handlers.listeners.services import register_listeners
 from handlers.slack.client import impatient, make_client

@@ -9,8 +9,8 @@ from langchain_core.messages import BaseMessage
 
 from bot.agent.messages import attached, shown_text, tool_uses
 from bot.memory import checkpoint
-from bot.memory.checked import Trust
 from bot.memory.filters import Filters, Match, Type, matching
+from bot.memory.trust import Trust
 from storage.tables import replies
 from storage.tables.ledger import Entry
 from storage.transaction import Tx

@@ -8,11 +8,11 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from bot.memory import export
-from bot.memory.checked import Trust, read_checked
 from bot.memory.filters import Filters
 from bot.memory.gate import TurnKey
 from bot.memory.history import HistoryPage, page_of_history
 from bot.memory.reconcile import Reconciler
+from bot.memory.trust import Trust, read_checked
 from bot.memory.turn_reader import TurnReader
 from bot.ports import SlackReader
 from storage.store import Store

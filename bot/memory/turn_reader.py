@@ -8,11 +8,11 @@ from typing import NamedTuple
 from bot.agent.messages import shown_text
 from bot.agent.prompt import BOT_NAME, MENTION
 from bot.memory import checkpoint, comparison, excerpts, gate, waiting
-from bot.memory.checked import Trust, read_checked
 from bot.memory.excerpts import Excerpt
 from bot.memory.gate import TurnKey
 from bot.memory.reconcile import Reconciler
 from bot.memory.search import search
+from bot.memory.trust import Trust, read_checked
 from bot.ports import FileRefused, Post, SharedFile, SlackFailure, SlackReader
 from storage.sources import Source
 from storage.store import Store

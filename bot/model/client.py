@@ -17,7 +17,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
-from bot.model.billing import Attempt, RecordingClient, record_attempts
+from bot.model.billable_requests import Attempt, RecordingClient, record_attempts
 from bot.model.errors import ModelFailure, explain, is_refusal
 from bot.model.response import Response, cut_calls
 from bot.settings import OPENAI_URL, Settings

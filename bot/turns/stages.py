@@ -12,7 +12,7 @@ from bot.tools.toolbox import Toolbox
 from bot.turns import notices, state
 from bot.turns.cancellation import RunningTurn
 from bot.turns.deliver import Delivery
-from bot.turns.leftovers import withdraw_earlier_runs
+from bot.turns.earlier_replies import withdraw_earlier_runs
 from bot.turns.model_requests import ModelRequests
 from bot.turns.plans import Deliver, Plan, Result, Resume, Think, Withdraw
 from bot.turns.retries import once_stored

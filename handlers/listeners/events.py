@@ -13,7 +13,7 @@ from bot.ports import Post, SlackReader
 from bot.settings import Settings
 from bot.turns import intake
 from handlers.slack.posts import read_post
-from storage.rekeying import rekey
+from storage.channel_id_change import rekey
 from storage.sources import ANYWHERE, Thread
 from storage.store import Store
 from storage.tables.bans import Ban

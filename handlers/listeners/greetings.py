@@ -14,7 +14,7 @@ from bot.ports import SlackFailure
 from bot.settings import Settings
 from bot.tools.toolbox import Toolbox
 from bot.turns.notices import CHANNEL_NOT_ALLOWED
-from handlers.listeners.background import Background
+from handlers.listeners.after_ack import Background
 from handlers.listeners.interaction import Json
 from handlers.listeners.wording import limits
 from handlers.slack.client import call

@@ -12,7 +12,7 @@ import aiohttp
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.ports import SlackFailure
-from handlers.listeners.background import Background
+from handlers.listeners.after_ack import Background
 from handlers.slack import blocks
 from handlers.slack.blocks import Block
 from handlers.slack.client import call

@@ -11,7 +11,7 @@ from bot.permissions import Permissions
 from bot.settings import Settings
 from bot.tools.toolbox import Toolbox
 from handlers.listeners import events
-from handlers.listeners.background import Background
+from handlers.listeners.after_ack import Background
 from handlers.listeners.buttons import Buttons
 from handlers.listeners.commands.audit import show_audit
 from handlers.listeners.commands.filters import FilterParser

@@ -9,10 +9,10 @@ from functools import partial
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from bot.permissions import Permissions
-from handlers.listeners.access import require
 from handlers.listeners.commands.arguments import first_word, quoted, unwrapped
 from handlers.listeners.commands.table import COMMANDS, Command
 from handlers.listeners.interaction import Interaction, Interactions, Json, Refusal
+from handlers.listeners.refusals import require
 
 Run = Callable[[Interaction, str], Awaitable[None]]  # the string is what was typed after the name
 

@@ -7,9 +7,9 @@ from bot.channels.policy import ANSWER_MODES, Policy, is_dm, policy_of
 from bot.forgetting.requests import choose
 from bot.permissions import Permissions
 from bot.settings import Settings
-from handlers.listeners.access import require
 from handlers.listeners.commands.arguments import folded, is_off, is_reset, number, quoted, unwrapped
 from handlers.listeners.interaction import Interaction, Refusal
+from handlers.listeners.refusals import require
 from handlers.listeners.wording import ANSWERING, listed
 from handlers.slack import blocks
 from handlers.slack.markup import decode
