@@ -204,9 +204,9 @@ def repair() -> None:
     settings = _settings()
     if database_url(settings):
         raise SetupError("This repairs SQLite files, and the data is in PostgreSQL. Restore a dump instead.")
-    from storage import moving
+    from storage.repair import rebuild
 
-    click.echo(f"Rebuilt. Conversations that lost their memory: {moving.repair(settings.data_dir)}.")
+    click.echo(f"Rebuilt. Conversations that lost their memory: {rebuild(settings.data_dir)}.")
 
 
 @main.command("move-to-postgres")

@@ -8,8 +8,9 @@ from sqlalchemy import select
 
 from handlers.cli.main import main
 from playground.model import Call, Say
+from storage.copying import TABLES
 from storage.errors import SetupError
-from storage.moving import TABLES, move_to_postgres
+from storage.moving import move_to_postgres
 from storage.opening import open_store
 from storage.tables import channels
 from tests.world import GENERAL, RANDOM, marker

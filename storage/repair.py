@@ -1,0 +1,32 @@
+"""Leaves damaged pages behind, which SQLite can neither read nor delete."""
+
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+from storage.copying import DAMAGED, copy_all
+from storage.errors import SetupError, StorageFailure
+from storage.opening import require_store
+from storage.sqlite.database import SqliteDatabase
+
+
+def rebuild(folder: Path) -> int:
+    """Replaces the file by a copy of all that can be read. Returns how many conversations that cost."""
+    require_store(folder, None)
+    with closing(SqliteDatabase(folder, owner=True)) as source:
+        scratch = source.path.with_name("repair")
+        shutil.rmtree(scratch, ignore_errors=True)  # left by a repair that was killed
+        try:
+            with closing(SqliteDatabase(scratch, owner=True)) as target:
+                with source.transaction(write=False) as old, target.transaction(write=True) as new:
+                    counts = copy_all(old, new)
+                if not (target.scrub() and source.scrub()):  # the old log must not be applied to the new file
+                    raise StorageFailure("another program is reading it")
+            target.path.replace(source.path)
+        except StorageFailure as failure:
+            raise SetupError(
+                f"The repair failed ({failure}), and changed nothing. Restore a backup."
+            ) from None
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+    return counts.get(DAMAGED, 0)
