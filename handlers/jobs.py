@@ -42,7 +42,7 @@ async def scheduled_jobs(
         yield scheduler
     finally:
         scheduler.shutdown()
-        await asyncio.sleep(0)  # it cancels its running jobs from the loop
+        await asyncio.sleep(0)  # lets the scheduler cancel its running jobs, which it does on the loop
 
 
 def next_trim(scheduler: AsyncIOScheduler) -> float | None:

@@ -52,7 +52,7 @@ def _copy(source: Path, target: Path) -> None:
         original.backup(copy)
         if copy.execute("PRAGMA quick_check").fetchone() != ("ok",):
             raise sqlite3.DatabaseError("the database is damaged")
-        # Slack has had its acks for what follows a backup, so no restore is an outage that its retries cover.
+        # Slack will not repeat the events since the backup, so a restore must never pass for a short outage.
         if "listening_at" in {column[1] for column in copy.execute("PRAGMA table_info(gaps)")}:
             copy.execute("UPDATE gaps SET listening_at = 0")
             copy.commit()

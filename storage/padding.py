@@ -32,7 +32,7 @@ def _padding(dialect: Dialect) -> bytes:
 
 
 class ErasableSerializer(JsonPlusSerializer):
-    """The same for checkpoints. It rebuilds messages and plain data, and no other class."""
+    """Pads checkpoints in the same way. When loading, it builds only messages and plain data."""
 
     def __init__(self) -> None:
         super().__init__(allowed_msgpack_modules=None)

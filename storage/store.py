@@ -97,7 +97,7 @@ class Store:
     async def write_regardless(
         self, function: Callable[Concatenate[Tx, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """Exempt from `only_while`, for a replaced replica that tidies up after itself."""
+        """Ignores `only_while`, so that a replica which has lost its lane can still record what it posted."""
         with self.only_while(lambda _: True):
             return await self.write(function, *args, **kwargs)
 
@@ -110,7 +110,7 @@ class Store:
             yield
         finally:
             _conditions.reset(token)
-            conditions.clear()  # tasks that the block started and left running are on their own
+            conditions.clear()  # a task that outlives the block is no longer bound by its condition
 
     async def scrub(self) -> None:
         """Returns once text removed so far has left the files, however long a reader delays that."""
@@ -146,9 +146,10 @@ class Store:
         try:
             tx, values = await self._on_thread(partial(self._run, batch))
         except Exception as error:
-            # Not after a lost connection: the commit may have gone through, and would be made twice.
+            # Each is retried alone, so that only the one at fault fails. After a lost connection none is,
+            # since the commit may have gone through.
             if len(batch) > 1 and not isinstance(error, ConnectionLost):
-                for work in batch:  # alone, so that only the one at fault fails
+                for work in batch:
                     await self._commit([work])
                 return
             for work in batch:

@@ -108,7 +108,8 @@ def build(messages: Sequence[BaseMessage], scene: Scene, budget: int, *, last_st
             break
         history[:0] = rendered
         room -= size
-    if last_step and current[-1].type == "tool":  # a model that is only denied its tools writes calls as text
+    # A model that loses its tools without being told so writes its calls as text.
+    if last_step and current[-1].type == "tool":
         current.append(HumanMessage(NO_CALLS_LEFT))
     if scene.images:
         current[0] = _with_images(current[0], scene.images)
@@ -126,7 +127,7 @@ def _size(messages: Iterable[BaseMessage]) -> int:
 
 
 def _with_erasures(turns: dict[str, list[BaseMessage]], scene: Scene) -> Iterable[list[BaseMessage]]:
-    """Each turn, with a marker where an answer was erased. Wholly erased turns in a row share one."""
+    """Each turn, with a marker for an erased answer. Several erased turns in a row get one marker."""
     vanished = sorted(float(ts) for ts in scene.erased_answers if ts not in turns and ts != scene.ts)
     marker: list[BaseMessage] = [HumanMessage(ERASED_TURN)]
     for ts, turn in turns.items():

@@ -5,7 +5,7 @@ from storage.tables.usage import DAY_SECONDS
 from storage.transaction import Tx
 
 USED_UP = "budget used up"
-RECENT_RECORDS = 200  # past so many erasures and changes in a day, the admin is told again
+RECENT_RECORDS = 200  # only so many audit rows are searched; on a busier day the admin is told twice
 
 
 def admin_to_tell(tx: Tx, channel: str) -> str | None:

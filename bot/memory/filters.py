@@ -13,7 +13,7 @@ from storage.transaction import Tx
 
 Type = Literal["human", "ai", "tool"]
 TYPES: tuple[Type, ...] = ("human", "ai", "tool")
-THE_BOT = "bot"  # as an author
+THE_BOT = "bot"  # the bot's name in `authors`
 
 Position = tuple[float, bool]  # in a channel's order: the question's time, and whether this is its answer
 
@@ -46,7 +46,7 @@ def matching(tx: Tx, channel: str, filters: Filters) -> list[Match]:
         exclude_names=list(filters.not_authors),
         exclude_ids=_resolved(tx, channel, filters.not_ids, filters),
     )
-    # One call would OR the includes, so each gets its own.
+    # `filter_messages` keeps what matches any include, and we want all, so each gets its own call.
     messages = filter_messages(messages, include_names=list(filters.authors))
     messages = filter_messages(messages, include_ids=_resolved(tx, channel, filters.ids, filters))
     matches = [candidates[str(message.id)] for message in messages]

@@ -28,7 +28,7 @@ def pauses() -> Iterator[float]:
 
 
 def is_last_try(job: inbox.Job, pause: float) -> bool:
-    """Age is not enough: a job that waited out a long downtime gets its retries too."""
+    """A job must be old and have been retried, since one that waited out a long outage is old at once."""
     return pause >= MAX_PAUSE_SECONDS and time.time() - job.received_at > PATIENCE_SECONDS
 
 

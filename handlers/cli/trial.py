@@ -49,7 +49,7 @@ class Trial:
 
 def run_trial(port: int, open_browser: bool) -> None:
     settings = load_settings()
-    # The terminal is for the address, unless the operator asks for more.
+    # Info lines would bury the page's address, so they are shown only if the operator asks.
     configure_logging(settings.log_level if "log_level" in settings.model_fields_set else "warning")
     with suppress(asyncio.CancelledError, KeyboardInterrupt):
         asyncio.run(_serve(settings, port, open_browser))
@@ -148,7 +148,7 @@ def _practice_tools() -> Iterator[Path]:
 
 def _stand_in_server() -> LocalModel:
     def answer(request: Request) -> Response:
-        model.requests.clear()  # kept for tests, and without end
+        model.requests.clear()  # the server keeps every request for tests, which would fill memory
         return stand_in(request)
 
     model = LocalModel(answer, api_key=secrets.token_hex(16))
@@ -181,6 +181,6 @@ def _offline_tools(settings: Settings) -> tuple[str, ...]:
 
 def _relay(settings: Settings) -> Relay:
     url = settings.openai_base_url or OPENAI_URL
-    # The bot sees only the relay's address, so it leaves out what it says to OpenAI alone.
+    # The bot sends `store=False` only to OpenAI's host, and here it sees the relay's. So the relay adds it.
     at_openai = f".{urlsplit(url).hostname}".endswith(".api.openai.com")
     return Relay(url, {"store": False} if at_openai else None)

@@ -30,7 +30,7 @@ class Dispatcher:
         self._clock = SlackClock()
         # The wall clock, because the monotonic one stands still while the machine sleeps.
         self._listening_at = self._noted_at = time.time()
-        self._reported: tuple[float, float | None] = (0, None)  # when the store last heard so, and the offset
+        self._reported: tuple[float, float | None] = (0, None)  # the time and offset of the last report
         self._missed = False
         self.storage_failing = False
 
@@ -73,7 +73,7 @@ class Dispatcher:
             log.warning("events may have been missed, so memory will be compared with Slack")
 
     async def _report_listening(self, now: float) -> None:
-        """The next start learns from this how long nobody listened, and the command line Slack's time."""
+        """Stores that we are listening, for the next start, and Slack's clock, for the command line."""
         (reported_at, offset), current = self._reported, self._clock.offset
         if abs(now - reported_at) >= REPORT_SECONDS or current != offset:
             self._reported = now, current

@@ -44,7 +44,7 @@ class _SlackRequests:
             parsed = await to_bolt_request(request)
         except (ValueError, AttributeError, TypeError):
             raise web.HTTPBadRequest from None
-        # Slack repeats events, and the inbox knows them. It never repeats a command or a click.
+        # A repeated event is harmless. Slack never repeats a command or a click, so a repeat is a replay.
         if parsed.body.get("type") not in ("event_callback", "url_verification"):
             if signature in self._seen:
                 return web.Response()
@@ -54,7 +54,7 @@ class _SlackRequests:
     def _is_signed(self, body: bytes, timestamp: str | None, signature: str) -> bool:
         try:
             return self._verifier.is_valid(body, timestamp, signature)
-        except (ValueError, TypeError, OverflowError):  # it trusts the headers to be well formed
+        except (ValueError, TypeError, OverflowError):  # the SDK raises these on malformed headers
             return False
 
     def _note_refusal(self) -> None:

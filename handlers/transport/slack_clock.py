@@ -1,5 +1,6 @@
 """How far Slack's clock is from ours, as its events show."""
 
+import math
 import time
 from collections import deque
 
@@ -20,4 +21,4 @@ class SlackClock:
         if not self._readings:
             return None
         offset = max(self._readings) + time.monotonic() - time.time()  # the least delayed event says most
-        return 0 if abs(offset) < SAME_SECONDS else round(offset)
+        return 0 if abs(offset) < SAME_SECONDS else math.ceil(offset)

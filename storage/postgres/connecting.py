@@ -41,7 +41,7 @@ def parameters(url: str) -> dict[str, Any]:
         given = conninfo_to_dict(f"postgresql://{url[scheme.end() :]}")
     except (psycopg.Error, ValueError):
         raise SetupError(MALFORMED) from None
-    # A bare @ or / in the password moves its rest into these, and it would be sent to a name server.
+    # After a bare @ or /, the rest of a password would be read as the host and sent to a name server.
     host, port, name = (str(given.get(part, "")) for part in ("host", "port", "dbname"))
     if "@" in host + name or not re.fullmatch(r"[\d,]*", port):
         raise SetupError(MALFORMED)

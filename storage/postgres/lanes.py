@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 class SharedLanes:
-    """A replica takes every lane that it can get, so no erasure waits behind the limit on turns."""
+    """A replica takes any number of lanes. Only turns are limited, so an erasure never waits for one."""
 
     def __init__(self, parameters: dict[str, Any], store: Store) -> None:
         self._store = store
@@ -24,7 +24,7 @@ class SharedLanes:
         self._running: dict[int, asyncio.Task[None]] = {}
         self._woken: dict[str, None] = {}  # in order of arrival
         self._stirred = asyncio.Event()
-        self._taking = asyncio.Lock()  # or a lane that is just being taken would look forsaken
+        self._taking = asyncio.Lock()  # without it, `tidy` could free a lane that is just being taken
         self._loops: list[asyncio.Task[None]] = []
 
     async def start(self, serve: Serve) -> None:
@@ -51,7 +51,7 @@ class SharedLanes:
         self._serve = None
         if self._running:
             await asyncio.wait(self._running.values(), timeout=drain_seconds)
-        for tasks in (list(self._running.values()), self._loops):  # the heartbeat lasts to the end
+        for tasks in (list(self._running.values()), self._loops):  # the heartbeat stops last
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
@@ -61,7 +61,7 @@ class SharedLanes:
         while True:
             await self._stirred.wait()
             self._stirred.clear()
-            with suppress(QueueFailure):  # the rescan finds what is dropped here
+            with suppress(QueueFailure):  # `_rescan` offers a lane again if this fails
                 woken, self._woken = self._woken, {}
                 for lane in woken:
                     await self._queue.offer(lane)
@@ -90,7 +90,7 @@ class SharedLanes:
                 was_reached = False
 
     async def _rescan(self) -> None:
-        """Finds the jobs of stalled replicas, of commands, of lost wake-ups, and those that failed."""
+        """Finds the jobs that nothing has woken: a stalled replica's, the command line's, and failed ones."""
         while True:
             with suppress(QueueFailure, StorageFailure):
                 async with self._taking:

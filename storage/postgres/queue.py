@@ -1,4 +1,4 @@
-"""Which replica holds which lane: procrastinate's jobs, each with a lane's key as its lock and no more.
+"""Which replica holds which lane. Each is a procrastinate job with the lane as its lock, and no arguments.
 
 Its job manager is used without its worker, which stops for good when the database restarts.
 """
@@ -71,7 +71,7 @@ class Queue:
             self._worker = await self._jobs.register_worker()
 
     def leads(self, tx: Tx) -> bool:
-        """The newest replica does, since in a rolling restart it has the operator's newest settings."""
+        """Whether this replica does the chores. The newest does, since it has the newest settings."""
         return bool(tx.connection.scalar(NEWEST) == self._worker)
 
     async def offer(self, lane: str) -> None:
@@ -89,8 +89,10 @@ class Queue:
             await self._jobs.finish_job_by_id_async(job, Status.SUCCEEDED, delete_job=True)
 
     async def tidy(self, running: Collection[int]) -> set[str | None]:
-        """Frees what stalled replicas hold, and what this one holds and does not run.
-        Returns the lanes that are still offered or held."""
+        """Frees the lanes of stalled replicas, and those that this one holds but no longer runs.
+
+        Returns the lanes that are still offered or held.
+        """
         await self._jobs.prune_stalled_workers(STALLED_SECONDS)
         lanes = set()
         for job in await self._jobs.list_jobs_async():

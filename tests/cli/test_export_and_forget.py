@@ -14,7 +14,7 @@ from storage.errors import SetupError
 from storage.tables import audit
 from tests.outcomes import refusal
 from tests.process import bot_process
-from tests.world import BEN, CY, GENERAL, RANDOM, marker
+from tests.world import ADA, BEN, CY, GENERAL, RANDOM, marker
 
 TS = "1767225600.000100"
 LINK = "https://acme.slack.com/archives/C01AB/p1767225600000100"
@@ -195,3 +195,14 @@ def test_ids_and_links_as_people_paste_them(typed, meant):
 def test_an_unclear_selection_is_refused(typed, cause):
     with pytest.raises(SetupError, match=cause):
         select(*typed)
+
+
+@pytest.mark.parametrize("slack_ahead", [-120, 120])
+async def test_forget_reaches_up_to_now_by_slacks_clock(world, cli, slack_ahead):
+    world.slack.clock_offset, secret = slack_ahead, marker()
+    root = await world.ask("hello", user=ADA)
+    await world.slack.post(BEN, GENERAL, secret, root)
+    await cli("forget", "--user", BEN, "--yes")
+    world.slack.clock_offset += 2  # events show Slack's clock only to the second
+    await world.ask("what did I say?", thread=root)
+    assert "what did I say?" in world.prompt and secret not in world.prompt

@@ -81,7 +81,7 @@ class WaitingQuestions(Place):
 
 
 def _outcome(forgotten: Forgotten, entry: Entry, otherwise: Outcome) -> Outcome:
-    """Askers know what they deleted or had forgotten themselves. Of anyone else's erasure they are told."""
+    """The asker is told only if someone else had the question or its answer forgotten."""
     return Outcome.WITHDRAWN if forgotten.asked_by in (None, entry.author) else otherwise
 
 
