@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager
 from typing import Any
 
-from bot.forgetting import requests
+from bot.forgetting import preview
 from bot.forgetting.changeset import Cause
 from bot.forgetting.finish import finish_erasures
 from bot.forgetting.forget import Target
@@ -55,9 +55,9 @@ def contents_of(document: Mapping[str, Any]) -> str:
     return described({**counts, "notes": len(document["notes"])})
 
 
-async def preview(settings: Settings, chosen: Selection) -> Counter[str]:
+async def count(settings: Settings, chosen: Selection) -> Counter[str]:
     async with _existing_store(settings) as store:
-        return await store.write(requests.preview, requests.forgetting(_target(chosen)), _cause(chosen))
+        return await store.write(preview.count, preview.forgetting(_target(chosen)), _cause(chosen))
 
 
 async def forget(settings: Settings, chosen: Selection, shown: Mapping[str, int] | None) -> str | None:
@@ -65,11 +65,11 @@ async def forget(settings: Settings, chosen: Selection, shown: Mapping[str, int]
 
     If that would take more than `shown`, it erases nothing and returns None.
     """
-    erase = requests.forgetting(_target(chosen))
+    erase = preview.forgetting(_target(chosen))
     async with _existing_store(settings) as store:
         try:
-            counts = await store.write(requests.carry_out, erase, _cause(chosen), shown)
-        except requests.CountsGrew:
+            counts = await store.write(preview.carry_out, erase, _cause(chosen), shown)
+        except preview.CountsGrew:
             return None
         damaged = await finish_erasures(store)
         where = LEFT_THE_FILES if store.database.scrubs_files else LEFT_THE_ROWS

@@ -10,10 +10,9 @@ from functools import partial
 from pydantic import BaseModel, Field
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
-from bot.forgetting import requests
+from bot.forgetting import preview
 from bot.forgetting.changeset import Cause
 from bot.forgetting.requests import (
-    CountsGrew,
     ForgetAll,
     ForgetMe,
     ForgetNamed,
@@ -77,7 +76,7 @@ class Confirmation:
     async def count(self, interaction: Interaction, request: Request) -> Counter[str]:
         """What the request would erase now."""
         erase = partial(request.run, settings=self.settings)
-        return await self.store.write(requests.preview, erase, _cause(interaction, request))
+        return await self.store.write(preview.count, erase, _cause(interaction, request))
 
     async def ask(self, interaction: Interaction, request: Request, *, again: str = "") -> None:
         """`again` says why the person is asked again. The new question then replaces the old one."""
@@ -97,7 +96,7 @@ class Confirmation:
     ) -> None:
         """Returns once the erasure is committed, or raises CountsGrew. The receipt follows the scrub."""
         erase = partial(request.run, settings=self.settings)
-        await self.store.write(requests.carry_out_once, erase, _cause(interaction, request), shown, offer_id)
+        await self.store.write(preview.carry_out_once, erase, _cause(interaction, request), shown, offer_id)
 
     async def _ask_to_remove(self, interaction: Interaction, request: RemoveNote) -> None:
         await self._require_right(interaction, request)
@@ -114,7 +113,7 @@ class Confirmation:
         offer_id = hashlib.sha256(f"{interaction.user} {interaction.channel} {value}".encode()).hexdigest()
         try:
             await self.carry_out(interaction, offer.request, offer.counts, offer_id)
-        except CountsGrew:
+        except preview.CountsGrew:
             interaction.later(partial(self.ask, interaction, offer.request, again=COUNTS_GREW))
         else:
             interaction.tell_later(_confirmed(offer.request), replace=True)

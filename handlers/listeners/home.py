@@ -7,7 +7,8 @@ from pydantic import BaseModel
 from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.forgetting.requests import CountsGrew, ForgetMe
+from bot.forgetting.preview import CountsGrew
+from bot.forgetting.requests import ForgetMe
 from handlers.listeners.clock import Opened
 from handlers.listeners.confirmation import Confirmation, question
 from handlers.listeners.exports import Exports

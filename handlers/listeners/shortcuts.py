@@ -8,7 +8,7 @@ from functools import partial
 from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.forgetting import requests
+from bot.forgetting import preview
 from bot.forgetting.changeset import Cause
 from bot.permissions import Permissions
 from bot.ports import SlackFailure, SlackReader
@@ -98,11 +98,11 @@ class Shortcuts:
         receipt_to = {"user": interaction.user, "channel": interaction.channel, "thread": thread}
         reason = f"forget {subject.scope}" + " (narrow)" * narrow
         cause = Cause(interaction.user, interaction.channel, reason, receipt_to, withdraw, interaction.at)
-        erase = requests.forgetting(subject.target(narrow=narrow, text=text))
+        erase = preview.forgetting(subject.target(narrow=narrow, text=text))
         shown = subject.counts.shown_for(choices) if subject.counts else None
         try:
-            await self.store.write(requests.carry_out_once, erase, cause, shown, view["id"])
-        except requests.CountsGrew:
+            await self.store.write(preview.carry_out_once, erase, cause, shown, view["id"])
+        except preview.CountsGrew:
             text = text if narrow else await self._text_for_preview(subject)
             return dialog(subject, await self._count(interaction, subject, text), choices)
         return None
@@ -111,7 +111,7 @@ class Shortcuts:
         cause = Cause(interaction.user, interaction.channel, "preview")
         targets = (subject.target(), subject.target(narrow=True, text=text))
         full, narrow = await asyncio.gather(
-            *(self.store.write(requests.preview, requests.forgetting(target), cause) for target in targets)
+            *(self.store.write(preview.count, preview.forgetting(target), cause) for target in targets)
         )
         return Counts(full=full, narrow=narrow)
 
