@@ -2,6 +2,16 @@ class SetupError(Exception):
     """The bot cannot start. The message is one line that names the cause and the remedy."""
 
 
+class OlderBotRunning(SetupError):
+    """Migrating now would leave that bot taking Slack's events, and unable to store them."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "This version must migrate the database, and an older Wipeboard is still using it. "
+            "Stop that one first, with all its replicas."
+        )
+
+
 class StorageFailure(Exception):
     """The database refused a transaction. The message is the database's reason, never a row's content."""
 

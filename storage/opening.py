@@ -1,12 +1,13 @@
 """Opens the store that the settings name."""
 
 import asyncio
+import sqlite3
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from storage import schema
+from storage import migrations, schema
 from storage.errors import SetupError
 from storage.sqlite.database import FILE_NAME, SqliteDatabase
 from storage.sqlite.lanes import LocalLanes
@@ -44,6 +45,26 @@ def require_store(folder: Path, database_url: str | None) -> None:
         raise SetupError(
             f"There is no Wipeboard data in {folder}. Set WIPEBOARD_DATA_DIR as it is for the bot."
         )
+
+
+def awaits_migration(folder: Path, database_url: str | None) -> bool:
+    """Looks without opening the store, which would migrate it. False too if it cannot be read."""
+    query = "SELECT version_num FROM alembic_version"
+    if database_url is None:
+        uri = f"{(folder / FILE_NAME).resolve().as_uri()}?mode=rw"
+        with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True)) as file:
+            return any(migrations.is_earlier(revision) for (revision,) in file.execute(query))
+        return False
+    with _postgres_extra():
+        import psycopg
+
+        from storage.postgres import connecting
+    with (
+        suppress(psycopg.Error, UnicodeError),
+        psycopg.connect(**connecting.parameters(database_url)) as server,
+    ):
+        return any(migrations.is_earlier(revision) for (revision,) in server.execute(query))
+    return False
 
 
 def _has_our_tables(url: str) -> bool:

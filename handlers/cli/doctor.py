@@ -24,7 +24,7 @@ from handlers.slack.client import make_client
 from handlers.transport.socket_mode import first_socket
 from storage.damage import find_damage
 from storage.errors import SetupError, StorageFailure
-from storage.opening import open_store, store_exists
+from storage.opening import awaits_migration, open_store, store_exists
 from storage.tables import inbox
 
 _OTHER_MODEL = "Set WIPEBOARD_MODEL to one that can, or WIPEBOARD_TOOLS to none."
@@ -144,6 +144,8 @@ async def _storage(settings: Settings) -> str:
         if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
             raise SetupError(f"Cannot write to {folder}. Set WIPEBOARD_DATA_DIR to a writable folder.")
         return f"No data yet. The first run creates it in {folder}."
+    if awaits_migration(folder, url):
+        return "The data is from an earlier version. Back it up and stop that bot; the next run migrates it."
     async with open_store(folder, url, owner=False) as store:
         waiting = await store.write(inbox.count_waiting)
         damage = await find_damage(store)

@@ -168,7 +168,7 @@ def forget(user: str | None, channel: str | None, message: str | None, dry_run: 
     from handlers.cli import maintenance
 
     while True:
-        counts = _complete(maintenance.preview(settings, chosen))
+        counts = _complete(maintenance.count(settings, chosen))
         verb = "would erase" if dry_run else "erases"
         click.echo(f"Forgetting {chosen} {verb} {maintenance.described(counts)}.")
         if dry_run:

@@ -32,3 +32,9 @@ def is_current(connection: Connection) -> bool:
 def upgrade(connection: Connection) -> None:
     """Runs inside the caller's transaction, so all pending revisions are applied or none is."""
     command.upgrade(_config(connection), "head")
+
+
+def is_earlier(revision: str) -> bool:
+    """Whether this is one of our revisions, and not the newest."""
+    scripts = ScriptDirectory(str(Path(__file__).parent))
+    return revision in {script.revision for script in scripts.walk_revisions() if not script.is_head}

@@ -1,5 +1,6 @@
 """One connection whose write transactions take turns with those of every other replica."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -12,13 +13,14 @@ from psycopg.types.string import StrDumperUnknown
 from sqlalchemy import NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
-from storage.errors import ConnectionLost, SetupError, StorageFailure
+from storage.errors import ConnectionLost, OlderBotRunning, SetupError, StorageFailure
 from storage.postgres import connecting, tables
 from storage.store import Database
 from storage.transaction import Tx
 
 WRITE_LOCK = 0x77697065  # "wipe"; advisory locks are per database
 FROZEN_SECONDS = 5
+OLDER_BOT_SECONDS = 6  # one that was just killed looks alive for nearly so long
 
 # Slack gets its ack after the commit, so that must be durable. Only `synchronous_commit = off` is overruled.
 SESSION = f"""
@@ -96,8 +98,16 @@ class PostgresDatabase(Database):
         self._connection.invalidate()
 
     def _migrate(self) -> None:
-        with self.transaction(write=True) as tx:
-            tables.migrate(tx)
+        give_up_at = time.monotonic() + OLDER_BOT_SECONDS
+        while True:
+            try:
+                with self.transaction(write=True) as tx:
+                    tables.migrate(tx)
+                break
+            except OlderBotRunning:
+                if time.monotonic() > give_up_at:
+                    raise
+                time.sleep(0.5)
         while True:
             with self.transaction(write=True) as tx:
                 if not tables.apply_next_queue_migration(tx):

@@ -8,11 +8,14 @@ from procrastinate.schema import SchemaManager
 from sqlalchemy import Column, MetaData, String, Table, insert, inspect, select, text
 
 from storage import migrations, schema
-from storage.errors import SetupError
+from storage.errors import OlderBotRunning, SetupError
 from storage.padding import ErasableText
 from storage.transaction import Tx
 
 LIBRARY_TABLES = ("alembic_version", "checkpoints", "procrastinate_jobs")
+LIVE_REPLICAS = text(
+    "SELECT count(*) FROM procrastinate_workers WHERE last_heartbeat > now() - interval '5s'"
+)
 
 # procrastinate ships migration files, and leaves it to the application to record which have run.
 queue_version = Table("procrastinate_last_migration", MetaData(), Column("file", String, primary_key=True))
@@ -45,6 +48,8 @@ def migrate(tx: Tx) -> None:
     _run(tx, "SET LOCAL idle_in_transaction_session_timeout = 0")
     ours_are_current = migrations.is_current(tx.connection)
     checkpoints_are_current = not is_new and _checkpoints_are_current(tx)
+    if not (is_new or ours_are_current) and tx.connection.scalar(LIVE_REPLICAS):
+        raise OlderBotRunning
     if is_new:
         _run(tx, SchemaManager.get_schema())
     if queue_version.name not in tables:

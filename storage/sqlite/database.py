@@ -11,7 +11,7 @@ from sqlalchemy import StaticPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from storage import migrations
-from storage.errors import SetupError, StorageFailure
+from storage.errors import OlderBotRunning, SetupError, StorageFailure
 from storage.padding import PAGE_SIZE, ErasableSerializer
 from storage.store import Database
 from storage.transaction import Tx
@@ -64,6 +64,8 @@ class SqliteDatabase(Database):
                 self._open(resources, owner=owner)
                 self._resources = resources.pop_all()
         except Timeout:
+            if not owner:  # a command takes the lock only to migrate
+                raise OlderBotRunning from None
             raise SetupError(
                 f"Another Wipeboard is using {folder}. Stop it, or set WIPEBOARD_DATA_DIR to another folder."
             ) from None
