@@ -49,6 +49,7 @@ class Post:
     files: tuple[SharedFile, ...] = ()
     copies: tuple["Post", ...] = ()  # messages forwarded or linked in it, under their own channel and ts
     replies: int = 0
+    is_finished_answer: bool = False  # one of ours that has its feedback buttons
 
 
 @dataclass(frozen=True)

@@ -55,4 +55,6 @@ def _copy(source: Path, target: Path) -> None:
         # Slack will not repeat the events since the backup, so a restore must never pass for a short outage.
         if "listening_at" in {column[1] for column in copy.execute("PRAGMA table_info(gaps)")}:
             copy.execute("UPDATE gaps SET listening_at = 0")
-            copy.commit()
+        # The bot is about to make these calls, and must not make them again after a restore.
+        copy.execute("UPDATE approvals SET state = 'started' WHERE state = 'approved'")
+        copy.commit()

@@ -32,8 +32,12 @@ def rekey(tx: Tx, old: str, new: str) -> None:
 
 def _merge(tx: Tx, early: str, *, into: str) -> None:
     """The conversation with the history wins. The other's text is dropped, and its jobs and trace move."""
-    turn = max(conversations.get(tx, each).turn for each in (early, into)) + 1
-    conversations.change(tx, into, turn=turn)
+    before = conversations.get(tx, into).turn
+    conversations.change(tx, into, turn=before + conversations.get(tx, early).turn + 1)
+    for table in (schema.messages, schema.reads):  # its turns came after all of the other's
+        tx.connection.execute(
+            update(table).where(table.c.conversation == early).values(turn=table.c.turn + before)
+        )
     conversations.remove(tx, early)
     ledger.change(tx, ledger.in_conversation(tx, early, "stored"), state="trimmed")
     checkpoints.replace(tx, early, None)

@@ -22,6 +22,7 @@ class Outcome(StrEnum):
     QUEUE_FULL = auto()
     STALE = auto()
     STALE_DECISION = auto()
+    UNCHECKED_DECISION = auto()
 
     # Something got in the way.
     GAVE_UP = auto()

@@ -14,7 +14,8 @@ from langgraph.prebuilt.tool_node import ToolCallRequest, ToolInvocationError
 from langgraph.types import Command, interrupt
 
 from bot.agent.messages import by_unit, in_answer
-from bot.agent.saver import RunSaver, config_for
+from bot.agent.saver import RunSaver
+from storage.tables.checkpoints import config_for
 
 Execute = Callable[[ToolCallRequest], Awaitable[Any]]
 
@@ -25,7 +26,7 @@ MALFORMED = (
 
 
 class State(MessagesState):
-    user: str
+    user: str  # this and the next are for tools that read the state
     conversation: str
     iterations: int  # model calls in this turn
     approved: bool  # a person has approved the calls in the last message

@@ -12,9 +12,7 @@ from langgraph.checkpoint.base import (
     CheckpointTuple,
 )
 
-
-def config_for(conversation: str) -> RunnableConfig:
-    return {"configurable": {"thread_id": conversation, "checkpoint_ns": ""}}
+from storage.tables.checkpoints import config_for
 
 
 class RunSaver(BaseCheckpointSaver[int]):

@@ -9,13 +9,9 @@ from bot.forgetting.quotes import answers_quoting, quotes, removed_words
 from bot.memory import gate
 from bot.memory.places import PLACES, Counts, Edit
 from bot.ports import Post
-from storage.tables import bans, edits, inbox, ledger
+from storage.tables import bans, edits, ledger
 from storage.tables.bans import Ban
 from storage.transaction import Tx
-
-# A turn that has restarted so often is left to finish, and the edit's rule is applied to its answer then.
-# Otherwise a post that an app updates every few seconds would keep it from ever finishing.
-EDIT_RESTARTS = 2
 
 
 def apply_edit(tx: Tx, post: Post, previous: Post | None, at: float | None) -> None:
@@ -25,7 +21,8 @@ def apply_edit(tx: Tx, post: Post, previous: Post | None, at: float | None) -> N
     if at == last or bans.banned(tx, [source]):
         return
     question = ledger.find(tx, post.channel, post.ts, "question")
-    earlier = [previous.text, *(copy.text for copy in lost_copies(previous, post))] if previous else []
+    taken_off = lost_copies(previous, post) if previous else []
+    earlier = [previous.text, *(copy.text for copy in taken_off)] if previous else []
     is_newest = not edits.outdated(tx, [source]) and (at is None or at > last)
     if is_newest:
         earlier += [text for place in PLACES for text in place.wordings(tx, post)]
@@ -47,9 +44,10 @@ def apply_edit(tx: Tx, post: Post, previous: Post | None, at: float | None) -> N
         changes.scrub_anyway()
         reach = trace.follow(tx, [*trace.readers_of(tx, [source]), *own_turns])
         erased = reach.answers if is_blind else answers_quoting(tx, reach, removed)
-        # If stored text has changed, a running turn may hold the old, and none can be spared.
-        spared = set() if erased or changed.total() else inbox.restarted(tx, EDIT_RESTARTS)
-        changes.evict(reach.first_turn.keys() - spared)
+        # An app may update its post every few seconds, and restarting for each would never end.
+        # So unless stored text has changed, running turns finish, and `state.settle` checks their answers.
+        if erased or changed.total() or taken_off or is_blind or not post.from_bot:
+            changes.evict(reach.first_turn)
         changes.erase(erased, traced=is_blind)
     changes.queue(Cause("slack", post.channel, "edit"))
 

@@ -29,9 +29,7 @@ class Target:
     answers: Sequence[tuple[str, str]] = ()  # by channel and the question's ts
     narrow: bool = False  # only the message, its own answer and the answers that quote it
     text: str = ""  # for the narrow rule: the message as Slack shows it
-    lost_at: float | None = (
-        None  # when the bot lost the banned channel, by Slack's clock; what came later stays
-    )
+    lost_at: float | None = None  # when the bot lost the channel, by Slack's clock; what came later stays
 
 
 def forget(tx: Tx, target: Target, cause: Cause) -> Erased:
@@ -42,7 +40,7 @@ def forget(tx: Tx, target: Target, cause: Cause) -> Erased:
     questions = {entry for ban in target.bans for entry in ledger.under(tx, ban) if entry.at <= until}
     answers = _named_answers(tx, target)
     direct = [read for ban in target.bans for read in reads.under(tx, ban) if _posted_at(read) <= until]
-    # An answer that paused for approval was begun before the turn that finished it, so its question leads.
+    # An answer is traced from its question's turn, since resuming after an approval gives it a later one.
     begun = [ledger.find(tx, answer.channel, answer.ts, "question") or answer for answer in answers]
     readers = [TurnKey(read.conversation, read.turn) for read in direct]
     reach = trace.follow(tx, [*trace.own_turns([*questions, *begun]), *readers])
@@ -96,6 +94,8 @@ def remove_notes(tx: Tx, removed: Collection[notes.Note], cause: Cause) -> Erase
     """The messages that the notes came from are not banned."""
     changes = Changeset(tx)
     changes.count(notes_place.remove(tx, removed))
+    if removed:  # every running turn in the channel has its notes in its prompt
+        changes.evict([c.id for c in conversations.running(tx) if c.channel == cause.channel])
     return changes.queue(cause)
 
 
@@ -105,7 +105,8 @@ def trim_now(tx: Tx, settings: Settings, cause: Cause) -> Erased:
     trimmed = retention.trim(tx, cause.channel, settings)
     changes.count(Counts({(cause.channel, what): amount for what, amount in trimmed.items()}))
     # A running turn would keep the trimmed text until its end, which may be long after the receipt.
-    changes.evict([c.id for c in conversations.running(tx) if c.dirty and c.channel == cause.channel])
+    here = [c for c in conversations.running(tx) if c.channel == cause.channel]
+    changes.evict([c.id for c in here if c.dirty or trimmed["notes"]])
     return changes.queue(cause)
 
 

@@ -38,4 +38,6 @@ def removed_since_read(tx: Tx, posts: Collection[Reread]) -> Iterable[str]:
     """What edits took out of the posts that a turn read. If one changed yet again, all its words count."""
     changed_again = edits.outdated(tx, [post.source for post in posts])
     for post in posts:
-        yield from removed_words(post.before, "" if post.source in changed_again else post.after)
+        after = "" if post.source in changed_again else post.after
+        if after != post.before:
+            yield from removed_words(post.before, after)

@@ -118,11 +118,17 @@ def _give_up(tx: Tx, conversation: str) -> None:
 def _apply(
     tx: Tx, conversation: str, checkpoint: CheckpointTuple | None, changes: Sequence[BaseMessage]
 ) -> None:
-    # A request for approval rests on what was said up to its question, and on nothing that came later.
-    earliest = min(float(unit_of(message).ts) for message in changes)
-    undermined = [a for a in approvals.unfinished(tx, conversation) if float(a.question) >= earliest]
+    changed = {unit_of(message) for message in changes}
+    undermined = [a for a in approvals.unfinished(tx, conversation) if _undermines(tx, changed, a)]
     approvals.cancel(tx, undermined, Outcome.MEMORY_CHANGED)
     save(tx, conversation, updated(conversation, checkpoint, changes))
+
+
+def _undermines(tx: Tx, changed: Iterable[Unit], request: approvals.Approval) -> bool:
+    """Whether its own turn has changed, or an earlier message has in any way other than being trimmed."""
+    earlier = (unit for unit in changed if float(unit.ts) <= float(request.question))
+    entries = (ledger.find(tx, request.channel, *unit) for unit in earlier)
+    return any(entry and (entry.ts == request.question or entry.state != "trimmed") for entry in entries)
 
 
 def _permitted(tx: Tx, conversation: str, messages: Sequence[BaseMessage]) -> list[BaseMessage]:

@@ -141,7 +141,8 @@ class Reconciler:
         with suppress(TimeoutError):
             async with asyncio.timeout(WAIT_SECONDS):
                 while (result := await check()) == "postponed":
-                    if (resume_at := max(self._limited_until.values())) >= deadline:
+                    limits = [until for until in self._limited_until.values() if until > time.monotonic()]
+                    if (resume_at := min(limits, default=0)) >= deadline:
                         break
                     await asyncio.sleep(resume_at - time.monotonic())
                 return result
@@ -173,7 +174,7 @@ class Reconciler:
             return "failed"
         if "postponed" in (*results, by_history) or len(chosen) < len(wanted) or needs.is_partial:
             return "postponed"
-        # A copy from a channel that the bot cannot read stays usable, but vouches for nothing abroad.
+        # A copy from a channel that the bot cannot read stays usable. Other channels then stay unchecked.
         checked = [
             c for c, channel in needs.conversations.items() if channel == needs.channel or not unreadable
         ]

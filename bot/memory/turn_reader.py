@@ -168,15 +168,18 @@ class TurnReader:
         return await self._admit_entries(nearby)
 
     async def has_read_edited_posts(self) -> bool:
-        return bool(self._posts_read and await self._store.read(edits.outdated, list(self._posts_read)))
+        return bool(await self._outdated())
 
     async def reread(self) -> list[Reread]:
         """Every post that the turn has read from Slack. Those that were edited since are fetched again."""
-        outdated = await self._store.read(edits.outdated, list(self._posts_read))
+        outdated = await self._outdated()
         return [
             await self._reread(source, text) if source in outdated else Reread(text, text, source)
             for source, text in self._posts_read.items()
         ]
+
+    async def _outdated(self) -> set[Source]:
+        return await self._store.read(edits.outdated, list(self._posts_read)) if self._posts_read else set()
 
     async def _reread(self, source: Source, text: str) -> Reread:
         try:

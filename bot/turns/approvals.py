@@ -11,7 +11,7 @@ from bot.ports import SlackWriter
 from bot.turns import notices
 from storage.outcomes import Outcome
 from storage.store import Store
-from storage.tables import approvals, inbox, ledger
+from storage.tables import approvals, inbox, ledger, replies
 from storage.tables.approvals import Approval
 from storage.transaction import Tx
 
@@ -57,6 +57,7 @@ async def update_card(store: Store, writer: SlackWriter, job: inbox.Job) -> None
         await writer.settle_approval(
             approval.channel, approval.card, notices.sentence(job.outcome, job.details["facts"])
         )
+        await store.write(replies.mark_notice, approval.channel, approval.card)  # the arguments have left it
 
 
 def _called(tx: Tx, approval: Approval) -> list[str]:

@@ -46,9 +46,15 @@ def begin(tx: Tx, offered: inbox.Job, settings: Settings) -> Plan | None:
         approvals.cancel(tx, own, Outcome.SUPERSEDED)
     if job.attempts >= MAX_ATTEMPTS:  # without opening the checkpoint, which may be what kills the process
         return _give_up(tx, _take(tx, job, settings, opens_checkpoint=False), list(entries.values()))
+    if not job.begun:  # a Stop from before this time was meant for an earlier turn
+        job = job._replace(details=job.details | {"began_at": gaps.slack_time(tx)})
     turn = _take(tx, job, settings, opens_checkpoint=True)
     inbox.change(
-        tx, job.id, attempts=job.attempts + 1, phase="thinking" if job.outcome is None else "delivering"
+        tx,
+        job.id,
+        attempts=job.attempts + 1,
+        phase="thinking" if job.outcome is None else "delivering",
+        details=job.details,
     )
     entries = ledger.turn_of(tx, job.channel, job.ts) if turn.is_damaged else entries
     return _plan(tx, turn, entries["question"], entries.get("answer"), settings)
@@ -75,32 +81,44 @@ def _plan(tx: Tx, turn: Turn, question: Entry, answer: Entry | None, settings: S
     is_stale = tx.now - job.received_at > settings.stale_seconds
     answer_erased = answer is not None and answer.state == "erased"
 
-    if (
-        approval and approval.state == "started"
-    ):  # an earlier run may have made the call, so this one must not
+    # An earlier run may have made the approved call. That is always said, and the call is never repeated.
+    if approval and approval.state == "started":
         return _close(tx, turn, Outcome.CALL_INTERRUPTED, unknown_results(turn.stored("answer"), job.ts))
+    if job.outcome == Outcome.CALL_INTERRUPTED:
+        return _deliver_stored(tx, turn)
+    # Something was cancelled or forgotten since the job was queued.
     if approval and approval.state == "cancelled":  # its card says why
         return Withdraw(turn)
     if job.outcome in _SET_BY_A_FORGET:
-        post = waiting.post_of(job)  # still there if only the answer was forgotten
-        closed = _close(
-            tx, turn, job.outcome, [messages.question(post)] if post else [], post.revision if post else ""
-        )
-        return Withdraw(turn) if job.outcome == Outcome.WITHDRAWN else closed
+        return _after_forget(tx, turn, job.outcome)
     if question.state == "erased" or (answer_erased and job.stopped):
         return Withdraw(turn)
+    # There is a result already.
     if job.outcome is not None and not answer_erased:
         return _deliver_stored(tx, turn)
+    # There is none, and it is too late for one.
     if question.state == "trimmed" or (approval and (answer_erased or not turn.stored("answer"))):
         return _close(tx, turn, Outcome.ANSWER_ERASED)
     if is_stale:
         return _close(tx, turn, Outcome.STALE_DECISION if approval else Outcome.STALE)
     if job.restarts >= MAX_RESTARTS:
         return _close(tx, turn, Outcome.KEPT_CHANGING)
+    return _ask_the_model(tx, turn, question, answer, approval)
 
-    erased = {e.ts for e in ledger.newest_in(tx, job.lane, "erased", MARKERS) if e.kind == "answer"} - {
-        job.ts
-    }
+
+def _after_forget(tx: Tx, turn: Turn, outcome: Outcome) -> Plan:
+    """If only its answer was forgotten, the question is still in the inbox, and is now stored."""
+    post = waiting.post_of(turn.job)
+    plan = _close(tx, turn, outcome, [messages.question(post)] if post else [], post.revision if post else "")
+    return Withdraw(turn) if outcome == Outcome.WITHDRAWN else plan
+
+
+def _ask_the_model(
+    tx: Tx, turn: Turn, question: Entry, answer: Entry | None, approval: approvals.Approval | None
+) -> Think | Resume:
+    job = turn.job
+    newest_erased = ledger.newest_in(tx, job.lane, "erased", MARKERS)
+    erased = {entry.ts for entry in newest_erased if entry.kind == "answer"} - {job.ts}
     paused = {a.question for a in approvals.unfinished(tx, job.lane)} - {job.ts}
     if approval and answer:
         ledger.change(tx, [answer], turn=turn.key.number)
@@ -138,14 +156,17 @@ def _deliver_stored(tx: Tx, turn: Turn) -> Deliver:
         text = messages.file_notices(turn.stored("question")) + said
     else:
         said = text = messages.shown_text(answer[job.details.get("delivered", len(answer)) :])
-    pending = (a for a in approvals.unfinished(tx, job.lane) if (a.state, a.question) == ("pending", job.ts))
-    card = next((Card(approval, messages.open_calls(answer)) for approval in pending), None)
+    requests = [a for a in approvals.unfinished(tx, job.lane) if a.question == job.ts]
+    card = next((Card(a, messages.open_calls(answer)) for a in requests if a.state == "pending"), None)
+    # A request that was cancelled before its card stood in Slack has nothing there to say so.
+    is_lost = job.outcome == Outcome.PAUSED and not requests
+    result = Result(Outcome.CARD_REFUSED) if is_lost else state.stored_result(job)
     call_made = approvals.any_call_made(tx, job.lane, job.ts)
-    return Deliver(turn, state.stored_result(job), call_made, bool(said), text, card)
+    return Deliver(turn, result, call_made, bool(said), text, card)
 
 
 def _give_up(tx: Tx, turn: Turn, entries: Sequence[Entry]) -> Plan:
-    """Being killed during this counts as no attempt, so the sentence is always said in the end."""
+    """Does not raise `attempts`, so no number of kills here gets the job dropped without its sentence."""
     job = turn.job
     approval = approvals.find(tx, job.details["approval"]) if job.kind == "decision" else None
     is_unknown = job.outcome == Outcome.CALL_INTERRUPTED or (approval and approval.state == "started")

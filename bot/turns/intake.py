@@ -1,5 +1,6 @@
 """Decides, without the network, whether a post is a question, and commits it to the inbox."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.agent.prompt import MENTION
@@ -11,7 +12,7 @@ from bot.settings import Settings
 from bot.turns.plans import Result
 from storage.outcomes import Outcome
 from storage.sources import Thread
-from storage.tables import bans, conversations, edits, gaps, inbox, ledger, threads
+from storage.tables import bans, conversations, edits, gaps, inbox, ledger, replies, threads
 from storage.tables.conversations import Conversation
 from storage.tables.threads import KnownThread
 from storage.transaction import Tx
@@ -33,7 +34,7 @@ def accept(tx: Tx, arrival: Arrival, settings: Settings, team: str) -> None:
         return
     thread = Thread(post.channel, post.thread)
     before = threads.find(tx, thread)
-    asks = _asks(tx, arrival, before, settings)
+    asks = is_question(tx, post, before, settings, mentions_bot=arrival.mentions_bot)
     if not asks and post.ts == post.thread:
         return
     known = _with_post(
@@ -55,18 +56,24 @@ def accept(tx: Tx, arrival: Arrival, settings: Settings, team: str) -> None:
         follow_up = Arrival(
             Post(post.channel, ts, post.thread, known.speaker, ""), arrival.author_team, False
         )
-        if _is_fresh(tx, follow_up.post) and _asks(tx, follow_up, known, settings):
+        if _is_fresh(tx, follow_up.post) and is_question(
+            tx, follow_up.post, known, settings, mentions_bot=False
+        ):
             _queue(tx, follow_up, known.conversation, settings, has_text=False)
 
 
-def stop(tx: Tx, thread: Thread, at: float) -> None:
-    """The Stop button ends the turn that was running when it was pressed, however late the event comes."""
+def stop(tx: Tx, thread: Thread, at: float, halted: Sequence[str]) -> None:
+    """Stop ends the turn that ran when it was pressed. `halted` are the replies that Slack stopped then."""
     known = threads.find(tx, thread)
     if known is None or known.conversation is None or at <= known.stopped_at:
         return
     threads.change(tx, thread, stopped_at=at)
     job = inbox.first(tx, known.conversation)
-    if job and job.begun and job.thread == thread and float(job.ts) < at:
+    if job is None or not job.begun or job.thread != thread:
+        return
+    began_later = at < max(float(job.ts), job.details.get("began_at", 0) - gaps.CLOCK_PRECISION_SECONDS)
+    owners = {reply.job for ts in halted if (reply := replies.find(tx, thread.channel, ts))}
+    if job.id in owners or not (owners or began_later):
         inbox.change(tx, job.id, stopped=True)
         tx.interrupts = True
 
@@ -75,11 +82,12 @@ def _is_fresh(tx: Tx, post: Post) -> bool:
     return not (ledger.find(tx, post.channel, post.ts, "question") or bans.banned(tx, [gate.source_of(post)]))
 
 
-def _asks(tx: Tx, arrival: Arrival, known: KnownThread | None, settings: Settings) -> bool:
-    post = arrival.post
+def is_question(
+    tx: Tx, post: Post, known: KnownThread | None, settings: Settings, *, mentions_bot: bool
+) -> bool:
     if post.from_bot or not post.author:
         return False
-    if arrival.mentions_bot or is_dm(post.channel):
+    if mentions_bot or is_dm(post.channel):
         return True
     if MENTION.search(post.text) or not is_enabled_in(post.channel, settings):
         return False

@@ -9,7 +9,7 @@ from storage.outcomes import Outcome
 
 CHANNEL_NOT_ALLOWED = "I am not enabled in this channel. Whoever runs Wipeboard can allow it."
 LATE = "_I wrote this when you asked, but could not deliver it until now._"
-CALL_MADE = "The approved call was made, so it need not be repeated."
+CALL_MADE = "The approved call was made, so check what it did before you go on."
 
 _NOT_RUN = "Nothing on this card was run."
 
@@ -54,6 +54,10 @@ _SENTENCES = {
     ),
     Outcome.STALE_DECISION: (
         "I was offline too long after this was decided, so nothing on the card was run.",
+        "Please ask again.",
+    ),
+    Outcome.UNCHECKED_DECISION: (
+        "Slack did not let me check this thread for deletions, so nothing on the card was run.",
         "Please ask again.",
     ),
     Outcome.GAVE_UP: (

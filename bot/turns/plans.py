@@ -119,4 +119,4 @@ class Thought:
     checkpoint: CheckpointTuple | None
     has_answer: bool = False
     revision: str = ""  # of the question, as it was read
-    rereads: Sequence[Reread] = ()  # if edits have stopped restarting this turn
+    rereads: Sequence[Reread] = ()  # the posts that it read, which an app may have edited meanwhile

@@ -27,10 +27,12 @@ class Prepared:
     remarks: Sequence[Remark]
 
 
-async def prepare(plan: Think | Resume, reader: TurnReader, *, sees_images: bool) -> Prepared:
+async def prepare(
+    plan: Think | Resume, reader: TurnReader, *, remembers: bool, sees_images: bool
+) -> Prepared:
+    """`remembers` is false if the conversation could not be checked against Slack."""
     turn = plan.turn
     stored = messages_in(turn.checkpoint)
-    remembers = turn.is_checked or await reader.check_conversation()
     withheld = [] if remembers else [m for m in stored if messages.unit_of(m).ts != turn.job.ts]
     remembered = [m for m in stored if messages.unit_of(m).ts == turn.job.ts] if withheld else stored
     is_new = isinstance(plan, Think) and plan.is_new

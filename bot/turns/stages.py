@@ -46,7 +46,7 @@ class Stages:
     ) -> Outcome:
         turn = plan.turn
         if turn.job.begun:
-            await withdraw_earlier_runs(self._store, self._slack, self._writer, turn)
+            await withdraw_earlier_runs(self._store, self._slack, self._writer, turn, self._settings)
         reader = self._reader.for_turn(turn.key, turn.job)
         delivery = Delivery(self._store, self._writer, turn, running.confirm, open_replies)
         match plan:

@@ -91,11 +91,11 @@ def end(tx: Tx, turn: Turn, ending: Ending, spent: Usage) -> None:
 
 
 def _apply_late_edits(tx: Tx, turn: Turn, thought: Thought) -> Thought:
-    """An answer that quotes what an edit removed meanwhile is delivered and not kept, as if it came first."""
-    if not thought.rereads:
+    """Delivers and does not keep an answer that quotes what an app has edited out meanwhile."""
+    if not (removed := set(removed_since_read(tx, thought.rereads))):
         return thought
     answer = by_unit(messages_in(thought.checkpoint)).get(Unit(turn.job.ts, "answer"), [])
-    if not quotes(all_text(answer), set(removed_since_read(tx, thought.rereads))):
+    if not quotes(all_text(answer), removed):
         return thought
     if thought.result.outcome == Outcome.PAUSED:  # its calls could not be made without being kept
         raise Evicted

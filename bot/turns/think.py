@@ -8,7 +8,6 @@ from langchain_core.messages import BaseMessage
 from bot.agent import messages
 from bot.agent.graph import updated
 from bot.channels.budget import admin_to_tell
-from bot.forgetting.edits import EDIT_RESTARTS
 from bot.memory.turn_reader import TurnReader
 from bot.permissions import Permissions
 from bot.ports import Reply
@@ -52,7 +51,10 @@ class Thinker:
         run = None
         try:
             async with running.stoppable():
-                prepared = await prepare(plan, reader, sees_images=model.sees_images)
+                remembers = turn.is_checked or await reader.check_conversation()
+                if isinstance(plan, Resume) and not remembers:  # its calls may hold something deleted
+                    return Thought(Result(Outcome.UNCHECKED_DECISION), turn.checkpoint)
+                prepared = await prepare(plan, reader, remembers=remembers, sees_images=model.sees_images)
                 if isinstance(plan, Think):
                     reply.write(messages.file_notices(prepared.question.messages or turn.stored("question")))
                 tools = self._tool_calls(plan, reply)
@@ -66,9 +68,7 @@ class Thinker:
                 "admin": await self._store.write(admin_to_tell, turn.job.channel),
             }
             thought = replace(thought, result=replace(thought.result, facts=facts))
-        if turn.job.restarts >= EDIT_RESTARTS:
-            thought = replace(thought, rereads=await reader.reread())
-        return thought
+        return replace(thought, rereads=await reader.reread())
 
     def _tool_calls(self, plan: Think | Resume, reply: Reply) -> ToolCalls:
         turn = plan.turn

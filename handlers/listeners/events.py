@@ -60,7 +60,8 @@ class _Events:
             await self._posted(event, mentions_bot=True)
 
     async def stopped(self, event: Json, body: Json) -> None:
-        await self._store.write(intake.stop, Thread(event["channel"], event["thread_ts"]), _time_of(body))
+        thread, halted = Thread(event["channel"], event["thread_ts"]), event.get("streaming_message_ts") or []
+        await self._store.write(intake.stop, thread, _time_of(body), halted)
 
     async def file_deleted(self, event: Json) -> None:
         target = Target([Ban("file", ANYWHERE, event["file_id"])])

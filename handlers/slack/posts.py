@@ -35,6 +35,8 @@ def read_post(message: Node, channel: str, bot_user: str, bot_id: str) -> Post |
         label=(_field(message, "username") or _field(message.get("bot_profile"), "name")) if from_bot else "",
         files=_files(message),
         copies=tuple(filter(None, copies)),
+        is_finished_answer=ours
+        and any(b.get("type") == "context_actions" for b in nodes(message.get("blocks"))),
         replies=replies if isinstance(replies, int) else 0,
     )
 

@@ -4,7 +4,7 @@ import math
 import time
 from collections import deque
 
-SAME_SECONDS = 3  # events carry whole seconds and take a while to arrive, so less than this is no difference
+from storage.tables.gaps import CLOCK_PRECISION_SECONDS
 
 
 class SlackClock:
@@ -21,4 +21,4 @@ class SlackClock:
         if not self._readings:
             return None
         offset = max(self._readings) + time.monotonic() - time.time()  # the least delayed event says most
-        return 0 if abs(offset) < SAME_SECONDS else math.ceil(offset)
+        return 0 if abs(offset) < CLOCK_PRECISION_SECONDS else math.ceil(offset)

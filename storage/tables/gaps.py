@@ -8,8 +8,8 @@ from storage.schema import gaps
 from storage.transaction import Tx
 
 RETRIED_SECONDS = 240  # Slack's last retry of an event comes five minutes or more after its first try
+CLOCK_PRECISION_SECONDS = 3  # events carry whole seconds and take a while to arrive
 
-g = gaps.c
 _STATE = select(gaps)
 
 

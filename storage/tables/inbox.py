@@ -113,11 +113,6 @@ def unanswered(tx: Tx) -> dict[int, tuple[str, str]]:
     return {row.id: (row.channel, row.ts) for row in tx.connection.execute(_UNANSWERED)}
 
 
-def restarted(tx: Tx, times: int) -> set[str]:
-    """The conversations whose running job has been evicted at least so often."""
-    return set(tx.connection.scalars(select(i.lane).where(i.restarts >= times)))
-
-
 def with_attachments(tx: Tx) -> list[Job]:
     return _jobs(tx.connection.execute(select(inbox).where(i.has_attachments, i.text.is_not(None))))
 

@@ -55,5 +55,9 @@ def mark_withdrawn(tx: Tx, channel: str, posted: Collection[str]) -> None:
     batches.run(tx, statement, [(channel, ts) for ts in posted], withdrawn=True)
 
 
+def mark_notice(tx: Tx, channel: str, ts: str) -> None:
+    rows.change(tx, replies, {"is_notice": True}, channel=channel, ts=ts)
+
+
 def mark_notices(tx: Tx, thread: Thread, job: int) -> None:
     rows.change(tx, replies, {"is_notice": True}, **thread.key, job=job)

@@ -49,3 +49,13 @@ async def test_a_deletion_that_overtakes_the_change(world, secret, deleted):
     await world.ask("next", channel=NEW)
     assert token not in world.prompt
     await assert_forgotten(world, token, thread=question)
+
+
+async def test_a_question_that_overtakes_the_change_counts_as_the_later_one(world):
+    root = await world.ask("one")
+    kept = own_marker(world, root)
+    await world.slack.change_channel_id(GENERAL, NEW, deliver=False)
+    early = await world.ask("two", thread=root)
+    await world.slack.deliver(world.slack.held[0])
+    await world.delete(early)
+    await assert_remembered(world, kept, thread=root)

@@ -6,6 +6,7 @@ import pytest
 
 from playground.model import Call, Say
 from storage.tables import inbox
+from tests.acting import command, confirm, press
 from tests.forgetting.leaks import assert_forgotten, hold_next, is_among, is_stored, leak, leak_after
 from tests.world import ADA, CY, GENERAL, RANDOM, marker
 
@@ -161,3 +162,18 @@ async def test_a_turn_that_is_not_stopped_in_time_can_neither_ask_nor_write(
     assert [is_among(request.text, secret) for request in world.model.requests] == [True, True, False]
     assert "a turn failed" not in caplog.messages
     assert not is_stored(world, secret)
+
+
+async def test_a_removed_note_is_in_no_later_request_of_a_running_turn(world, secret):
+    world.model.script, release = None, asyncio.Event()
+    world.model.queue(
+        Call("remember", {"quote": secret}), "OK.", Call("calculate", {"expression": "1"}, hold=release)
+    )
+    await world.ask(f"note {secret}", thread=await world.slack.post(CY, GENERAL, "a thread"))
+    await world.mention("other", user=CY)
+    await world.model.until(lambda: len(world.model.requests) == 3)
+    assert secret in world.prompt
+    await confirm(world, await press(world, await command(world, "notes"), "remove_note"))
+    release.set()
+    await world.idle()
+    assert world.model.requests[3:] and not any(secret in r.text for r in world.model.requests[3:])

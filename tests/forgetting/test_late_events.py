@@ -61,3 +61,18 @@ async def test_a_follow_up_that_overtakes_its_question_is_answered_after_it(worl
         await world.slack.deliver(envelope)
     await world.idle()
     assert world.answers(question) == ["Ben: first", f"Ben: {secret}"][: 2 if mode == "auto" else 1]
+
+
+async def test_a_late_stop_does_not_stop_the_next_answer(world):
+    one, two = asyncio.Event(), asyncio.Event()
+    world.model.queue(Say("One more.", hold=one, hold_after=1), Say("Two.", hold=two))
+    question = await world.mention("first")
+    await world.mention("second", thread=question)
+    await world.slack.until(lambda: world.answers(question))
+    await world.slack.stop(BEN, GENERAL, question, deliver=False)
+    one.set()
+    await world.model.until(lambda: len(world.model.requests) == 2)
+    await world.slack.deliver(world.slack.held[-1])
+    two.set()
+    await world.idle()
+    assert world.answers(question)[-1] == "Two."

@@ -5,7 +5,8 @@ from sqlalchemy import event
 
 from bot.forgetting.changeset import Cause
 from bot.forgetting.forget import Target, forget
-from bot.forgetting.requests import forgetting, preview
+from bot.forgetting.preview import count as preview
+from bot.forgetting.preview import forgetting
 from storage.sources import Source
 from storage.tables import conversations, ledger, reads, replies
 from storage.tables.bans import Ban

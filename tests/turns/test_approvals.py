@@ -252,3 +252,89 @@ async def test_nobody_is_told_to_ask_again_once_a_call_has_run(world, deploys, t
     await press(world, BEN, card, "deny" if trouble == "model after a denial" else "approve")
     said = world.answers(question)[-1]
     assert deploys == ["prod"] and "The approved call was made" in said and "again" not in said
+
+
+async def test_an_apps_update_does_not_interrupt_the_call(world, deploys):
+    post = await world.slack.post_as_app(GENERAL, "Build at 10%")
+    world.model.queue(Call("deploy", {"target": "prod"}))
+    await world.ask("ship it", thread=post)
+    deploys.go.clear()
+    await world.slack.click(BEN, world.slack.replies(post)[-1], "approve")
+    await world.slack.until(lambda: deploys)
+    await world.slack.edit(post, "Build at 20%")
+    deploys.go.set()
+    await world.idle()
+    assert world.answers(post)[-1] == "OK." and "Build at 20%" in world.prompt
+
+
+async def test_a_request_that_is_cancelled_before_its_card_is_posted_still_gets_a_sentence(world):
+    root = await world.ask("helo there")
+    world.model.queue(Call("deploy", {"target": "prod"}))
+    world.slack.fail("chat.postMessage", 503)
+    with world.slack.hold("chat.postMessage") as posting:
+        await world.mention("ship it", thread=root)
+        await posting.arrived()
+        await world.slack.edit(root, f"<@{world.slack.bot_user}> hello there")
+    await world.idle()
+    assert "could not show you the request" in world.answers(root)[1]
+
+
+@pytest.mark.sqlite_only
+async def test_a_restore_does_not_repeat_a_call_that_was_approved_before_the_backup(world, deploys):
+    question, card = await request(world)
+    world.model.queue(Say("Well.", hold=(release := asyncio.Event())))
+    await world.mention("what is this?", user=CY, thread=question)
+    await world.model.until(lambda: world.model.active)
+    await world.slack.click(BEN, card, "approve")
+    backup = world.back_up()
+    release.set()
+    await world.idle()
+    await world.stop()
+    world.restore(backup)
+    await world.start()
+    await world.idle()
+    assert deploys == ["prod"] and "do not know whether it took effect" in world.answers(question)[-1]
+
+
+async def test_no_call_is_made_from_memory_that_cannot_be_checked(world, deploys):
+    question, card = await request(world)
+    world.slack.fail("conversations.replies", "internal_error", times=None)
+    await world.restart()
+    await press(world, BEN, card, "approve")
+    assert deploys == [] and "nothing on the card was run" in world.answers(question)[-1]
+
+
+async def test_deleting_a_settled_card_erases_nothing(world):
+    question, card = await request(world)
+    world.model.queue(kept := marker())
+    await world.ask("never mind", thread=question)
+    await world.delete(card)
+    assert world.on_disk(kept)
+
+
+@pytest.mark.settings(keep=4)
+async def test_trimming_older_messages_leaves_the_request_open(world, deploys):
+    root = await world.ask(old := marker())
+    world.model.queue(Call("deploy", {"target": "prod"}))
+    await world.ask("ship it", thread=root)
+    await world.ask("unrelated", user=CY)
+    await world.trim()
+    await press(world, BEN, world.slack.replies(root)[-1], "approve")
+    assert deploys == ["prod"] and not world.on_disk(old)
+
+
+async def test_an_unknown_outcome_is_still_told_after_an_erasure_and_a_restart(world, deploys):
+    root = await world.slack.post(CY, GENERAL, "topic")
+    chatter = await world.slack.post(CY, GENERAL, "chatter", root)
+    world.model.queue(Call("deploy", {"target": "prod"}))
+    await world.ask("ship it", thread=root)
+    deploys.go.clear()
+    await world.slack.click(BEN, world.slack.replies(root)[-1], "approve")
+    await world.slack.until(lambda: deploys)
+    with world.slack.hold("conversations.replies") as tidying:
+        await world.slack.delete(chatter)
+        await tidying.arrived()
+        await world.stop()
+    await world.start()
+    await world.idle()
+    assert "do not know whether it took effect" in world.answers(root)[-1]

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from playground.model import Say
-from tests.world import CY, GENERAL, RANDOM, marker
+from tests.world import BEN, CY, GENERAL, RANDOM, marker
 
 
 async def backup_during_an_answer(world, shown_words):
@@ -64,11 +64,23 @@ async def test_a_later_answer_stays_though_the_jobs_own_reply_has_been_deleted(w
     assert not second.deleted
 
 
-async def test_other_peoples_talk_does_not_hide_a_reply_that_was_posted_unawares(world):
+async def test_a_later_answer_stays_though_its_question_has_been_deleted(world):
+    question, hold = await backup_during_an_answer(world, 1)
+    backup = world.back_up()
+    hold.set()
+    await world.idle()
+    await world.delete(await world.ask("second", user=CY, thread=question))
+    _, second = world.slack.replies(question)
+    await restored(world, backup)
+    assert not second.deleted
+
+
+@pytest.mark.parametrize(("user", "text"), [(CY, "good question"), (BEN, f"<@{CY}> have a look")])
+async def test_talk_in_the_thread_does_not_hide_a_reply_that_was_posted_unawares(world, user, text):
     with world.slack.hold("chat.startStream") as hanging:
         question = await world.mention("hello")
         await hanging.arrived()
-        await world.slack.post(CY, GENERAL, "good question", question)
+        await world.slack.post(user, GENERAL, text, question)
         await world.stop()
     await world.slack.until(lambda: world.answers(question))
     await world.start()

@@ -33,15 +33,12 @@ class WaitingQuestions(Place):
         answers = {(entry.channel, entry.ts): entry for entry in forgotten.answers}
         for job, key in inbox.unanswered(tx).items():
             if question := questions.get(key):
-                inbox.change(
-                    tx, job, text=None, outcome=_outcome(forgotten, question, Outcome.QUESTION_ERASED)
-                )
-            elif answer := answers.get(
-                key
-            ):  # someone wants this very answer gone, so it is not written again
-                inbox.change(
-                    tx, job, stopped=True, outcome=_outcome(forgotten, answer, Outcome.ANSWER_ERASED)
-                )
+                outcome = _outcome(forgotten, question, Outcome.QUESTION_ERASED)
+                inbox.change(tx, job, text=None, outcome=outcome)
+            elif answer := answers.get(key):
+                # Someone wants this very answer gone, so it is not written again.
+                outcome = _outcome(forgotten, answer, Outcome.ANSWER_ERASED)
+                inbox.change(tx, job, stopped=True, outcome=outcome)
         return _drop_attachments(tx)
 
     def wordings(self, tx: Tx, post: Post) -> list[str]:
