@@ -13,7 +13,7 @@ from bot.model import Models
 from bot.permissions import Permissions
 from bot.ports import SlackFailure, SlackReader, SlackWriter
 from bot.settings import Settings
-from bot.tools.toolbox import Toolbox
+from bot.tools.registry import ToolRegistry
 from bot.turns import approvals, retries
 from bot.turns.cancellation import Cancellation
 from bot.turns.stages import Stages
@@ -34,7 +34,7 @@ async def serving_inbox(
     reader: Reader,
     slack: SlackReader,
     writer: SlackWriter,
-    toolbox: Toolbox,
+    tool_registry: ToolRegistry,
     permissions: Permissions,
     send_receipt: SendReceipt,
 ) -> AsyncIterator[None]:
@@ -45,7 +45,13 @@ async def serving_inbox(
         cancellation, draining = Cancellation(store), asyncio.Event()
         resources.callback(asyncio.create_task(cancellation.run()).cancel)
         stages = Stages(
-            settings, store, reader, slack, writer, Thinker(settings, store, toolbox, permissions), toolbox
+            settings,
+            store,
+            reader,
+            slack,
+            writer,
+            Thinker(settings, store, tool_registry, permissions),
+            tool_registry,
         )
         worker = Worker(settings, store, models, stages, cancellation, draining)
 

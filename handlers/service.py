@@ -17,7 +17,7 @@ from bot.memory.reader import Reader
 from bot.memory.reconcile import Reconciler
 from bot.permissions import Permissions
 from bot.settings import Settings
-from bot.tools.toolbox import open_toolbox
+from bot.tools.registry import open_registry
 from handlers.app import build_app, identify
 from handlers.configuration import bot_token, database_url, require_ready
 from handlers.jobs import next_trim, scheduled_jobs
@@ -77,9 +77,11 @@ async def running_bot(settings: Settings) -> AsyncIterator[RunningBot]:
         stack.push_async_callback(reconciler.close)
         await reconciler.note_gap(lossy=False)
         reader, permissions = Reader(store, slack, reconciler), Permissions(settings, slack, store)
-        toolbox = await enter(open_toolbox(settings))
+        tool_registry = await enter(open_registry(settings))
         receipts = partial(send_receipt, client)
-        await enter(serving_inbox(settings, store, reader, slack, writer, toolbox, permissions, receipts))
+        await enter(
+            serving_inbox(settings, store, reader, slack, writer, tool_registry, permissions, receipts)
+        )
         scheduler = await enter(scheduled_jobs(settings, store, reconciler))
         background = Background()
         stack.push_async_callback(background.drain, min(settings.drain_seconds, ACK_SECONDS))
@@ -92,7 +94,7 @@ async def running_bot(settings: Settings) -> AsyncIterator[RunningBot]:
             slack=slack,
             bot_id=me.bot_id,
             reader=reader,
-            toolbox=toolbox,
+            tool_registry=tool_registry,
             permissions=permissions,
             next_trim_at=partial(next_trim, scheduler),
             background=background,

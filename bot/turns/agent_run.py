@@ -21,7 +21,7 @@ from bot.turns.approvals import unknown_results
 from bot.turns.model_requests import ModelRequests, OverBudget
 from bot.turns.plans import Remark, Result, Resume, Think, Thought
 from bot.turns.prepare import Prepared
-from bot.turns.tool_calls import ToolCalls
+from bot.turns.run_tool_calls import ToolCalls
 from storage.outcomes import Outcome
 
 MAX_SHRINKS = 6

@@ -8,11 +8,11 @@ from bot.memory.reader import Reader
 from bot.memory.turn_reader import TurnReader
 from bot.ports import SlackReader, SlackWriter
 from bot.settings import Settings
-from bot.tools.toolbox import Toolbox
+from bot.tools.registry import ToolRegistry
 from bot.turns import notices, state
 from bot.turns.cancellation import RunningTurn
 from bot.turns.deliver import Delivery
-from bot.turns.earlier_replies import withdraw_earlier_runs
+from bot.turns.half_written_replies import withdraw_earlier_runs
 from bot.turns.model_requests import ModelRequests
 from bot.turns.plans import Deliver, Plan, Result, Resume, Think, Withdraw
 from bot.turns.retries import once_stored
@@ -31,7 +31,7 @@ class Stages:
         slack: SlackReader,
         writer: SlackWriter,
         thinker: Thinker,
-        toolbox: Toolbox,
+        tool_registry: ToolRegistry,
     ) -> None:
         self._settings = settings
         self._store = store
@@ -39,7 +39,7 @@ class Stages:
         self._slack = slack
         self._writer = writer
         self._thinker = thinker
-        self._toolbox = toolbox
+        self._tool_registry = tool_registry
 
     async def carry_out(
         self, plan: Plan, running: RunningTurn, model: ModelRequests, open_replies: AsyncExitStack
@@ -61,7 +61,7 @@ class Stages:
                     lambda: self._store.write(state.settle, turn, thought, spent, seconds)
                 )
                 model.mark_stored()
-        return await delivery.finish(settled, self._toolbox.for_channel(turn.job.channel))
+        return await delivery.finish(settled, self._tool_registry.for_channel(turn.job.channel))
 
     async def _review_stored(self, plan: Deliver, reader: TurnReader) -> Deliver:
         """An answer that has waited may come from something deleted during an outage, or be hours old."""

@@ -12,8 +12,8 @@ from bot.memory.turn_reader import TurnReader
 from bot.permissions import Permissions
 from bot.ports import Reply
 from bot.settings import Settings
+from bot.tools.registry import ToolRegistry
 from bot.tools.spec import ToolContext
-from bot.tools.toolbox import Toolbox
 from bot.turns.agent_run import AgentRun
 from bot.turns.attachments import OpenedQuestion, open_question
 from bot.turns.cancellation import RunningTurn, Stopped
@@ -21,7 +21,7 @@ from bot.turns.model_requests import ModelRequests
 from bot.turns.note_taking import take_note
 from bot.turns.plans import Result, Resume, Think, Thought
 from bot.turns.prepare import Prepared, prepare
-from bot.turns.tool_calls import ToolCalls
+from bot.turns.run_tool_calls import ToolCalls
 from storage.outcomes import Outcome
 from storage.store import Store
 
@@ -31,10 +31,12 @@ _REFUSALS = {"guest": Outcome.GUEST, "outsider": Outcome.OUTSIDER, "unknown": Ou
 
 
 class Thinker:
-    def __init__(self, settings: Settings, store: Store, toolbox: Toolbox, permissions: Permissions) -> None:
+    def __init__(
+        self, settings: Settings, store: Store, tool_registry: ToolRegistry, permissions: Permissions
+    ) -> None:
         self._settings = settings
         self._store = store
-        self._toolbox = toolbox
+        self._tool_registry = tool_registry
         self._permissions = permissions
 
     async def think(
@@ -72,7 +74,7 @@ class Thinker:
 
     def _tool_calls(self, plan: Think | Resume, reply: Reply) -> ToolCalls:
         turn = plan.turn
-        offered = self._toolbox.for_channel(turn.job.channel)
+        offered = self._tool_registry.for_channel(turn.job.channel)
         if turn.is_damaged:  # a paused call could not be stored
             offered = {name: spec for name, spec in offered.items() if not spec.needs_approval}
         return ToolCalls(self._store, turn, reply, offered, self._settings.tool_timeout_seconds)

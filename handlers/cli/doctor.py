@@ -14,7 +14,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.model import ModelFailure, Models
 from bot.settings import Settings
-from bot.tools import calculate, plugins, toolbox
+from bot.tools import calculate, plugins, registry
 from bot.tools.knowledge import KnowledgeBase
 from bot.tools.mcp import McpServers
 from handlers import configuration
@@ -171,10 +171,10 @@ async def _tools(settings: Settings) -> str:
         down = [f"MCP server {name} did not start ({why})." for name, why in servers.failures().items()]
     if down:
         raise SetupError(f"{' '.join(down)} {_MCP_REMEDY}")
-    if unknown := toolbox.unmatched(settings.tools, kinds):
+    if unknown := registry.unmatched(settings.tools, kinds):
         raise SetupError(
             f"WIPEBOARD_TOOLS names {', '.join(unknown)}, which is unknown or not set up. "
             f"Choose from {', '.join(sorted(kinds))}."
         )
-    offered = Counter(kind for name, kind in kinds.items() if toolbox.is_chosen(name, settings.tools))
+    offered = Counter(kind for name, kind in kinds.items() if registry.is_chosen(name, settings.tools))
     return f"Offered: {', '.join(f'{count} {kind}' for kind, count in offered.items()) or 'none'}."

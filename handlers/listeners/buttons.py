@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from bot.permissions import Permissions
-from bot.tools.toolbox import Toolbox
+from bot.tools.registry import ToolRegistry
 from bot.turns.approvals import decide
 from handlers.listeners.interaction import Interaction, Interactions, Json, Refusal, before_the_ack
 from storage.store import Store
@@ -17,7 +17,7 @@ TOO_LATE = "This request is no longer open: it was already decided or cancelled,
 @dataclass(frozen=True)
 class Buttons:
     store: Store
-    toolbox: Toolbox
+    tool_registry: ToolRegistry
     permissions: Permissions
 
     def register(self, app: AsyncApp, interactions: Interactions) -> None:
@@ -49,6 +49,8 @@ class Buttons:
             raise Refusal(f"Only <@{approval.asker}> or a workspace admin can decide this.")
         if refusal:
             raise Refusal(TOO_LATE)
-        tools = {name for name, spec in self.toolbox.for_channel(channel).items() if spec.needs_approval}
+        tools = {
+            name for name, spec in self.tool_registry.for_channel(channel).items() if spec.needs_approval
+        }
         if not await self.store.write(decide, approval_id, user, tools, approve=approve):
             raise Refusal(TOO_LATE)

@@ -12,7 +12,7 @@ from bot.channels.policy import policy_of
 from bot.permissions import is_enabled_in
 from bot.ports import SlackFailure
 from bot.settings import Settings
-from bot.tools.toolbox import Toolbox
+from bot.tools.registry import ToolRegistry
 from bot.turns.notices import CHANNEL_NOT_ALLOWED
 from handlers.listeners.after_ack import Background
 from handlers.listeners.interaction import Json
@@ -40,7 +40,7 @@ class Greetings:
     client: AsyncWebClient
     store: Store
     settings: Settings
-    toolbox: Toolbox
+    tool_registry: ToolRegistry
     bot_user: str
 
     def register(self, app: AsyncApp, background: Background) -> None:
@@ -72,7 +72,7 @@ class Greetings:
 
     async def suggest_prompts(self, channel: str) -> None:
         """Replaces the manifest's suggested prompts with ones that fit the tools on offer."""
-        tools = {"", *self.toolbox.for_channel(channel)}
+        tools = {"", *self.tool_registry.for_channel(channel)}
         prompts = [{"title": title, "message": message} for tool, title, message in _PROMPTS if tool in tools]
         with suppress(SlackFailure):  # a workspace without agent features refuses this
             await call(

@@ -9,7 +9,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.memory.reader import Reader
 from bot.permissions import Permissions
 from bot.settings import Settings
-from bot.tools.toolbox import Toolbox
+from bot.tools.registry import ToolRegistry
 from handlers.listeners import events
 from handlers.listeners.after_ack import Background
 from handlers.listeners.buttons import Buttons
@@ -44,7 +44,7 @@ def register_listeners(
     slack: WebApiReader,
     bot_id: str,
     reader: Reader,
-    toolbox: Toolbox,
+    tool_registry: ToolRegistry,
     permissions: Permissions,
     next_trim_at: Callable[[], float | None],
     background: Background,
@@ -53,7 +53,7 @@ def register_listeners(
     interactions = Interactions(client, settings.command, background)
     confirmation = Confirmation(store, settings, permissions)
     exports = Exports(client, slack, reader)
-    greetings = Greetings(client, store, settings, toolbox, slack.bot_user)
+    greetings = Greetings(client, store, settings, tool_registry, slack.bot_user)
     home_view = HomeView(client, slack, store, settings, permissions, next_trim_at)
 
     filters = FilterParser(store, slack)
@@ -62,7 +62,7 @@ def register_listeners(
     set_commands = SetCommands(store, settings, permissions, slack.bot_user)
     commands: dict[str, Run] = {
         "help": partial(show_help, slack.bot_user),
-        "status": partial(show_status, store, settings, toolbox, next_trim_at),
+        "status": partial(show_status, store, settings, tool_registry, next_trim_at),
         "history": partial(show_history, reader, slack, filters),
         "notes": partial(show_notes, reader, slack),
         "export me": exports.export_me,
@@ -84,7 +84,7 @@ def register_listeners(
     greetings.register(app, background)
     for listener in (
         Shortcuts(client, slack, bot_id, store, permissions),
-        Buttons(store, toolbox, permissions),
+        Buttons(store, tool_registry, permissions),
         Router(commands, permissions, slack.bot_user),
         Home(client, home_view, confirmation, exports, greetings),
         confirmation,

@@ -9,7 +9,7 @@ from bot.channels.policy import is_dm
 from bot.memory.counts import count_held
 from bot.permissions import is_enabled_in
 from bot.settings import Settings
-from bot.tools.toolbox import Toolbox
+from bot.tools.registry import ToolRegistry
 from bot.turns.notices import CHANNEL_NOT_ALLOWED
 from handlers.listeners.interaction import Interaction
 from handlers.listeners.wording import ANSWERING, in_words, limits, next_trim, spending
@@ -20,7 +20,7 @@ from storage.store import Store
 async def show_status(
     store: Store,
     settings: Settings,
-    toolbox: Toolbox,
+    tool_registry: ToolRegistry,
     next_trim_at: Callable[[], float | None],
     interaction: Interaction,
     _: str,
@@ -39,14 +39,16 @@ async def show_status(
     await interaction.tell(
         "\n".join(lines),
         *([blocks.section("*Standing instructions*"), blocks.plain(prompt)] if prompt else []),
-        *_where_text_goes(settings, toolbox, interaction.channel, here.policy.model),
+        *_where_text_goes(settings, tool_registry, interaction.channel, here.policy.model),
     )
 
 
-def _where_text_goes(settings: Settings, toolbox: Toolbox, channel: str, model: str) -> list[blocks.Block]:
+def _where_text_goes(
+    settings: Settings, tool_registry: ToolRegistry, channel: str, model: str
+) -> list[blocks.Block]:
     host = URL(settings.openai_base_url).host if settings.openai_base_url else "OpenAI"
     by_service: dict[str, list[str]] = {}
-    for name, spec in toolbox.for_channel(channel).items():
+    for name, spec in tool_registry.for_channel(channel).items():
         by_service.setdefault(spec.sends_to, []).append(name)
     inside = by_service.pop("", [])
     outside = [f"• Questions and their context go to the model `{model}` at {host}."]

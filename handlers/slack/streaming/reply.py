@@ -8,7 +8,7 @@ from typing import Any
 
 from bot.ports import Address, Guard, OnPosted, RateLimited, SlackFailure, TaskStatus
 from handlers.slack.blocks import feedback_buttons
-from handlers.slack.streaming.cleanup import clean_up
+from handlers.slack.streaming.close_streams import clean_up
 from handlers.slack.streaming.draft import MessageText
 from handlers.slack.streaming.message import ReplyMessage
 from handlers.slack.streaming.post_and_update_strategy import PostAndUpdateStrategy

@@ -24,7 +24,7 @@ def unmatched(chosen: Sequence[str] | None, names: Collection[str]) -> list[str]
     return [p for p in chosen or () if p.lower() != "none" and not any(is_chosen(n, [p]) for n in names)]
 
 
-class Toolbox:
+class ToolRegistry:
     def __init__(
         self,
         local: Sequence[ToolSpec],
@@ -46,7 +46,7 @@ class Toolbox:
 
 
 @asynccontextmanager
-async def open_toolbox(settings: Settings) -> AsyncIterator[Toolbox]:
+async def open_registry(settings: Settings) -> AsyncIterator[ToolRegistry]:
     async with AsyncExitStack() as resources:
         local = [calculate.spec(), recall.spec(), remember.spec(), summarize.spec()]
         local += [weather.spec(settings), web_search.spec(settings), fetch_page.spec(settings)]
@@ -58,4 +58,4 @@ async def open_toolbox(settings: Settings) -> AsyncIterator[Toolbox]:
         servers = await resources.enter_async_context(McpServers(settings.mcp_config))
         for name in unmatched(settings.tools, [spec.tool.name for spec in (*local, *servers.specs())]):
             log.warning("WIPEBOARD_TOOLS names a tool that is unknown or not set up", extra={"tool": name})
-        yield Toolbox(local, servers, knowledge, settings.tools)
+        yield ToolRegistry(local, servers, knowledge, settings.tools)
