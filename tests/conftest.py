@@ -67,6 +67,9 @@ def transport(request):
 
 @pytest.fixture
 async def stopped_world(tmp_path, database, transport):
+    # Its servers are local, and loading the public certificates takes 0.1 s at every start.
+    os.environ.pop("SSL_CERT_FILE", None)
+    os.environ["SSL_CERT_DIR"] = str(tmp_path / "no-certificates")
     async with open_world(tmp_path / "data", database, transport) as world:
         yield world
 
