@@ -24,7 +24,10 @@ T = TypeVar("T")
 Serve = Callable[[inbox.Job], Awaitable[None]]  # a job stays in the inbox until this removes it
 
 RESCAN_SECONDS = 1.0
-MAX_BATCH = 64  # bounds how long an ack waits behind other work
+# How many transactions share one commit.
+MAX_ORDINARY = 12  # few, since an urgent one must wait for the commit that is under way
+MAX_URGENT = 64
+ORDINARY_BESIDE_URGENT = 2  # so that answers go on during a flood of events
 
 log = logging.getLogger(__name__)
 
@@ -84,6 +87,7 @@ class Store:
         self.interrupted = asyncio.Event()  # set after a commit that stops or evicts a turn
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="store")
         self._waiting: list[_Work] = []
+        self._urgent: list[_Work] = []
         self._damaged: set[str] = set()
         self._worker: asyncio.Task[None] | None = None
 
@@ -93,6 +97,12 @@ class Store:
     async def write(self, function: Callable[Concatenate[Tx, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Returns once the change is durable."""
         return await self._submit(lambda tx: function(tx, *args, **kwargs), write=True)
+
+    async def write_urgently(
+        self, function: Callable[Concatenate[Tx, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """For what an ack waits on. These keep their order, and join the next commit whatever else waits."""
+        return await self._submit(lambda tx: function(tx, *args, **kwargs), write=True, urgent=True)
 
     async def write_regardless(
         self, function: Callable[Concatenate[Tx, P], T], *args: P.args, **kwargs: P.kwargs
@@ -130,16 +140,19 @@ class Store:
     def _on_thread(self, function: Callable[[], T]) -> asyncio.Future[T]:
         return asyncio.get_running_loop().run_in_executor(self._thread, function)
 
-    def _submit(self, function: Callable[[Tx], T], *, write: bool) -> asyncio.Future[T]:
+    def _submit(self, function: Callable[[Tx], T], *, write: bool, urgent: bool = False) -> asyncio.Future[T]:
         result: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._waiting.append(_Work(function, write, result, tuple(_conditions.get())))
+        queue = self._urgent if urgent else self._waiting
+        queue.append(_Work(function, write, result, tuple(_conditions.get())))
         if self._worker is None or self._worker.done():
             self._worker = asyncio.create_task(self._work())
         return result
 
     async def _work(self) -> None:
-        while self._waiting:
-            batch, self._waiting = self._waiting[:MAX_BATCH], self._waiting[MAX_BATCH:]
+        while self._urgent or self._waiting:
+            room = ORDINARY_BESIDE_URGENT if self._urgent else MAX_ORDINARY
+            batch = self._waiting[:room] + self._urgent[:MAX_URGENT]
+            del self._waiting[:room], self._urgent[:MAX_URGENT]
             await self._commit(batch)
 
     async def _commit(self, batch: Sequence[_Work]) -> None:

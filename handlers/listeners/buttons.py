@@ -31,7 +31,9 @@ class Buttons:
 
         async def voted(ack: AsyncAck, body: Json, action: Json) -> None:
             voter, ts = interactions.of(body), body["container"]["message_ts"]
-            await self.store.write(feedback.vote, voter.channel, ts, voter.user, up=action["value"] == "up")
+            await self.store.write_urgently(
+                feedback.vote, voter.channel, ts, voter.user, up=action["value"] == "up"
+            )
             await ack()
 
         app.action("approve")(decided)
@@ -52,5 +54,5 @@ class Buttons:
         tools = {
             name for name, spec in self.tool_registry.for_channel(channel).items() if spec.needs_approval
         }
-        if not await self.store.write(decide, approval_id, user, tools, approve=approve):
+        if not await self.store.write_urgently(decide, approval_id, user, tools, approve=approve):
             raise Refusal(TOO_LATE)

@@ -96,7 +96,9 @@ class Confirmation:
     ) -> None:
         """Returns once the erasure is committed, or raises CountsGrew. The receipt follows the scrub."""
         erase = partial(request.run, settings=self.settings)
-        await self.store.write(preview.carry_out_once, erase, _cause(interaction, request), shown, offer_id)
+        await self.store.write_urgently(
+            preview.carry_out_once, erase, _cause(interaction, request), shown, offer_id
+        )
 
     async def _ask_to_remove(self, interaction: Interaction, request: RemoveNote) -> None:
         await self._require_right(interaction, request)

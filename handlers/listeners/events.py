@@ -61,23 +61,23 @@ class _Events:
 
     async def stopped(self, event: Json, body: Json) -> None:
         thread, halted = Thread(event["channel"], event["thread_ts"]), event.get("streaming_message_ts") or []
-        await self._store.write(intake.stop, thread, _time_of(body), halted)
+        await self._store.write_urgently(intake.stop, thread, _time_of(body), halted)
 
     async def file_deleted(self, event: Json) -> None:
         target = Target([Ban("file", ANYWHERE, event["file_id"])])
-        await self._store.write(forget, target, Cause("slack", ANYWHERE, "file deleted"))
+        await self._store.write_urgently(forget, target, Cause("slack", ANYWHERE, "file deleted"))
 
     async def channel_lost(self, event: Json, body: Json) -> None:
         reason = "channel deleted" if event["type"].endswith("deleted") else "removed from channel"
-        await self._store.write(forget_channel, event["channel"], _time_of(body), reason)
+        await self._store.write_urgently(forget_channel, event["channel"], _time_of(body), reason)
 
     async def channel_id_changed(self, event: Json) -> None:
         if event["old_channel_id"] != event["new_channel_id"]:
-            await self._store.write(rekey, event["old_channel_id"], event["new_channel_id"])
+            await self._store.write_urgently(rekey, event["old_channel_id"], event["new_channel_id"])
 
     async def uninstalled(self, body: Json) -> None:
         log.warning("the app was uninstalled; erasing all memory")
-        await self._store.write(forget_channel, ANYWHERE, _time_of(body), "uninstalled")
+        await self._store.write_urgently(forget_channel, ANYWHERE, _time_of(body), "uninstalled")
 
     async def tokens_revoked(self, event: Json) -> None:
         # Replacing a token revokes it too, so only `app_uninstalled` erases.
@@ -98,7 +98,7 @@ class _Events:
             author_team=event.get("user_team") or event.get("team") or slack.team,
             mentions_bot=mentions_bot or f"<@{slack.bot_user}" in (event.get("text") or ""),
         )
-        await self._store.write(intake.accept, arrival, self._settings, slack.team)
+        await self._store.write_urgently(intake.accept, arrival, self._settings, slack.team)
 
     async def _changed(self, event: Json) -> None:
         channel = event["channel"]
@@ -110,10 +110,10 @@ class _Events:
             return
         if _is_edit(before, post):
             at = float(event.get("event_ts") or event["ts"])
-            await self._store.write(apply_edit, post, before, at)
+            await self._store.write_urgently(apply_edit, post, before, at)
 
     async def _deleted(self, channel: str, ts: str) -> None:
-        await self._store.write(
+        await self._store.write_urgently(
             forget, Target([Ban("message", channel, ts)]), Cause("slack", channel, "deleted")
         )
 
