@@ -77,6 +77,17 @@ async def test_queued_questions_are_answered_in_order_without_it(world, secret):
     assert len(world.answers(root)) == 3
 
 
+async def test_a_deleted_file_leaves_no_name_in_a_waiting_forward_of_its_post(world, secret):
+    file = await world.slack.upload(f"{secret}.txt", b"hello")
+    original = await world.slack.post(CY, RANDOM, "the file", files=[file])
+    root, _, _ = await half_answered(world, "hello")
+    queued = marker()
+    await world.mention(queued, thread=root, attachments=[world.slack.copy_of(original)])
+    await world.slack.delete_file(file)
+    await erased(world)
+    assert world.on_disk(queued) and not world.on_disk(secret)
+
+
 async def test_questions_that_arrive_together_each_see_the_one_before(world):
     root = await world.ask("hello")
     _, _, release = await half_answered(world, "held", thread=root)
