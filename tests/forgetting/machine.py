@@ -184,5 +184,6 @@ class Machine(RuleBasedStateMachine):
 
     @invariant()
     def promises_hold(self):
-        assert self.faults == [] and self.world.model.rejected == []
+        faults = [*self.faults, *self.world.model.rejected]
+        assert not faults, "\n".join(map(str, [*faults, *self.memory.things]))
         self.check_files()

@@ -91,9 +91,16 @@ class Memory:
             thing.traced = True
             self.dead.update(*map(forms, thing.markers))
 
+    def forget_channel(self, channel, things):
+        """A thread that held no text also loses its record of reads, so its later turns start clean."""
+        live = {thing.thread for thing in self.of("question", "answer", stored=True)}
+        self.forget(things)
+        for thread in [thread for thread in self.first_read if thread[0] == channel and thread not in live]:
+            del self.first_read[thread]
+
     def forget_narrowly(self, question):
         own = self.of("answer", thread=question.thread, turn=question.turn)
-        for thing in {question, *own, *self._quoting(question.marker)}:
+        for thing in [*own, *self._quoting(question.marker), question]:
             self._erase(thing)
 
     def edit(self, thing, marker):
@@ -101,7 +108,7 @@ class Memory:
         for answer in self._quoting(removed):
             self._erase(answer)
         self._drop_what_repeats(thing)
-        self.dead |= legible(removed)
+        self.dead |= legible(removed) - self._still_forwarded()
         thing.markers.append(marker)
 
     def strip_tools(self, channel, shown):
@@ -136,7 +143,17 @@ class Memory:
         thing.stored, thing.forgotten = False, True
         self._drop_what_repeats(thing)
         if thing.kind != "answer":  # another answer may have recalled one that a narrow rule erases
-            self.dead |= legible(thing.marker)
+            self.dead |= legible(thing.marker) - self._still_forwarded()
+
+    def _still_forwarded(self):
+        """The narrow rule cannot search a trimmed answer, so a summary may read a forward of it in Slack."""
+        return {
+            token
+            for question in self.of("question", forgotten=False)
+            for original, text in question.enclosures.items()
+            if original.kind == "answer" and not original.stored
+            for token in text
+        }
 
     def _drop_what_repeats(self, thing):
         self.notes.pop(thing, None)

@@ -120,7 +120,11 @@ class Workspace(Machine):
         if not (chosen := pick(self.in_slack("question"), which)):
             return False
         name = {"thread": "thread", "me": "author", "all": "channel"}[scope]
-        self.memory.forget(self.memory.of("question", "post", **{name: getattr(chosen, name)}))
+        named = self.memory.of("question", "post", **{name: getattr(chosen, name)})
+        if scope == "all":
+            self.memory.forget_channel(chosen.channel, named)
+        else:
+            self.memory.forget(named)
         if scope == "thread":
             return await forget_by_shortcut(self.world, chosen.message, ADA, shortcut="forget_thread")
         return await confirmed(
@@ -181,12 +185,14 @@ class Workspace(Machine):
         await self.slack.remove_bot(channel, deliver=False)
         left = self.slack.held.pop()
         if not late:
-            self.memory.forget(before)
+            self.memory.forget_channel(channel, before)
             await self.slack.emit([left])
         await self.slack.invite_bot(channel)
         await self.converse(user, channel, thread, quotes)
-        self.memory.forget(before)
-        await (self.slack.emit([left]) if late else self.slack.redeliver(left))
+        if not late:
+            return await self.slack.redeliver(left)
+        self.memory.forget_channel(channel, before)
+        return await self.slack.emit([left])
 
     # Outages
 
