@@ -100,6 +100,7 @@ class Memory:
 
     def forget_narrowly(self, question):
         own = self.of("answer", thread=question.thread, turn=question.turn)
+        # The question goes last, or forwards of answers that are about to go would excuse its words.
         for thing in [*own, *self._quoting(question.marker), question]:
             self._erase(thing)
 
