@@ -15,6 +15,7 @@ from bot.assistant import serving_inbox
 from bot.forgetting.edits import catch_up
 from bot.memory.reader import Reader
 from bot.memory.reconcile import Reconciler
+from bot.memory.search import open_recall_index
 from bot.permissions import Permissions
 from bot.settings import Settings
 from bot.tools.registry import open_registry
@@ -76,7 +77,8 @@ async def running_bot(settings: Settings) -> AsyncIterator[RunningBot]:
         reconciler = Reconciler(store, slack_reader(impatient(client)), catch_up)
         stack.push_async_callback(reconciler.close)
         await reconciler.note_gap(lossy=False)
-        reader, permissions = Reader(store, slack, reconciler), Permissions(settings, slack, store)
+        reader = Reader(store, slack, reconciler, await enter(open_recall_index(store)))
+        permissions = Permissions(settings, slack, store)
         tool_registry = await enter(open_registry(settings))
         receipts = partial(send_receipt, client)
         await enter(

@@ -42,6 +42,7 @@ conversations = Table(
     _required("turn", Integer),
     Column("running", Integer),
     _required("dirty", Boolean),
+    _required("told_too_long", Boolean),
     Index("conversations_dirty", "dirty"),
     Index("conversations_running", "running"),
 )
@@ -59,6 +60,16 @@ threads = Table(
     _required("follow_ups"),
     _required("stopped_at", Double),
     Index("threads_conversation", "conversation", "seen_at"),
+)
+
+dms = Table(
+    "dms",
+    metadata,
+    _key("channel"),
+    Column("conversation", String),
+    _required("since", Double),
+    _required("active_at", Double),
+    _required("heard", BigInteger),
 )
 
 messages = Table(
@@ -94,6 +105,17 @@ replies = Table(
     _required("withdrawn", Boolean),
     _required("is_notice", Boolean),
     Index("replies_question", "channel", "thread", "question"),
+)
+
+leftover_replies = Table(
+    "leftover_replies",
+    metadata,
+    _key("notice"),
+    _key("channel"),
+    _key("ts"),
+    _required("person"),
+    _required("at", Double),
+    Index("leftover_replies_at", "at"),
 )
 
 reads = Table(

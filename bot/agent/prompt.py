@@ -65,6 +65,7 @@ class Prompt:
     messages: list[BaseMessage]
     tokens: int
     cuts_question: bool
+    turns_shown: Collection[str]  # by their questions' ts
 
 
 def tokens_in(text: str) -> int:
@@ -101,19 +102,23 @@ def build(messages: Sequence[BaseMessage], scene: Scene, budget: int, *, last_st
     background = _background(scene, min(room // 2 if turns else room, budget // 3))
     room -= _size(background)
     history: list[BaseMessage] = []
+    shown = {scene.ts}
     for turn in reversed(list(_with_erasures(turns, scene))):
         rendered = _render(turn, scene)
         if (size := _size(rendered)) > room:
             system += "\n" + EARLIER_LEFT_OUT
             break
         history[:0] = rendered
+        shown |= {unit_of(message).ts for message in turn if "/" in str(message.id)}
         room -= size
     # A model that loses its tools without being told so writes its calls as text.
     if last_step and current[-1].type == "tool":
         current.append(HumanMessage(NO_CALLS_LEFT))
     if scene.images:
         current[0] = _with_images(current[0], scene.images)
-    return Prompt([SystemMessage(system), *history, *background, *current], budget - room, cuts_question)
+    return Prompt(
+        [SystemMessage(system), *history, *background, *current], budget - room, cuts_question, shown
+    )
 
 
 def _instructions(scene: Scene) -> str:

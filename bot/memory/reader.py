@@ -12,6 +12,7 @@ from bot.memory.filters import Filters
 from bot.memory.gate import TurnKey
 from bot.memory.history import HistoryPage, page_of_history
 from bot.memory.reconcile import Reconciler
+from bot.memory.search import RecallIndex
 from bot.memory.trust import Trust, read_checked
 from bot.memory.turn_reader import TurnReader
 from bot.ports import SlackReader
@@ -27,13 +28,14 @@ class ChannelNotes(NamedTuple):
 
 
 class Reader:
-    def __init__(self, store: Store, slack: SlackReader, reconciler: Reconciler) -> None:
+    def __init__(self, store: Store, slack: SlackReader, reconciler: Reconciler, index: RecallIndex) -> None:
         self._store = store
         self._slack = slack
         self._reconciler = reconciler
+        self._index = index
 
     def for_turn(self, turn: TurnKey, job: inbox.Job) -> TurnReader:
-        return TurnReader(self._store, self._slack, self._reconciler, turn, job)
+        return TurnReader(self._store, self._slack, self._reconciler, self._index, turn, job)
 
     async def history(self, channel: str, filters: Filters, number: int, size: int) -> HistoryPage:
         def read(tx: Tx, trust: Trust) -> HistoryPage:

@@ -1,7 +1,7 @@
 """The reader as one turn and its tools hold it. Whatever it returns is recorded as read by that turn."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from bot.memory import checkpoint, comparison, excerpts, gate, waiting
 from bot.memory.excerpts import Excerpt
 from bot.memory.gate import TurnKey
 from bot.memory.reconcile import Reconciler
-from bot.memory.search import search
+from bot.memory.search import RecallIndex
 from bot.memory.trust import Trust, read_checked
 from bot.ports import FileRefused, Post, SharedFile, SlackFailure, SlackReader
 from storage.sources import Source
@@ -22,6 +22,8 @@ from storage.tables.notes import Note
 from storage.transaction import Tx
 
 LISTING_SECONDS = 15
+
+Choose = Callable[[dict[Entry, str]], dict[Entry, str]]
 
 
 class Question(NamedTuple):
@@ -42,16 +44,24 @@ class TurnReader:
     """Its methods raise Evicted once the turn is over. Those that list posts raise SlackFailure too."""
 
     def __init__(
-        self, store: Store, slack: SlackReader, reconciler: Reconciler, turn: TurnKey, job: inbox.Job
+        self,
+        store: Store,
+        slack: SlackReader,
+        reconciler: Reconciler,
+        index: RecallIndex,
+        turn: TurnKey,
+        job: inbox.Job,
     ) -> None:
         self._store = store
         self._slack = slack
         self._reconciler = reconciler
+        self._index = index
         self._turn = turn
         self._job = job
         self._names = {slack.bot_user: BOT_NAME}
         self._posts_read: dict[Source, str] = {}
         self._files: set[SharedFile] = set()
+        self._in_view: Collection[str] = {job.ts}
 
     # For tools
 
@@ -65,14 +75,15 @@ class TurnReader:
         oldest = float(job.ts) - hours * 3600
         return await self._admit_excerpt(await excerpts.of_channel(self._slack, job.channel, oldest, job.ts))
 
-    async def recall(self, query: str, limit: int) -> dict[Entry, str]:
-        """The best matches among what is remembered of this channel's other conversations."""
-        hits = await self._store.read(
-            search, self._job.channel, query, limit, outside=self._turn.conversation
-        )
+    async def recall(self, query: str, limit: int, *, choose: Choose = dict) -> dict[Entry, str]:
+        """The best matches, best first, among what this channel remembers and the prompt does not show.
+
+        `choose` may drop or shorten some. Only those that it keeps count as read.
+        """
+        hits = await self._index.search(self._job.channel, query, limit, except_turns=self._in_view)
         # They are found again, since any of them may have been edited or erased since the search.
         return await self._admit_entries(
-            lambda tx: [entry for hit in hits if (entry := ledger.find(tx, hit.channel, hit.ts, hit.kind))]
+            lambda tx: [e for ts, kind in hits if (e := ledger.find(tx, self._job.channel, ts, kind))], choose
         )
 
     async def notes(self) -> list[Note]:
@@ -104,6 +115,10 @@ class TurnReader:
         usable = await self._reconciler.usable([self._turn.conversation])
         await self._store.read(gate.require_current, self._turn)
         return bool(usable)
+
+    def note_in_view(self, questions: Collection[str]) -> None:
+        """The turns that the prompt shows, by their questions' ts. `recall` looks for everything else."""
+        self._in_view = questions
 
     async def timezone_of(self, user: str) -> str:
         person = await self._slack.person(user)
@@ -153,19 +168,14 @@ class TurnReader:
             Excerpt([*root, *rest[-limit:]], listing.complete and len(rest) <= limit)
         )
 
-    async def recent(self, *, questions: int, answers: int, answer_seconds: float) -> dict[Entry, str]:
-        """The channel's last top-level questions, and the last top-level answers to this asker."""
-        job, at = self._job, float(self._job.ts)
-        since, asker = at - answer_seconds, job.details["asker"]
+    async def earlier_questions(self, *, limit: int, seconds: float) -> dict[Entry, str]:
+        """If a question began this thread: what its author had just asked in other threads of the channel."""
 
-        def nearby(tx: Tx) -> list[Entry]:
-            found = ledger.top_level(tx, job.channel, "question", since=0, before=at, limit=questions)
-            found += ledger.top_level(
-                tx, job.channel, "answer", since=since, before=at, limit=answers, author=asker
-            )
-            return sorted((entry for entry in found if entry.conversation != job.lane), key=lambda e: e.at)
+        def before_the_root(tx: Tx) -> list[Entry]:
+            root = ledger.find(tx, *self._job.thread, "question")
+            return ledger.asked_before(tx, root, seconds=seconds, limit=limit) if root else []
 
-        return await self._admit_entries(nearby)
+        return await self._admit_entries(before_the_root)
 
     async def has_read_edited_posts(self) -> bool:
         return bool(await self._outdated())
@@ -199,12 +209,13 @@ class TurnReader:
         await self._store.read(gate.require_current, self._turn)  # forgetting it has evicted the turn
         raise LookupError("Slack neither shows the question nor confirms that it is gone")
 
-    async def _admit_entries(self, find: Callable[[Tx], Sequence[Entry]]) -> dict[Entry, str]:
+    async def _admit_entries(
+        self, find: Callable[[Tx], Sequence[Entry]], choose: Choose = dict
+    ) -> dict[Entry, str]:
         def read(tx: Tx, trust: Trust) -> dict[Entry, str]:
             entries = find(tx)
             usable = trust.among(tx, {entry.conversation for entry in entries})
-            held = checkpoint.load(tx, [entry for entry in entries if entry.conversation in usable])
-            texts = {entry: text for entry, messages in held.items() if (text := shown_text(messages))}
+            texts = choose(_texts(tx, [entry for entry in entries if entry.conversation in usable]))
             admitted = gate.admit(tx, self._turn, [entry.source for entry in texts])
             return {entry: text for entry, text in texts.items() if entry.source in admitted}
 
@@ -241,3 +252,13 @@ class TurnReader:
             self._reconciler.usable(set(answers.values())),
         )
         return {copy for copy in copies if copy not in confirmed and answers.get(copy) not in usable}
+
+
+def _texts(tx: Tx, entries: Sequence[Entry]) -> dict[Entry, str]:
+    """What people saw of each. A question that is still being answered lies in the inbox."""
+    texts = {entry: shown_text(messages) for entry, messages in checkpoint.load(tx, entries).items()}
+    for entry in entries:
+        if (entry.kind, entry.state) == ("question", "waiting"):
+            posts = map(waiting.post_of, waiting.jobs_for(tx, entry))
+            texts[entry] = next((post.text for post in posts if post), "")
+    return {entry: texts[entry] for entry in entries if texts.get(entry)}

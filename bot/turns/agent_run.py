@@ -146,6 +146,7 @@ class AgentRun:
         shrinks, model = 0, self._model
         while True:
             built = prompt.build(messages, scene, model.prompt_tokens, last_step=last_step)
+            self._reader.note_in_view(built.turns_shown)
             try:
                 answer = await model.ask(
                     built.messages, tools, on_text=self._write, allow_calls=not last_step

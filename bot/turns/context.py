@@ -13,9 +13,8 @@ from bot.ports import Post
 from bot.turns.plans import Resume, Think
 
 # Every thread that reads a message loses its answers when that message is forgotten, so these stay small.
-RECENT_QUESTIONS = 5
-RECENT_ANSWERS = 5
-RECENT_ANSWER_SECONDS = 30 * 60
+EARLIER_QUESTIONS = 3
+EARLIER_SECONDS = 30 * 60
 THREAD_POSTS = 60
 
 
@@ -30,10 +29,7 @@ async def gather(reader: TurnReader, plan: Think | Resume) -> Background:
     root, chatter = plan.turn.job.root, await _chatter(reader, plan)
     # Together, so that they share a commit.
     notes, recent = await asyncio.gather(
-        reader.notes(),
-        reader.recent(
-            questions=RECENT_QUESTIONS, answers=RECENT_ANSWERS, answer_seconds=RECENT_ANSWER_SECONDS
-        ),
+        reader.notes(), reader.earlier_questions(limit=EARLIER_QUESTIONS, seconds=EARLIER_SECONDS)
     )
     sections = [
         Section(

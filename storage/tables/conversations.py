@@ -22,6 +22,7 @@ class Conversation(NamedTuple):
     turn: int = 0  # only the turn with this number may write, so raising it evicts the running one
     running: int | None = None  # the turn that has begun and not ended
     dirty: bool = False  # the checkpoint holds something that the ledger has given up
+    told_too_long: bool = False  # its people know that part of it no longer fits a prompt
 
     @property
     def busy(self) -> bool:

@@ -22,14 +22,16 @@ _NEWEST = (
     select(messages).where(m.state == bindparam("state")).order_by(m.at.desc()).limit(bindparam("limit"))
 )
 _NEWEST_IN_CONVERSATION = _NEWEST.where(m.conversation == bindparam("conversation"))
-_TOP_LEVEL = _NEWEST.where(
-    m.channel == bindparam("channel"),
+_TOP_LEVEL_QUESTIONS = select(messages).where(
+    m.author == bindparam("author"),
     m.at >= bindparam("since"),
     m.at < bindparam("before"),
-    m.kind == bindparam("kind"),
+    m.channel == bindparam("channel"),
+    m.kind == "question",
     m.ts == m.thread,
+    or_(m.state == "stored", m.state == "waiting"),
 )
-_TOP_LEVEL_OF_AUTHOR = _TOP_LEVEL.where(m.author == bindparam("author"))
+_NEWEST_TOP_LEVEL_QUESTIONS = _TOP_LEVEL_QUESTIONS.order_by(m.at.desc()).limit(bindparam("limit"))
 _COUNT_QUESTIONS = select(func.count()).where(
     m.author == bindparam("author"),
     m.at > bindparam("since"),
@@ -131,13 +133,12 @@ def count_stored(tx: Tx, *, channel: str | None, author: str | None) -> list[tup
     return [(row[0], row[1], row[2]) for row in tx.connection.execute(query.group_by(m.channel, m.kind))]
 
 
-def top_level(
-    tx: Tx, channel: str, kind: Kind, *, since: float, before: float, limit: int, author: str | None = None
-) -> list[Entry]:
-    """The newest stored messages that began a thread or answered its beginning, oldest first."""
-    query = _TOP_LEVEL if author is None else _TOP_LEVEL_OF_AUTHOR
-    span = {"since": since, "before": before, "limit": limit}
-    return _all(tx, query, channel=channel, state="stored", kind=kind, author=author, **span)[::-1]
+def asked_before(tx: Tx, question: Entry, *, seconds: float, limit: int) -> list[Entry]:
+    """Its author's last top-level questions in that channel which hold text, oldest first."""
+    span = {"since": question.at - seconds, "before": question.at, "limit": limit}
+    return _all(tx, _NEWEST_TOP_LEVEL_QUESTIONS, channel=question.channel, author=question.author, **span)[
+        ::-1
+    ]
 
 
 def count_questions(tx: Tx, author: str, since: float, until: float) -> int:

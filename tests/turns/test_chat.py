@@ -63,15 +63,6 @@ async def test_a_retried_event_is_not_answered_again(world):
     assert world.answers(question) == ["OK."]
 
 
-async def test_a_new_thread_sees_five_recent_questions_and_only_the_askers_answers(world):
-    world.model.script = lambda request: f"answer to {request.question.split()[-1]}"
-    for number in range(7):
-        await world.ask(f"q{number}", user=ADA if number % 2 else BEN)
-    await world.ask("last", user=ADA)
-    assert [n for n in range(7) if f": q{n}" in world.prompt] == [2, 3, 4, 5, 6]
-    assert [n for n in range(7) if f"answer to q{n}" in world.prompt] == [1, 3, 5]
-
-
 async def test_a_question_costs_no_slack_call_before_its_first_words(world):
     question = await world.ask("first")
     world.slack.calls.clear()
