@@ -49,6 +49,7 @@ class Post:
     files: tuple[SharedFile, ...] = ()
     copies: tuple["Post", ...] = ()  # messages forwarded or linked in it, under their own channel and ts
     replies: int = 0
+    latest_reply: str = ""
     is_finished_answer: bool = False  # one of ours that has its feedback buttons
 
 
@@ -68,6 +69,13 @@ class Person:
     is_guest: bool = False
     is_outsider: bool = False
     timezone: str = ""
+
+
+@dataclass(frozen=True)
+class Channel:
+    name: str
+    kind: Literal["public", "private", "group DM"]
+    topic: str = ""  # markup decoded, as in a post
 
 
 @dataclass(frozen=True)
@@ -118,6 +126,12 @@ class SlackReader(Protocol):
 
     async def person(self, user: str, *, fresh: bool = False) -> Person | None:
         """Cached unless `fresh`. None if the look-up fails."""
+
+    async def channel(self, channel: str) -> Channel | None:
+        """Cached. None if the look-up fails or is slow."""
+
+    def channel_changed(self, channel: str) -> None:
+        """Its name or topic did, so the next look-up asks Slack."""
 
     async def thread(self, channel: str, root: str, *, oldest: str = "") -> Listing:
         """The root and the replies from `oldest` on. Empty and complete if the thread is proven gone."""

@@ -135,6 +135,7 @@ class Settings(BaseSettings):
     keep: Count = Field(200, ge=1)
     max_age_days: Days = None
     trim_seconds: Seconds = Field(600, gt=0)
+    dm_idle_seconds: Seconds = Field(12 * 3600, gt=0)
 
     admins: Names = ()
     command: Annotated[str, AfterValidator(_command)] = "/wipeboard"

@@ -1,9 +1,19 @@
-"""Slack posts and remembered messages as lines for the model to read."""
+"""Slack posts, names and times as the model reads them."""
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime, tzinfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from bot.ports import Post
 from storage.tables.ledger import Entry
 
+BOT_NAME = "Wipeboard"
+MENTION = re.compile(r"<@([A-Z0-9]+)>")
+CHANNEL_ID = re.compile(r"#([CG][A-Z0-9]{5,})\b")  # Slack's markup often gives no name for a channel
 LINE_CHARACTERS = 4000
+
+_ADDRESS = re.compile(rf"^@{BOT_NAME}\b[\s,:]*")
 
 
 def clip(text: str, limit: int = LINE_CHARACTERS) -> str:
@@ -23,3 +33,31 @@ def line_of(post: Post) -> str:
 
 def remembered_line(entry: Entry, text: str, limit: int = LINE_CHARACTERS) -> str:
     return f"{'You' if entry.kind == 'answer' else f'<@{entry.author}>'}: {clip(text, limit)}"
+
+
+def with_names(text: str, names: Mapping[str, str], prefix: str = "@") -> str:
+    """`names` may hold channels as well as people."""
+    text = CHANNEL_ID.sub(lambda channel: f"#{names.get(channel[1], channel[1])}", text)
+    return MENTION.sub(lambda mention: prefix + names.get(mention[1], mention[1]), text)
+
+
+def spoken(line: str, names: Mapping[str, str]) -> str:
+    """For a line that starts with its speaker, as in "<@U1>: hello"."""
+    speaker, colon, text = line.partition(": ")
+    text = with_names(text, names)
+    return with_names(speaker, names, "") + colon + (_ADDRESS.sub("", text) or text)
+
+
+def zone(name: str) -> tzinfo:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError):
+        return UTC
+
+
+def local_time(at: float, timezone: str) -> str:
+    """As in "Mon 2027-03-01 09:30 UTC+1". An offset, since abbreviations such as IST mean several zones."""
+    moment = datetime.fromtimestamp(at, zone(timezone))
+    sign, hours, minutes = (offset := f"{moment:%z}")[0], int(offset[1:3]), offset[3:5]
+    shift = f"{sign}{hours}:{minutes}".removesuffix(":00").removesuffix("+0")
+    return f"{moment:%a %Y-%m-%d %H:%M} UTC{shift}"

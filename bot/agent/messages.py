@@ -8,6 +8,7 @@ from uuid import uuid4
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCall, ToolMessage
 from langgraph.checkpoint.base import CheckpointTuple
 
+from bot.channels.policy import is_dm
 from bot.ports import Post
 from storage.sources import Source
 from storage.tables.ledger import Kind
@@ -41,7 +42,13 @@ def by_unit(messages: Iterable[BaseMessage]) -> dict[Unit, list[BaseMessage]]:
 
 
 def question(post: Post) -> HumanMessage:
-    return HumanMessage(post.text, id=f"{post.ts}/question", name=post.author)
+    where = {"thread": post.thread} if is_dm(post.channel) and post.thread != post.ts else {}
+    return HumanMessage(post.text, id=f"{post.ts}/question", name=post.author, additional_kwargs=where)
+
+
+def thread_of(message: BaseMessage) -> str:
+    """The root of a DM question's thread. Any other message counts as a root."""
+    return str(message.additional_kwargs.get("thread") or unit_of(message).ts)
 
 
 def attachment(post: Post, source: Source, text: str, notice: str = "") -> HumanMessage:

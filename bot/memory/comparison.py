@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from bot.memory import waiting
 from bot.memory.places import PLACES
 from bot.memory.places.conversations import differs_from_stored
 from bot.ports import Post
 from storage.sources import ANYWHERE, Source, Thread
-from storage.tables import conversations, gaps, ledger, reads, threads
+from storage.tables import conversations, gaps, ledger, reads, replies, threads
 from storage.tables.bans import Ban
 from storage.transaction import Tx
 
@@ -56,6 +57,32 @@ def needs_of(tx: Tx, conversation_id: str, most_if_retried: int | None) -> Needs
 
 def expected_in(tx: Tx, thread: Thread) -> set[Source]:
     return with_files(tx, {source for place in PLACES for source in place.sources(tx, thread)})
+
+
+class QuietThread(NamedTuple):
+    """A thread with no replies but the bot's, as most of a DM's are. Nobody can edit those, and the root
+    says how many there are, so one page of history stands in for the listings of hundreds."""
+
+    thread: Thread
+    at_root: set[Source]
+    replies: list[str]
+
+    def agrees_with(self, posts: Mapping[str, Post]) -> bool:
+        root = posts.get(self.thread.root)
+        expected = (len(self.replies), max(self.replies, key=float, default=""))
+        return root is not None and (root.replies, root.latest_reply) == expected
+
+
+def as_quiet(tx: Tx, thread: Thread) -> QuietThread | None:
+    known = threads.find(tx, thread)
+    ours = [reply.ts for reply in replies.in_thread(tx, thread) if not reply.withdrawn]
+    expected = {source for source in expected_in(tx, thread) if source.id not in ours}
+    at_root = {s for s in expected if thread.root == (s.root if s.kind == "file" else s.id)}
+    return (
+        QuietThread(thread, at_root, ours)
+        if known and not known.has_chatter and at_root == expected
+        else None
+    )
 
 
 def with_files(tx: Tx, sources: Collection[Source]) -> set[Source]:

@@ -16,7 +16,7 @@ from typing import Literal
 from cachetools import LRUCache
 
 from bot.memory import comparison
-from bot.memory.comparison import Needs
+from bot.memory.comparison import Needs, QuietThread
 from bot.ports import Listing, Post, RateLimited, SlackFailure, SlackReader
 from storage.sources import Source, Thread
 from storage.store import Store
@@ -49,6 +49,7 @@ class _Progress:
     gap: int = 0
     listings: dict[Thread, asyncio.Task[_Result]] = field(default_factory=dict)
     agreed: LRUCache[Source, bool] = field(default_factory=lambda: LRUCache(20_000))  # single posts
+    quiet: dict[Thread, bool] = field(default_factory=dict)  # whether history showed them to be unchanged
     retry_at: dict[str, float] = field(default_factory=dict)  # for the sweep, by conversation or channel
 
 
@@ -161,9 +162,14 @@ class Reconciler:
         if (own := await asyncio.shield(self._listing(next(iter(needs.threads))))) != "agreed":
             return own
         roots = {root for root in needs.roots if root not in self._progress.agreed}
-        by_history = await self._check_roots(roots) if len(roots) > FEW_ROOTS else "failed"
+        quiet = await self._quiet_threads(needs)
+        by_history: _Result = "failed"
+        if len(roots) + len(quiet) > FEW_ROOTS:
+            by_history = await self._check_roots(needs.channel, roots, quiet)
+            if by_history == "postponed" and quiet:  # listing them one by one would use up that limit too
+                return by_history
         alone = [root.thread for root in roots if by_history in ("failed", "unreadable")]
-        wanted = list(dict.fromkeys([*needs.threads, *alone]))
+        wanted = [t for t in dict.fromkeys([*needs.threads, *alone]) if not self._progress.quiet.get(t)]
         begun = [thread for thread in wanted if self._is_listed(thread)]
         chosen = begun + [thread for thread in wanted if not self._is_listed(thread)][:most]
         results = await asyncio.gather(*(asyncio.shield(self._listing(thread)) for thread in chosen))
@@ -201,17 +207,33 @@ class Reconciler:
 
         return await self._call("replies", thread.channel, compare)
 
-    async def _check_roots(self, roots: Collection[Source]) -> _Result:
-        oldest, progress = min(roots, key=lambda root: float(root.id)), self._progress
+    async def _quiet_threads(self, needs: Needs) -> list[QuietThread]:
+        if len(needs.threads) == 1:
+            return []
+        here = [thread for thread in needs.threads if thread.channel == needs.channel]
+        open_ = [
+            thread for thread in here if thread not in self._progress.quiet and not self._is_listed(thread)
+        ]
+        found = await asyncio.gather(*(self._store.read(comparison.as_quiet, thread) for thread in open_))
+        return [quiet for quiet in found if quiet]
+
+    async def _check_roots(
+        self, channel: str, roots: Collection[Source], quiet: Sequence[QuietThread]
+    ) -> _Result:
+        oldest = min([*(root.id for root in roots), *(each.thread.root for each in quiet)], key=float)
+        progress = self._progress
 
         async def compare() -> bool:
             expected = await self._store.read(comparison.with_files, roots)
-            listing = await self._slack.history(oldest.channel, oldest=oldest.id, limit=HISTORY_LIMIT)
-            return await self._apply(expected, listing)
-
-        if (result := await self._call("history", oldest.channel, compare)) == "agreed":
+            listing = await self._slack.history(channel, oldest=oldest, limit=HISTORY_LIMIT)
+            if not await self._apply(expected.union(*(each.at_root for each in quiet)), listing):
+                return False
+            posts = {post.ts: post for post in listing.posts}
             progress.agreed.update(dict.fromkeys(roots, True))
-        return result
+            progress.quiet |= {each.thread: each.agrees_with(posts) for each in quiet}
+            return True
+
+        return await self._call("history", channel, compare)
 
     async def _check_post(self, original: Source) -> _Result:
         progress = self._progress

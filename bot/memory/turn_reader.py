@@ -5,15 +5,17 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from bot.agent.lines import BOT_NAME, CHANNEL_ID, MENTION
 from bot.agent.messages import shown_text
-from bot.agent.prompt import BOT_NAME, MENTION
-from bot.memory import checkpoint, comparison, excerpts, gate, waiting
+from bot.channels.policy import is_dm
+from bot.memory import checkpoint, excerpts, gate, waiting
+from bot.memory.chatter import list_chatter
 from bot.memory.excerpts import Excerpt
 from bot.memory.gate import TurnKey
 from bot.memory.reconcile import Reconciler
 from bot.memory.search import RecallIndex
 from bot.memory.trust import Trust, read_checked
-from bot.ports import FileRefused, Post, SharedFile, SlackFailure, SlackReader
+from bot.ports import Channel, FileRefused, Post, SharedFile, SlackFailure, SlackReader
 from storage.sources import Source
 from storage.store import Store
 from storage.tables import edits, inbox, ledger, notes, threads
@@ -21,7 +23,7 @@ from storage.tables.ledger import Entry
 from storage.tables.notes import Note
 from storage.transaction import Tx
 
-LISTING_SECONDS = 15
+MAX_CHANNEL_NAMES = 10  # looked up in one turn
 
 Choose = Callable[[dict[Entry, str]], dict[Entry, str]]
 
@@ -59,6 +61,8 @@ class TurnReader:
         self._turn = turn
         self._job = job
         self._names = {slack.bot_user: BOT_NAME}
+        self._timezones: dict[str, str] = {}
+        self._channels_named: set[str] = set()
         self._posts_read: dict[Source, str] = {}
         self._files: set[SharedFile] = set()
         self._in_view: Collection[str] = {job.ts}
@@ -96,12 +100,13 @@ class TurnReader:
         return await read_checked(self._store.write, self._reconciler, read)
 
     async def names(self, texts: Iterable[str] = ()) -> Mapping[str, str]:
-        """By id, the names of the people whom these texts mention, and of those looked up before."""
-        unknown = list({user for text in texts for user in MENTION.findall(text)} - self._names.keys())
-        for user, person in zip(
-            unknown, await asyncio.gather(*map(self._slack.person, unknown)), strict=True
-        ):
-            self._names[user] = person.name if person else user
+        """By id, the names of the people and channels that these texts mention, and of those met before."""
+        text = "\n".join(texts)
+        people = set(MENTION.findall(text)) - self._names.keys()
+        channels = [c for c in dict.fromkeys(CHANNEL_ID.findall(text)[::-1]) if c not in self._channels_named]
+        del channels[max(MAX_CHANNEL_NAMES - len(self._channels_named), 0) :]
+        self._channels_named.update(channels)
+        await asyncio.gather(*map(self._name_person, people), *map(self._name_channel, channels))
         return self._names
 
     def link(self, ts: str, thread: str) -> str:
@@ -120,9 +125,18 @@ class TurnReader:
         """The turns that the prompt shows, by their questions' ts. `recall` looks for everything else."""
         self._in_view = questions
 
+    @property
+    def timezones(self) -> Mapping[str, str]:
+        """Of the people whose names have been looked up."""
+        return self._timezones
+
     async def timezone_of(self, user: str) -> str:
-        person = await self._slack.person(user)
-        return person.timezone if person else ""
+        await self._name_person(user)
+        return self._timezones.get(user, "")
+
+    async def this_channel(self) -> Channel | None:
+        """Its name and topic are settings and no messages, so no read is recorded."""
+        return None if is_dm(self._job.channel) else await self._slack.channel(self._job.channel)
 
     async def question(self) -> Question:
         post = waiting.post_of(self._job) or await self._fetch_question()
@@ -142,31 +156,12 @@ class TurnReader:
             raise FileRefused("it did not come with the question")
         return await self._slack.download(file, max_bytes=max_bytes)
 
-    async def may_have_chatter(self) -> bool:
-        known = await self._store.read(threads.find, self._job.thread)
-        return known is None or known.has_chatter
-
-    async def chatter(self, *, oldest: str, limit: int) -> Excerpt:
-        """The root and the last posts before the question, except questions and answers."""
-        job = self._job
-        try:
-            async with asyncio.timeout(LISTING_SECONDS):
-                listing = await self._slack.thread(*job.thread, oldest=oldest)
-        except (SlackFailure, TimeoutError):
-            return Excerpt((), is_complete=False)
-        earlier = [post for post in listing.posts if float(post.ts) < float(job.ts) and not post.ours]
-
-        def unasked(tx: Tx) -> list[Post]:
-            comparison.note_chatter(tx, job.thread, earlier)
-            # A question comes from memory or not at all, or trimming it would bring it back.
-            asked = ledger.asked(tx, job.channel, [post.ts for post in earlier])
-            return [post for post in earlier if post.ts not in asked]
-
-        posts = await self._store.write(unasked)
-        root, rest = [p for p in posts if p.ts == job.root], [p for p in posts if p.ts != job.root]
-        return await self._admit_excerpt(
-            Excerpt([*root, *rest[-limit:]], listing.complete and len(rest) <= limit)
+    async def chatter(self, *, oldest: str, may_have_missed_posts: bool) -> Excerpt:
+        """What else was posted in the conversation before the question."""
+        found = await list_chatter(
+            self._store, self._slack, self._job, oldest=oldest, may_have_missed_posts=may_have_missed_posts
         )
+        return await self._admit_excerpt(found)
 
     async def earlier_questions(self, *, limit: int, seconds: float) -> dict[Entry, str]:
         """If a question began this thread: what its author had just asked in other threads of the channel."""
@@ -175,7 +170,7 @@ class TurnReader:
             root = ledger.find(tx, *self._job.thread, "question")
             return ledger.asked_before(tx, root, seconds=seconds, limit=limit) if root else []
 
-        return await self._admit_entries(before_the_root)
+        return {} if is_dm(self._job.channel) else await self._admit_entries(before_the_root)
 
     async def has_read_edited_posts(self) -> bool:
         return bool(await self._outdated())
@@ -187,6 +182,21 @@ class TurnReader:
             await self._reread(source, text) if source in outdated else Reread(text, text, source)
             for source, text in self._posts_read.items()
         ]
+
+    async def _name_person(self, user: str) -> None:
+        person = await self._slack.person(user)
+        self._names[user] = person.name if person else user
+        if person:
+            self._timezones[user] = person.timezone
+
+    async def _name_channel(self, channel_id: str) -> None:
+        """Anyone can type an id, so another channel is named only if the asker may see its name."""
+        if not (channel := await self._slack.channel(channel_id)):
+            return
+        asker = await self._slack.person(self._job.details["asker"])
+        sees_public = asker is not None and not (asker.is_guest or asker.is_outsider)
+        if channel_id == self._job.channel or (channel.kind == "public" and sees_public):
+            self._names[channel_id] = channel.name
 
     async def _outdated(self) -> set[Source]:
         return await self._store.read(edits.outdated, list(self._posts_read)) if self._posts_read else set()

@@ -6,8 +6,7 @@ from langchain_core.tools import tool
 from langgraph.prebuilt import ToolRuntime
 from pydantic import BaseModel, Field
 
-from bot.agent.lines import remembered_line
-from bot.agent.prompt import spoken
+from bot.agent.lines import remembered_line, spoken
 from bot.tools.spec import ToolContext, ToolSpec
 
 MAX_HITS = 5  # forgetting any hit erases this thread's answers from here on

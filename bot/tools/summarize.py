@@ -9,8 +9,8 @@ from langchain_core.tools import tool
 from langgraph.prebuilt import ToolRuntime
 from pydantic import BaseModel, Field
 
-from bot.agent import prompt
-from bot.agent.lines import clip, line_of
+from bot.agent.fitting import tokens_in
+from bot.agent.lines import clip, line_of, spoken, zone
 from bot.agent.messages import Unit, by_unit, shown_text
 from bot.memory.excerpts import MAX_POSTS, Excerpt
 from bot.model import ContextOverflow, ModelFailure
@@ -49,11 +49,11 @@ def spec() -> ToolSpec:
 
         # The bot's own answers come from memory, and only this thread's are at hand.
         answers = by_unit(runtime.state["messages"]) if scope == "thread" else {}
-        lines, zone = [], prompt.zone(context.timezone)
+        lines, timezone = [], zone(context.timezone)
         names = await reader.names(map(line_of, posts))
         for number, post in enumerate(posts, 1):
-            when = datetime.fromtimestamp(float(post.ts), zone)
-            lines.append(f"[{number}] {when:%a %H:%M} {prompt.spoken(line_of(post), names)}")
+            when = datetime.fromtimestamp(float(post.ts), timezone)
+            lines.append(f"[{number}] {when:%a %H:%M} {spoken(line_of(post), names)}")
             if answer := shown_text(answers.get(Unit(post.ts, "answer"), ())):
                 lines[-1] += f"\nWipeboard: {clip(answer)}"
 
@@ -102,7 +102,7 @@ class _Summarizer:
                 summaries.insert(0, await self._ask(lines[start:end]))
             except ModelFailure as failure:
                 if isinstance(failure, ContextOverflow) and end - start > 1:
-                    self._room = sum(map(prompt.tokens_in, lines[start:end])) // 2
+                    self._room = sum(map(tokens_in, lines[start:end])) // 2
                     continue
                 why = failure.sentence
                 self._gaps.append(f"The model failed on messages {start + 1} to {end}; they are not covered.")
@@ -126,8 +126,8 @@ class _Summarizer:
         return clip(text, RESULT_CHARACTERS)
 
     def _start_of_part(self, lines: list[str], end: int) -> int:
-        start, size = end - 1, prompt.tokens_in(lines[end - 1])
-        while start and (size := size + prompt.tokens_in(lines[start - 1])) <= self._room:
+        start, size = end - 1, tokens_in(lines[end - 1])
+        while start and (size := size + tokens_in(lines[start - 1])) <= self._room:
             start -= 1
         return start
 

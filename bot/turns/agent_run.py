@@ -136,12 +136,13 @@ class AgentRun:
     async def _ask(self, messages: Sequence[BaseMessage], *, last_step: bool) -> AIMessage:
         """With ever shorter prompts, for as long as the model finds them too long."""
         if self._added and await self._reader.has_read_edited_posts():
-            self._scene = replace(
-                self._scene, sections=(await context.gather(self._reader, self._plan)).sections
-            )
+            around = await context.gather(self._reader, self._plan)
+            self._scene = replace(self._scene, background=around.background)
+        background = self._scene.background
         said = [f"<@{m.name}>{m.text}" for m in messages if m.type == "human"]
-        lines = [line for section in self._scene.sections for line in (*section.pinned, *section.lines)]
-        scene = replace(self._scene, names=await self._reader.names([*said, *lines]))
+        topic = background.channel.topic if background.channel else ""
+        names = await self._reader.names([topic, *(line.text for line in background.lines), *said])
+        scene = replace(self._scene, names=names, timezones=self._reader.timezones)
         tools = [spec.tool for spec in self._tools.offered.values()]
         shrinks, model = 0, self._model
         while True:
@@ -158,6 +159,9 @@ class AgentRun:
                 continue
             if built.cuts_question:
                 self._remark(Remark.QUESTION_CUT)
+            # Not beside the remark above: a long question pushes the history out for this one turn only.
+            elif built.cuts_history and not self._plan.turn.told_too_long:
+                self._remark(Remark.TOO_LONG)
             return answer
 
     def _write(self, text: str) -> None:

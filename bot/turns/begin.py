@@ -42,7 +42,8 @@ def begin(tx: Tx, offered: inbox.Job, settings: Settings) -> Plan | None:
         return None
     entries = ledger.turn_of(tx, job.channel, job.ts)
     if entries["question"].state == "waiting":
-        own = [a for a in approvals.unfinished(tx, job.lane) if a.asker == job.details["asker"]]
+        here = [a for a in approvals.unfinished(tx, job.lane) if a.thread == job.thread]
+        own = [a for a in here if a.asker == job.details["asker"]]
         approvals.cancel(tx, own, Outcome.SUPERSEDED)
     if job.attempts >= MAX_ATTEMPTS:  # without opening the checkpoint, which may be what kills the process
         return _give_up(tx, _take(tx, job, settings, opens_checkpoint=False), list(entries.values()))
@@ -71,8 +72,17 @@ def _take(tx: Tx, job: inbox.Job, settings: Settings, *, opens_checkpoint: bool)
         stored, is_damaged = checkpoint.open_stored(tx, conversation.id) if opens_checkpoint else None, False
     except Unreadable:
         stored, is_damaged = None, True
-    is_checked = conversation.checked >= gaps.state(tx).last
-    return Turn(job, key, policy_of(tx, job.channel, settings), stored, is_damaged, is_checked)
+    outages = gaps.state(tx)
+    return Turn(
+        job,
+        key,
+        policy_of(tx, job.channel, settings),
+        stored,
+        is_damaged,
+        is_checked=conversation.checked >= outages.last,
+        told_too_long=conversation.told_too_long,
+        now=max(tx.now + outages.clock_offset, float(job.ts)),
+    )
 
 
 def _plan(tx: Tx, turn: Turn, question: Entry, answer: Entry | None, settings: Settings) -> Plan:

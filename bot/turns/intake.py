@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.agent.prompt import MENTION
+from bot.agent.lines import MENTION
 from bot.channels.policy import is_dm, policy_of
 from bot.memory import gate, waiting
 from bot.permissions import is_enabled_in
 from bot.ports import Post
 from bot.settings import Settings
+from bot.turns.conversation_choice import conversation_for
 from bot.turns.plans import Result
 from storage.outcomes import Outcome
 from storage.sources import Thread
-from storage.tables import bans, conversations, edits, gaps, inbox, ledger, replies, threads
-from storage.tables.conversations import Conversation
+from storage.tables import bans, edits, gaps, inbox, ledger, replies, threads
 from storage.tables.threads import KnownThread
 from storage.transaction import Tx
 
@@ -43,7 +43,9 @@ def accept(tx: Tx, arrival: Arrival, settings: Settings, team: str) -> None:
     overtakers: list[str] = []
     if asks and known.conversation is None:
         overtakers = [ts for ts in known.follow_ups.split() if float(ts) > float(post.ts)]
-        known = known._replace(conversation=_start_conversation(tx, thread, team), follow_ups="")
+    if asks:
+        conversation = conversation_for(tx, known, float(post.ts), team, settings.dm_idle_seconds)
+        known = known._replace(conversation=conversation, follow_ups="")
     if before is None:
         threads.add(tx, known)
     elif known != before:
@@ -112,13 +114,6 @@ def _with_post(known: KnownThread, post: Post, *, asks: bool) -> KnownThread:
         has_chatter=known.has_chatter or not asks,
         follow_ups=" ".join(follow_ups),
     )
-
-
-def _start_conversation(tx: Tx, thread: Thread, team: str) -> str:
-    """Named after the thread that began it. Nothing reads that name back."""
-    conversation = Conversation(f"{team}:{thread.channel}:{thread.root}", thread.channel, gaps.state(tx).last)
-    conversations.add(tx, conversation)
-    return conversation.id
 
 
 def _queue(tx: Tx, arrival: Arrival, conversation: str, settings: Settings, *, has_text: bool) -> None:

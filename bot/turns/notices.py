@@ -112,6 +112,10 @@ _REMARKS = {
     Remark.QUESTION_CUT: (
         "_Your message and its files were too long for the model, so I read only the first part._"
     ),
+    Remark.TOO_LONG: (
+        "_This conversation is now too long for me to see all at once, so some older messages or files are "
+        "out of my view. Remind me of what still matters._"
+    ),
     Remark.ANSWER_CUT: "_The model reached its limit on length here._",
 }
 

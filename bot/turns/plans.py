@@ -31,6 +31,7 @@ class Remark(StrEnum):
     COPY_UNCONFIRMED = auto()
     QUESTION_CUT = auto()
     ANSWER_CUT = auto()
+    TOO_LONG = auto()
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ class Turn:
     checkpoint: CheckpointTuple | None
     is_damaged: bool  # the checkpoint cannot be read, so it is left as it is
     is_checked: bool  # against Slack, since the last outage
+    told_too_long: bool  # people know that part of the conversation is out of the model's view
+    now: float  # by Slack's clock
 
     @property
     def address(self) -> Address:

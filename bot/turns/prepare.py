@@ -1,13 +1,14 @@
 """Reads all that a question needs, before the model is asked."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from langchain_core.messages import BaseMessage, ToolMessage
 
 from bot.agent import messages
 from bot.agent.messages import messages_in
-from bot.agent.prompt import Scene
+from bot.agent.scene import Scene
+from bot.channels.policy import is_dm
 from bot.memory.turn_reader import TurnReader
 from bot.ports import Post
 from bot.tools.links import find_links
@@ -22,13 +23,20 @@ class Prepared:
     remembered: Sequence[BaseMessage]  # the stored messages that the model and the tools may see
     withheld: Sequence[BaseMessage]  # the others, which could not be checked against Slack
     scene: Scene
-    posts: Sequence[Post]  # of this thread, as far as the prompt shows them
+    timezone: str  # the asker's
+    posts: Sequence[Post]  # of this conversation, as far as the prompt shows them
     links: frozenset[str]  # those that people posted or a search returned
     remarks: Sequence[Remark]
 
 
 async def prepare(
-    plan: Think | Resume, reader: TurnReader, *, remembers: bool, sees_images: bool
+    plan: Think | Resume,
+    reader: TurnReader,
+    *,
+    remembers: bool,
+    sees_images: bool,
+    tools: Collection[str],
+    command: str,
 ) -> Prepared:
     """`remembers` is false if the conversation could not be checked against Slack."""
     turn = plan.turn
@@ -37,24 +45,31 @@ async def prepare(
     remembered = [m for m in stored if messages.unit_of(m).ts == turn.job.ts] if withheld else stored
     is_new = isinstance(plan, Think) and plan.is_new
     question = await open_question(reader, sees_images=sees_images) if is_new else OpenedQuestion()
-    background = await context.gather(reader, plan)
+    around = await context.gather(reader, plan)
     scene = Scene(
         turn.job.ts,
-        timezone=await reader.timezone_of(turn.address.asker),
+        asker=turn.address.asker,
+        now=turn.now,
+        turn_number=turn.key.number,
+        is_dm=is_dm(turn.job.channel),
+        is_full=len(messages.by_unit(remembered)) >= turn.policy.keep,
+        command=command,
+        tools=tools,
         channel_prompt=turn.policy.prompt,
-        sections=background.sections,
+        background=around.background,
         erased_answers=plan.erased_answers,
         paused_answers=plan.paused_answers,
         images=question.images,
     )
-    links = find_links(background.human_text).union(*map(_links_in, [*remembered, *question.messages]))
+    timezone = await reader.timezone_of(scene.asker)
+    links = find_links(around.human_text).union(*map(_links_in, [*remembered, *question.messages]))
     remarks = {
         Remark.UNCHECKED: bool(withheld),
         Remark.DAMAGED: turn.is_damaged,
         Remark.COPY_UNCONFIRMED: question.has_unconfirmed_copies,
     }
     applying = [remark for remark, applies in remarks.items() if applies]
-    return Prepared(question, remembered, withheld, scene, background.posts, frozenset(links), applying)
+    return Prepared(question, remembered, withheld, scene, timezone, around.posts, frozenset(links), applying)
 
 
 def _links_in(message: BaseMessage) -> set[str]:

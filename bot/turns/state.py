@@ -13,9 +13,11 @@ from langchain_core.messages import RemoveMessage
 
 from bot.agent.graph import updated
 from bot.agent.messages import Unit, all_text, by_unit, messages_in, open_calls
+from bot.channels.policy import is_dm
 from bot.forgetting.quotes import quotes, removed_since_read
 from bot.memory import checkpoint, gate
 from bot.memory.gate import Evicted
+from bot.turns.conversation_choice import note_unread
 from bot.turns.plans import Card, Deliver, Remark, Result, Thought, Turn
 from storage.errors import Unreadable
 from storage.outcomes import Outcome
@@ -41,6 +43,8 @@ def settle(
     held = by_unit(messages_in(thought.checkpoint)) if _save(tx, turn, thought) else {}
     _update_ledger(tx, turn, thought, held)
     store_result(tx, job, thought.result)
+    if Remark.TOO_LONG in thought.result.remarks:
+        conversations.change(tx, job.lane, told_too_long=True)
     channels.set_trim_due(tx, job.channel, 0)
     usage.add(tx, job.channel, spent._replace(turns=int(spent.tokens > 0 and not is_paused)))
     call_made, card = False, None
@@ -81,6 +85,8 @@ def end(tx: Tx, turn: Turn, ending: Ending, spent: Usage) -> None:
         ending = "finished" if current and current.outcome else "failed"
     if ending == "finished":
         inbox.remove(tx, job.id)
+        if is_dm(job.channel) and not ledger.asked(tx, job.channel, [job.ts], with_refused=False):
+            note_unread(tx, job.thread, job.ts)
     else:
         failed, evicted = ending == "failed", ending == "evicted"
         inbox.change(tx, job.id, attempts=job.attempts + failed, restarts=job.restarts + evicted)

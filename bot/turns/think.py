@@ -56,10 +56,17 @@ class Thinker:
                 remembers = turn.is_checked or await reader.check_conversation()
                 if isinstance(plan, Resume) and not remembers:  # its calls may hold something deleted
                     return Thought(Result(Outcome.UNCHECKED_DECISION), turn.checkpoint)
-                prepared = await prepare(plan, reader, remembers=remembers, sees_images=model.sees_images)
+                tools = self._tool_calls(plan, reply)
+                prepared = await prepare(
+                    plan,
+                    reader,
+                    remembers=remembers,
+                    sees_images=model.sees_images,
+                    tools=tools.offered,
+                    command=self._settings.command,
+                )
                 if isinstance(plan, Think):
                     reply.write(messages.file_notices(prepared.question.messages or turn.stored("question")))
-                tools = self._tool_calls(plan, reply)
                 run = AgentRun(plan, prepared, reader, model, tools, reply, self._settings.max_steps)
                 thought = await run.run(self._tool_context(plan, prepared, reader, model))
         except Stopped:
@@ -93,7 +100,7 @@ class Thinker:
         return ToolContext(
             channel=plan.turn.job.channel,
             asker=plan.turn.address.asker,
-            timezone=prepared.scene.timezone,
+            timezone=prepared.timezone,
             reader=reader,
             links=set(prepared.links),
             prompt_tokens=model.prompt_tokens,

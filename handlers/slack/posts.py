@@ -38,6 +38,7 @@ def read_post(message: Node, channel: str, bot_user: str, bot_id: str) -> Post |
         is_finished_answer=ours
         and any(b.get("type") == "context_actions" for b in nodes(message.get("blocks"))),
         replies=replies if isinstance(replies, int) else 0,
+        latest_reply=_field(message, "latest_reply"),
     )
 
 

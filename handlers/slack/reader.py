@@ -11,7 +11,8 @@ from cachetools import TTLCache
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from bot.ports import Listing, Person, Post, SharedFile, SlackFailure
+from bot.ports import Channel, Listing, Person, Post, SharedFile, SlackFailure
+from handlers.slack.channel_info import ChannelInfo
 from handlers.slack.client import call, call_with_time
 from handlers.slack.downloads import download
 from handlers.slack.markup import Node, nodes
@@ -45,6 +46,7 @@ class WebApiReader:
         self._people = TTLCache[str, Person](maxsize=5000, ttl=600)
         self._unknown = TTLCache[str, bool](maxsize=1000, ttl=10)
         self._lookups: dict[str, asyncio.Task[Person | None]] = {}
+        self._channels = ChannelInfo(client)
 
     async def person(self, user: str, *, fresh: bool = False) -> Person | None:
         if not fresh and ((known := self._people.get(user)) or user in self._unknown):
@@ -65,6 +67,12 @@ class WebApiReader:
             del self._lookups[user]
         person = self._people[user] = _person(user, body.get("user") or {}, self.team)
         return person
+
+    async def channel(self, channel: str) -> Channel | None:
+        return await self._channels.get(channel)
+
+    def channel_changed(self, channel: str) -> None:
+        self._channels.drop(channel)
 
     async def thread(self, channel: str, root: str, *, oldest: str = "") -> Listing:
         messages: list[Node] = []

@@ -15,7 +15,7 @@ WORDS_PER_SECOND = 30
 LONGEST_ANSWER_SECONDS = 4
 SLOW_COUNT = Say(", ".join(map(str, range(1, 201))), words_per_second=4)
 ERASED = " erased.]"  # how each of the bot's markers ends
-BACKGROUND = "[Background, for reference only]"
+SEVERAL_SPEAKERS = ("[Background, for reference only]", "[Also posted here")
 
 # This text gives no sample secret: if someone used it, the disk search would still find it after a forget.
 ABILITIES = """I am a rule-based stand-in, **not a language model**. These are my rules:
@@ -37,7 +37,7 @@ To call any tool that I am offered:
 use calculate {"expression": "2 ^ 10"}
 ```"""
 
-_SPEAKER = re.compile(r"([^:\n]{1,80}): ")
+_SPEAKER = re.compile(r"(?:\[\w+ \d{4}-[^\n]*?\] )?([^:\n]{1,80}): ")  # after its time, if it has one
 _ADDRESS = re.compile(r"^(?:<?@\S+\s*|please\b[\s,]*)+", re.I)
 _FILE = re.compile(r"^\[File: (.+)\]$", re.M)
 _SUBJECT = r"(my|our|the)\s+((?:[\w'-]+\s+){0,3}?[\w'-]+)"
@@ -148,7 +148,7 @@ def _facts(speaker: str, text: str) -> Iterator[Fact]:
 def _facts_in(request: Request) -> Iterator[Fact]:
     """What people said anywhere in the prompt, oldest first."""
     for message in request.messages:
-        if message["role"] == "user" and not text_of(message).startswith(BACKGROUND):
+        if message["role"] == "user" and not text_of(message).startswith(SEVERAL_SPEAKERS):
             yield from _facts(*_split_speaker(text_of(message)))
         elif message["role"] != "assistant":
             for line in text_of(message).splitlines():

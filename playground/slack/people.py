@@ -156,6 +156,12 @@ class People(Messaging):
     async def delete_file(self, file: File, **sending: Unpack[Sending]) -> None:
         await self.emit(self.remove_file(file), **sending)
 
+    async def set_topic(self, user: str, channel: str, topic: str, **sending: Unpack[Sending]) -> None:
+        self.channels[channel].topic = topic
+        text = f"set the channel topic: {topic}"
+        notice = Message(channel, self.new_ts(), None, user, text, text, subtype="channel_topic")
+        await self.emit(self.add_message(notice), **sending)
+
     async def delete_channel(self, channel: str, **sending: Unpack[Sending]) -> None:
         kind = "channel" if self.channels.pop(channel).kind == "channel" else "group"
         await self.emit(self.event(f"{kind}_deleted", channel=channel, actor_id="UADA"), **sending)

@@ -93,6 +93,7 @@ class Channel:
     messages: dict[str, Message] = field(default_factory=dict, repr=False)
     timeline: list[Message] = field(default_factory=list, repr=False)  # top level and broadcasts
     replies: dict[str, list[Message]] = field(default_factory=dict, repr=False)  # by root
+    topic: str = ""
 
 
 @dataclass(eq=False)

@@ -18,6 +18,7 @@ Origin = Literal["slack", "schedule"]  # only a question from Slack can be compa
 m = messages.c
 OLDEST_FIRST = (m.at, m.kind.desc())  # a question comes before its answer
 
+_IS_TAKEN = or_(m.state == "waiting", m.turn.is_not(None))  # the question was not refused
 _NEWEST = (
     select(messages).where(m.state == bindparam("state")).order_by(m.at.desc()).limit(bindparam("limit"))
 )
@@ -37,7 +38,7 @@ _COUNT_QUESTIONS = select(func.count()).where(
     m.at > bindparam("since"),
     m.at <= bindparam("until"),
     m.kind == "question",
-    or_(m.state == "waiting", m.turn.is_not(None)),
+    _IS_TAKEN,
 )
 _CHANGE = update(messages).where(batches.among(m.ts, channel=m.channel), m.kind == bindparam("of_kind"))
 
@@ -85,9 +86,10 @@ def turn_of(tx: Tx, channel: str, ts: str) -> dict[Kind, Entry]:
     return {row.kind: Entry(*row) for row in rows.find(tx, messages, channel=channel, ts=ts)}
 
 
-def asked(tx: Tx, channel: str, posts: Collection[str]) -> set[str]:
-    """Those of the posts that are questions to the bot."""
-    return set(tx.connection.scalars(select(m.ts).where(m.channel == channel, m.ts.in_(posts))))
+def asked(tx: Tx, channel: str, posts: Collection[str], *, with_refused: bool = True) -> set[str]:
+    """Those of the posts that are questions to the bot. A refused one was never read by a turn."""
+    query = select(m.ts).where(m.channel == channel, m.ts.in_(posts), m.kind == "question")
+    return set(tx.connection.scalars(query if with_refused else query.where(_IS_TAKEN)))
 
 
 def change(tx: Tx, entries: Collection[Entry], **values: Any) -> None:

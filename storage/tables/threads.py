@@ -45,6 +45,11 @@ def of_conversation(tx: Tx, conversation: str) -> list[Thread]:
     return [known.thread for known in _with(tx, conversation=conversation)]
 
 
+def with_chatter(tx: Tx, conversation: str) -> list[Thread]:
+    found = rows.find(tx, threads, conversation=conversation, has_chatter=True)
+    return [KnownThread(*row).thread for row in found]
+
+
 def in_channel(tx: Tx, channel: str) -> list[KnownThread]:
     return _with(tx, channel=channel)
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from playground.model import Call, Fail, Say
-from tests.world import ADA, BEN, CY, GENERAL, marker
+from tests.world import BEN, CY, GENERAL, marker
 
 
 async def test_a_mention_is_streamed_into_its_thread(world):

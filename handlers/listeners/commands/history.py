@@ -1,6 +1,6 @@
 """`history`."""
 
-from bot.agent.prompt import with_names
+from bot.agent.lines import with_names
 from bot.memory.history import Shown
 from bot.memory.reader import Reader
 from bot.ports import SlackReader

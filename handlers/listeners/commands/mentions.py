@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterable
 
-from bot.agent.prompt import MENTION
+from bot.agent.lines import MENTION
 from bot.ports import SlackReader
 
 MAX_NAMES = 30  # looked up for one page

@@ -71,6 +71,7 @@ def _describe(slack: People, place: Channel) -> Json:
     if place.kind == "im":
         return info | {"user": place.members[0]}
     member = slack.bot_user in place.members
+    info["topic"] = {"value": place.topic}
     return info | {"name": place.name, "is_private": place.kind != "channel", "is_member": member}
 
 
