@@ -95,6 +95,7 @@ class ToolRequest:
     arguments: dict[str, Any]
 
 
+Again = Literal["retry", "regenerate"]  # the button that asks for a new answer
 TaskStatus = Literal["in_progress", "complete", "error"]
 OnPosted = Callable[[str], Awaitable[None]]  # awaited with each new message's ts as soon as it exists
 BeforeDelete = Callable[[str, str], Awaitable[None]]  # awaited with the channel and ts of our own message
@@ -111,7 +112,7 @@ class Reply(Protocol):
 
     def progress(self, task_id: str, title: str, status: TaskStatus) -> None: ...
 
-    async def finish(self, *, feedback: bool) -> None:
+    async def finish(self, *, feedback: bool, again: Again | None = None) -> None:
         """Return once all that was written is in Slack. Raises SlackFailure, or what the guard raised."""
 
     async def close(self) -> None:

@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"(?P<unspaced>[{_UNSPACED}]+)|[^\W_{_UNSPACED}]+")
 _SYMBOL = re.compile(r"[^\w'’]")
 _CORE = re.compile(r"\w(?:\S*\w)?")  # what stands between two spaces, without the punctuation around it
+_SPOKEN = re.compile(r"[^\W_]+(?:'[^\W_]+)*")
 
 _COMMON_WORDS = """
 about after again all also and any are back because been before being but can cannot come could day did does
@@ -21,7 +23,7 @@ _COMMON = frozenset(_COMMON_WORDS.split())
 
 def words_in(text: str) -> set[str]:
     """Scripts that are written without spaces, or glue endings to words, count in pairs of characters."""
-    text = unicodedata.normalize("NFKC", text).casefold()
+    text = _folded(text)
     words = {core for core in _CORE.findall(text) if _SYMBOL.search(core)}  # such as a$b!c or 10.0.0.1
     for match in _WORD.finditer(text):
         run = match[0]
@@ -32,3 +34,16 @@ def words_in(text: str) -> set[str]:
 def distinctive(text: str) -> set[str]:
     """Leaves out common English words, and short ones made of Latin letters alone."""
     return {w for w in words_in(text) - _COMMON if len(w) > 2 or not (w.isascii() and w.isalpha())}
+
+
+def in_order(text: str) -> list[str]:
+    """The words as they follow each other, without punctuation. "Don't" is one."""
+    return _SPOKEN.findall(_folded(text).replace("’", "'"))
+
+
+def phrases(words: Sequence[str], length: int) -> set[str]:
+    return {" ".join(words[at : at + length]) for at in range(len(words) - length + 1)}
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()

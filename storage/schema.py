@@ -72,6 +72,8 @@ dms = Table(
     _required("heard", BigInteger),
 )
 
+repeats = Table("repeats", metadata, _required("author", String), _required("at", Double))
+
 messages = Table(
     "messages",
     metadata,

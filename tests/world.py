@@ -10,6 +10,7 @@ from bot.settings import Settings
 from handlers.manifest import load_manifest
 from handlers.service import running_bot
 from playground.model import LocalModel
+from playground.model.request import text_of, without_times
 from playground.slack import LocalSlack
 from storage.backup import back_up
 from storage.sqlite.database import FILE_NAME
@@ -152,6 +153,11 @@ class World:
     def prompt(self):
         """All the text of the newest model request."""
         return self.model.requests[-1].text
+
+    @property
+    def said(self):
+        """The role and text of that request's messages, without the instructions and the times."""
+        return [(m["role"], without_times(text_of(m))) for m in self.model.requests[-1].messages[1:]]
 
     def on_disk(self, text):
         """On PostgreSQL, whether any row holds it: the server's files are not covered by the promise."""

@@ -1,4 +1,4 @@
-"""An edit replaces the stored text, and erases only what repeats the distinctive words that it removed."""
+"""An edit replaces the stored text, and erases only what repeats the words or phrases that it removed."""
 
 from collections.abc import Collection, Sequence
 
@@ -14,12 +14,15 @@ from storage.tables.bans import Ban
 from storage.transaction import Tx
 
 
-def apply_edit(tx: Tx, post: Post, previous: Post | None, at: float | None) -> None:
-    """`at` orders Slack's events. It and `previous` are None for an edit found by reading the thread."""
+def apply_edit(tx: Tx, post: Post, previous: Post | None, at: float | None) -> bool:
+    """Returns whether this is news of the post's latest wording.
+
+    `at` orders Slack's events. It and `previous` are None for an edit found by reading the thread.
+    """
     source = gate.source_of(post)
     last = edits.last_at(tx, post.channel, post.ts)
     if at == last or bans.banned(tx, [source]):
-        return
+        return False
     question = ledger.find(tx, post.channel, post.ts, "question")
     taken_off = lost_copies(previous, post) if previous else []
     earlier = [previous.text, *(copy.text for copy in taken_off)] if previous else []
@@ -28,11 +31,14 @@ def apply_edit(tx: Tx, post: Post, previous: Post | None, at: float | None) -> N
         earlier += [text for place in PLACES for text in place.wordings(tx, post)]
         edits.note(tx, post.channel, post.ts, post.revision, at or max(last, float(post.revision or 0)))
     is_blind = is_newest and not earlier  # the old text was never stored, so anything may repeat it
-    removed = removed_words(" ".join(earlier), post.text)
+    removed = {words for text in earlier for words in removed_words(text, post.text)}
+    is_reworded = is_newest and earlier[:1] != [post.text]
 
-    edit = Edit(
-        post, is_newest, previous.revision if previous else "", lambda copy: is_blind or quotes(copy, removed)
-    )
+    def outdates(copy: str) -> bool:
+        """Even one added word can turn a message's sense around."""
+        return copy != post.text if is_reworded else quotes(copy, removed)
+
+    edit = Edit(post, is_newest, previous.revision if previous else "", outdates)
     changes, changed = Changeset(tx), Counts()
     for place in PLACES:
         changed.update(place.edit(tx, edit))
@@ -40,7 +46,7 @@ def apply_edit(tx: Tx, post: Post, previous: Post | None, at: float | None) -> N
     own_turns = trace.own_turns([question] if question else [])
     if (post.channel, "edited") in changed:
         changes.evict([turn.conversation for turn in own_turns])
-    if removed or is_blind:
+    if removed or is_blind or any(what == "copies" for _, what in +changed):
         changes.scrub_anyway()
         reach = trace.follow(tx, [*trace.readers_of(tx, [source]), *own_turns])
         erased = reach.answers if is_blind else answers_quoting(tx, reach, removed)
@@ -50,6 +56,7 @@ def apply_edit(tx: Tx, post: Post, previous: Post | None, at: float | None) -> N
             changes.evict(reach.first_turn)
         changes.erase(erased, traced=is_blind)
     changes.queue(Cause("slack", post.channel, "edit"))
+    return is_reworded
 
 
 def catch_up(tx: Tx, deleted: Sequence[Ban], edited: Collection[Post]) -> None:

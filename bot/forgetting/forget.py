@@ -10,13 +10,12 @@ from dataclasses import dataclass
 from bot.agent.messages import all_text, tool_uses
 from bot.forgetting import trace
 from bot.forgetting.changeset import Cause, Changeset, Erased
-from bot.forgetting.quotes import answers_quoting
+from bot.forgetting.quotes import answers_quoting, removed_words
 from bot.memory import checkpoint, retention
 from bot.memory.gate import TurnKey
 from bot.memory.places import PLACES, Counts, Forgotten
 from bot.memory.places import notes as notes_place
 from bot.settings import Settings
-from bot.words import distinctive
 from storage.tables import bans, conversations, gaps, ledger, notes, reads, replies
 from storage.tables.bans import FOREVER, Ban
 from storage.tables.ledger import Entry
@@ -58,7 +57,7 @@ def forget(tx: Tx, target: Target, cause: Cause) -> Erased:
     if quoted:  # with no text to compare, even a narrow forget takes the full rule
         asked = {(entry.channel, entry.ts) for entry in questions}
         own = answers | {answer for answer in reach.answers if (answer.channel, answer.ts) in asked}
-        changes.erase(own | answers_quoting(tx, reach, distinctive(quoted)), traced=False)
+        changes.erase(own | answers_quoting(tx, reach, removed_words(quoted, "")), traced=False)
     else:
         changes.erase(reach.answers, traced=True)
         reads.drop(tx, {read.source for read in direct})

@@ -1,23 +1,41 @@
 """The narrow rule, for edits and for a forget that someone narrows: only what repeats the words goes."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
+from itertools import groupby
 
 from bot.agent.messages import all_text, attached
 from bot.forgetting.trace import Reach
 from bot.memory import checkpoint
 from bot.memory.turn_reader import Reread
-from bot.words import distinctive, words_in
+from bot.words import distinctive, in_order, phrases, words_in
 from storage.tables import conversations, edits
 from storage.tables.ledger import Entry
 from storage.transaction import Tx
 
+# Two words with one of these among them stand in nearly any answer.
+_GLUE = frozenset({"a", "an", "the", "of", "to", "and", "or", "is", "are", "it", "i", "you"})
 
-def quotes(text: str, words: Collection[str]) -> bool:
-    return not words_in(text).isdisjoint(words)
+
+def quotes(text: str, removed: Collection[str]) -> bool:
+    if not words_in(text).isdisjoint(removed):
+        return True
+    said = in_order(text)
+    return not (phrases(said, 2).isdisjoint(removed) and phrases(said, 3).isdisjoint(removed))
 
 
 def removed_words(before: str, after: str) -> set[str]:
-    return distinctive(before) - words_in(after)
+    """The distinctive words that are gone, and the phrases, since common words can make a secret too."""
+    return (distinctive(before) - words_in(after)) | _removed_phrases(in_order(before), in_order(after))
+
+
+def _removed_phrases(before: list[str], after: list[str]) -> set[str]:
+    """Any three words in a row that have lost one, and two that went together. Moving words removes none."""
+    lost = (Counter(before) - Counter(after)).keys()
+    triples = {phrase for phrase in phrases(before, 3) if not lost.isdisjoint(phrase.split())}
+    runs = (list(run) for is_lost, run in groupby(before, lambda word: word in lost) if is_lost)
+    pairs = {" ".join(run) for run in runs if len(run) == 2 and _GLUE.isdisjoint(run)}
+    return (triples | pairs) - phrases(after, 3) - phrases(after, 2)
 
 
 def answers_quoting(tx: Tx, reach: Reach, words: Collection[str]) -> set[Entry]:

@@ -9,6 +9,7 @@ from langchain_core.messages import BaseMessage
 from bot.agent import messages
 from bot.agent.graph import updated
 from bot.channels.policy import policy_of
+from bot.forgetting.replacement import make_way
 from bot.memory import checkpoint, waiting
 from bot.memory.gate import TurnKey
 from bot.settings import Settings
@@ -49,6 +50,7 @@ def begin(tx: Tx, offered: inbox.Job, settings: Settings) -> Plan | None:
         return _give_up(tx, _take(tx, job, settings, opens_checkpoint=False), list(entries.values()))
     if not job.begun:  # a Stop from before this time was meant for an earlier turn
         job = job._replace(details=job.details | {"began_at": gaps.slack_time(tx)})
+        job = _take_old_answer_away(tx, job, entries["question"], settings) if job.asks_again else job
     turn = _take(tx, job, settings, opens_checkpoint=True)
     inbox.change(
         tx,
@@ -57,8 +59,22 @@ def begin(tx: Tx, offered: inbox.Job, settings: Settings) -> Plan | None:
         phase="thinking" if job.outcome is None else "delivering",
         details=job.details,
     )
-    entries = ledger.turn_of(tx, job.channel, job.ts) if turn.is_damaged else entries
+    entries = ledger.turn_of(tx, job.channel, job.ts) if turn.is_damaged or job.asks_again else entries
     return _plan(tx, turn, entries["question"], entries.get("answer"), settings)
+
+
+def _take_old_answer_away(tx: Tx, job: inbox.Job, question: Entry, settings: Settings) -> inbox.Job:
+    """Unless no new one is going to be written."""
+    if job.outcome or question.state == "erased" or _is_stale(tx, job, settings):
+        return job
+    outdated = make_way(tx, question)
+    if question.state == "trimmed":  # refused the first time, or since dropped from memory
+        ledger.change(tx, [question], state="waiting")
+    return job._replace(details=job.details | {"replaces": outdated})
+
+
+def _is_stale(tx: Tx, job: inbox.Job, settings: Settings) -> bool:
+    return tx.now - job.received_at > settings.stale_seconds
 
 
 def _take(tx: Tx, job: inbox.Job, settings: Settings, *, opens_checkpoint: bool) -> Turn:
@@ -88,7 +104,6 @@ def _take(tx: Tx, job: inbox.Job, settings: Settings, *, opens_checkpoint: bool)
 def _plan(tx: Tx, turn: Turn, question: Entry, answer: Entry | None, settings: Settings) -> Plan:
     job = turn.job
     approval = approvals.find(tx, job.details["approval"]) if job.kind == "decision" else None
-    is_stale = tx.now - job.received_at > settings.stale_seconds
     answer_erased = answer is not None and answer.state == "erased"
 
     # An earlier run may have made the approved call. That is always said, and the call is never repeated.
@@ -103,13 +118,15 @@ def _plan(tx: Tx, turn: Turn, question: Entry, answer: Entry | None, settings: S
         return _after_forget(tx, turn, job.outcome)
     if question.state == "erased" or (answer_erased and job.stopped):
         return Withdraw(turn)
+    if job.asks_again and "replaces" not in job.details:  # the old answer stays
+        return Deliver(turn, state.stored_result(job) if job.outcome else Result(Outcome.STALE))
     # There is a result already.
     if job.outcome is not None and not answer_erased:
         return _deliver_stored(tx, turn)
     # There is none, and it is too late for one.
     if question.state == "trimmed" or (approval and (answer_erased or not turn.stored("answer"))):
         return _close(tx, turn, Outcome.ANSWER_ERASED)
-    if is_stale:
+    if _is_stale(tx, job, settings):
         return _close(tx, turn, Outcome.STALE_DECISION if approval else Outcome.STALE)
     if job.restarts >= MAX_RESTARTS:
         return _close(tx, turn, Outcome.KEPT_CHANGING)
@@ -136,7 +153,10 @@ def _ask_the_model(
         inbox.change(tx, job.id, details=details)
         return Resume(replace(turn, job=job._replace(details=details)), approval, erased, paused)
     _open_answer(tx, turn, question, answer)
-    return Think(turn, question.state == "waiting", erased, paused)
+    # Images are never stored, and a file that could not be read the first time may be by now.
+    reopens = job.asks_again and (not turn.is_checked or any(map(messages.attached, turn.stored("question"))))
+    call_made = job.asks_again and approvals.any_call_made(tx, job.lane, job.ts)
+    return Think(turn, question.state == "waiting" or reopens, erased, paused, call_made)
 
 
 def _open_answer(tx: Tx, turn: Turn, question: Entry, answer: Entry | None) -> None:
@@ -146,7 +166,8 @@ def _open_answer(tx: Tx, turn: Turn, question: Entry, answer: Entry | None) -> N
     if answer is None:
         ledger.add(tx, question._replace(kind="answer", turn=number, state="waiting", revision=""))
     else:
-        ledger.change(tx, [answer], turn=number, state="waiting", traced=False, keeps_tools=True)
+        held = "stored" if turn.stored("answer") else "waiting"  # the result of an approved call may be left
+        ledger.change(tx, [answer], turn=number, state=held, traced=False, keeps_tools=True)
     if turn.job.outcome is not None:  # its stored answer was erased before it was delivered
         inbox.change(tx, turn.job.id, outcome=None, phase="thinking")
 

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import cached_property
 
 from bot import metrics
-from bot.ports import Reply, SlackFailure, SlackWriter, ToolRequest
+from bot.ports import Again, Reply, SlackFailure, SlackWriter, ToolRequest
 from bot.tools.spec import ToolSpec
 from bot.turns import notices
 from bot.turns.plans import Card, Deliver, Turn
@@ -18,6 +18,11 @@ from storage.tables.replies import PostedReply
 from storage.transaction import Tx
 
 _RATED = (Outcome.ANSWERED, Outcome.WORDED)
+# Asking again cannot help with these. After any other outcome the asker gets a button for it.
+_FINAL = (
+    *(Outcome.CHANNEL_NOT_ENABLED, Outcome.GUEST, Outcome.OUTSIDER, Outcome.QUESTION_ERASED),
+    *(Outcome.PAUSED, Outcome.CALL_INTERRUPTED, Outcome.WORDED),
+)
 
 
 class Delivery:
@@ -53,7 +58,7 @@ class Delivery:
         if closing:
             self.reply.remark(closing)
         try:
-            await self.reply.finish(feedback=plan.has_answer and outcome in _RATED)
+            await self.reply.finish(feedback=plan.has_answer and outcome in _RATED, again=_again(outcome))
         except SlackFailure as failure:
             if not failure.lasting or failure.code == "thread_not_found":
                 raise
@@ -74,7 +79,7 @@ class Delivery:
         self._posts_notices = True
         reply = self._open_reply()
         reply.write(sentence)
-        await reply.finish(feedback=False)
+        await reply.finish(feedback=False, again="retry")
 
     async def _on_posted(self, ts: str) -> None:
         if not self._has_posted:
@@ -117,6 +122,12 @@ class Delivery:
     def _posted(self, ts: str) -> PostedReply:
         job = self._turn.job
         return PostedReply(job.channel, ts, job.root, job.ts, job.id)
+
+
+def _again(outcome: Outcome) -> Again | None:
+    if outcome in _FINAL:
+        return None
+    return "regenerate" if outcome in (Outcome.ANSWERED, Outcome.STOPPED) else "retry"
 
 
 def _record_card(tx: Tx, card: PostedReply, approval_id: str) -> None:

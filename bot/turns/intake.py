@@ -13,7 +13,7 @@ from bot.turns.conversation_choice import conversation_for
 from bot.turns.plans import Result
 from storage.outcomes import Outcome
 from storage.sources import Thread
-from storage.tables import bans, edits, gaps, inbox, ledger, replies, threads
+from storage.tables import bans, edits, gaps, inbox, ledger, repeats, replies, threads
 from storage.tables.threads import KnownThread
 from storage.transaction import Tx
 
@@ -25,6 +25,7 @@ class Arrival:
     post: Post
     author_team: str
     mentions_bot: bool
+    edited_at: float | None = None  # if only an edit has put the mention in
 
 
 def accept(tx: Tx, arrival: Arrival, settings: Settings, team: str) -> None:
@@ -38,10 +39,12 @@ def accept(tx: Tx, arrival: Arrival, settings: Settings, team: str) -> None:
     if not asks and post.ts == post.thread:
         return
     known = _with_post(
-        before or KnownThread(*thread, tx.now, has_chatter=post.ts != post.thread), post, asks=asks
+        before or KnownThread(*thread, tx.now, has_chatter=post.ts != post.thread or post.replies > 0),
+        post,
+        asks=asks,
     )
     overtakers: list[str] = []
-    if asks and known.conversation is None:
+    if asks and known.conversation is None and arrival.edited_at is None:
         overtakers = [ts for ts in known.follow_ups.split() if float(ts) > float(post.ts)]
     if asks:
         conversation = conversation_for(tx, known, float(post.ts), team, settings.dm_idle_seconds)
@@ -118,26 +121,33 @@ def _with_post(known: KnownThread, post: Post, *, asks: bool) -> KnownThread:
 
 def _queue(tx: Tx, arrival: Arrival, conversation: str, settings: Settings, *, has_text: bool) -> None:
     post = arrival.post
-    refusal = _refusal(tx, post, settings)
+    is_repeat = arrival.edited_at is not None
+    asked_at = arrival.edited_at or float(post.ts)
+    refused = refusal(tx, post.channel, post.author, asked_at, settings, is_repeat=is_repeat)
     entry = ledger.Entry(
         post.channel, post.ts, "question", post.thread, conversation, post.author, float(post.ts)
     )
-    ledger.add(tx, entry._replace(state="trimmed" if refusal else "waiting", revision=post.revision))
+    ledger.add(tx, entry._replace(state="trimmed" if refused else "waiting", revision=post.revision))
     details: dict[str, object] = {"asker": post.author, "asker_team": arrival.author_team}
-    if refusal:
-        columns, details["facts"] = {"outcome": refusal.outcome}, refusal.facts
+    if refused:
+        columns, details["facts"] = {"outcome": refused.outcome}, refused.facts
     else:
         columns = waiting.columns(tx, post) if has_text else {}
+    if is_repeat and not refused:
+        repeats.add(tx, post.author)
     inbox.add(tx, "question", conversation, entry.thread, post.ts, details, at=entry.at, **columns)
 
 
-def _refusal(tx: Tx, post: Post, settings: Settings) -> Result | None:
-    at = float(post.ts)
-    if not is_enabled_in(post.channel, settings):
+def refusal(
+    tx: Tx, channel: str, author: str, at: float, settings: Settings, *, is_repeat: bool
+) -> Result | None:
+    """Why a question that was asked at that time cannot be taken. `is_repeat` if it is no new message."""
+    if not is_enabled_in(channel, settings):
         return Result(Outcome.CHANNEL_NOT_ENABLED)
     if tx.now - at > settings.stale_seconds:  # Slack can deliver an event up to a day late
         return Result(Outcome.STALE)
-    if ledger.count_questions(tx, post.author, at - 60, at) >= settings.questions_per_minute:
+    repeated = repeats.in_last_minute(tx, author) if is_repeat else 0
+    if ledger.count_questions(tx, author, at - 60, at) + repeated >= settings.questions_per_minute:
         return Result(Outcome.TOO_FAST, facts={"limit": settings.questions_per_minute})
     if inbox.count_waiting(tx) >= settings.max_queued:
         return Result(Outcome.QUEUE_FULL, facts={"limit": settings.max_queued})

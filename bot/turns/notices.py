@@ -116,6 +116,7 @@ _REMARKS = {
         "_This conversation is now too long for me to see all at once, so some older messages or files are "
         "out of my view. Remind me of what still matters._"
     ),
+    Remark.CALL_NOT_REPEATED: "_I did not repeat the call that was approved for this message earlier._",
     Remark.ANSWER_CUT: "_The model reached its limit on length here._",
 }
 

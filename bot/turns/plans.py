@@ -32,6 +32,7 @@ class Remark(StrEnum):
     QUESTION_CUT = auto()
     ANSWER_CUT = auto()
     TOO_LONG = auto()
+    CALL_NOT_REPEATED = auto()
 
 
 @dataclass(frozen=True)
@@ -69,9 +70,10 @@ class Think:
     """Ask the model."""
 
     turn: Turn
-    is_new: bool  # the checkpoint does not hold the question yet
+    is_new: bool  # the question and its files are to be read, and not taken from the checkpoint
     erased_answers: Collection[str]  # by their questions' ts
     paused_answers: Collection[str]  # other people's, whose calls wait for approval
+    call_made: bool = False  # an approved one, for an earlier answer to this question
 
 
 @dataclass(frozen=True)

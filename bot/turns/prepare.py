@@ -41,9 +41,9 @@ async def prepare(
     """`remembers` is false if the conversation could not be checked against Slack."""
     turn = plan.turn
     stored = messages_in(turn.checkpoint)
-    withheld = [] if remembers else [m for m in stored if messages.unit_of(m).ts != turn.job.ts]
-    remembered = [m for m in stored if messages.unit_of(m).ts == turn.job.ts] if withheld else stored
     is_new = isinstance(plan, Think) and plan.is_new
+    remembered = [m for m in stored if remembers or (messages.unit_of(m).ts == turn.job.ts and not is_new)]
+    withheld = [] if remembers else [m for m in stored if is_new or messages.unit_of(m).ts != turn.job.ts]
     question = await open_question(reader, sees_images=sees_images) if is_new else OpenedQuestion()
     around = await context.gather(reader, plan)
     scene = Scene(
@@ -65,6 +65,7 @@ async def prepare(
     links = find_links(around.human_text).union(*map(_links_in, [*remembered, *question.messages]))
     remarks = {
         Remark.UNCHECKED: bool(withheld),
+        Remark.CALL_NOT_REPEATED: isinstance(plan, Think) and plan.call_made,
         Remark.DAMAGED: turn.is_damaged,
         Remark.COPY_UNCONFIRMED: question.has_unconfirmed_copies,
     }

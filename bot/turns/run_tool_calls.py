@@ -21,13 +21,24 @@ from storage.errors import StorageFailure
 from storage.store import Store
 
 MAX_RESULT_CHARACTERS = 12_000
+NOT_REPEATED = (
+    "Not run: an approved call was already made for this message. "
+    "If the person wants another, they must ask in a new message."
+)
 
 log = logging.getLogger(__name__)
 
 
 class ToolCalls:
     def __init__(
-        self, store: Store, turn: Turn, reply: Reply, offered: Mapping[str, ToolSpec], timeout_seconds: float
+        self,
+        store: Store,
+        turn: Turn,
+        reply: Reply,
+        offered: Mapping[str, ToolSpec],
+        timeout_seconds: float,
+        *,
+        may_request_approval: bool,
     ) -> None:
         self.offered = offered
         self.unfinished_approved: set[str] = set()  # the approved calls that have been started, by id
@@ -35,9 +46,11 @@ class ToolCalls:
         self._turn = turn
         self._reply = reply
         self._timeout_seconds = timeout_seconds
+        self._may_request_approval = may_request_approval
 
     def needs_approval(self, call: ToolCall) -> bool:
-        return call["name"] in self.offered and self.offered[call["name"]].needs_approval
+        spec = self.offered.get(call["name"])
+        return self._may_request_approval and spec is not None and spec.needs_approval
 
     async def make(self, request: ToolCallRequest, execute: Execute) -> ToolMessage:
         call = request.tool_call
@@ -47,6 +60,8 @@ class ToolCalls:
             return _failed(
                 call, f"There is no such tool here. The tools are: {', '.join(self.offered) or 'none'}."
             )
+        if spec.needs_approval and not self._may_request_approval:
+            return _failed(call, NOT_REPEATED)
         if spec.needs_approval and not request.state["approved"]:
             return _failed(call, "Not run: the person denied this call. Do not try it again unless they ask.")
         if spec.needs_approval:

@@ -47,6 +47,7 @@ class Stages:
         turn = plan.turn
         if turn.job.begun:
             await withdraw_earlier_runs(self._store, self._slack, self._writer, turn, self._settings)
+        await self._writer.withdraw(turn.job.channel, turn.job.details.get("replaces", ()))
         reader = self._reader.for_turn(turn.key, turn.job)
         delivery = Delivery(self._store, self._writer, turn, running.confirm, open_replies)
         match plan:

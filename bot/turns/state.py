@@ -52,6 +52,7 @@ def settle(
         decided = approvals.find(tx, job.details["approval"])
         if decided and decided.state != "ran":
             approvals.change(tx, decided.id, state="ran" if decided.state == "started" else "done")
+    if job.kind == "decision" or job.asks_again:
         call_made = approvals.any_call_made(tx, job.lane, job.ts)
     if is_paused:
         card = Card(_request_approval(tx, turn, approval_seconds), open_calls(held[Unit(job.ts, "answer")]))
@@ -127,7 +128,8 @@ def _update_ledger(tx: Tx, turn: Turn, thought: Thought, held: Collection[Unit])
     for entry in ledger.turn_of(tx, job.channel, job.ts).values():
         if entry.state == "waiting":
             state = "stored" if Unit(entry.ts, entry.kind) in held else "trimmed"
-            read_at = None if thought.result.outcome in _NEVER_READ else entry.turn
+            was_read_before = job.asks_again and entry.turn != turn.key.number
+            read_at = None if thought.result.outcome in _NEVER_READ and not was_read_before else entry.turn
             ledger.change(tx, [entry], state=state, revision=thought.revision, turn=read_at)
     capped = by_unit(messages_in(turn.checkpoint)).keys() - held
     found = (ledger.find(tx, job.channel, *unit) for unit in capped)

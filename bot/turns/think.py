@@ -84,7 +84,9 @@ class Thinker:
         offered = self._tool_registry.for_channel(turn.job.channel)
         if turn.is_damaged:  # a paused call could not be stored
             offered = {name: spec for name, spec in offered.items() if not spec.needs_approval}
-        return ToolCalls(self._store, turn, reply, offered, self._settings.tool_timeout_seconds)
+        may_request = not (isinstance(plan, Think) and plan.call_made)
+        seconds = self._settings.tool_timeout_seconds
+        return ToolCalls(self._store, turn, reply, offered, seconds, may_request_approval=may_request)
 
     def _tool_context(
         self, plan: Think | Resume, prepared: Prepared, reader: TurnReader, model: ModelRequests

@@ -1,22 +1,32 @@
-"""The buttons on the bot's messages in threads: Approve, Deny and feedback."""
+"""The buttons on the bot's messages in threads: Approve, Deny, Retry, Regenerate and feedback."""
 
 from dataclasses import dataclass
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from bot.permissions import Permissions
+from bot.settings import Settings
 from bot.tools.registry import ToolRegistry
+from bot.turns import notices, second_thoughts
 from bot.turns.approvals import decide
+from bot.turns.plans import Result
 from handlers.listeners.interaction import Interaction, Interactions, Json, Refusal, before_the_ack
 from storage.store import Store
 from storage.tables import approvals, feedback
 
 TOO_LATE = "This request is no longer open: it was already decided or cancelled, or it expired."
+NO_NEW_ANSWER: dict[second_thoughts.PressRefusal, str] = {
+    "not_asker": "Only the person who asked can get a new answer. You can ask me yourself.",
+    "not_newest": "I can only regenerate the newest answer of a conversation. Please ask in a new message.",
+    "erased": "I have forgotten that question. Please ask in a new message.",
+    "unknown": "I have no record of that question. Please ask in a new message.",
+}
 
 
 @dataclass(frozen=True)
 class Buttons:
     store: Store
+    settings: Settings
     tool_registry: ToolRegistry
     permissions: Permissions
 
@@ -36,6 +46,24 @@ class Buttons:
             )
             await ack()
 
+        async def asked_again(ack: AsyncAck, body: Json, action: Json) -> None:
+            interaction = interactions.of(body)
+            press = second_thoughts.Press(
+                interaction.channel,
+                body["container"]["message_ts"],
+                interaction.user,
+                body["user"].get("team_id") or body["team"]["id"],
+                needs_newest=action["action_id"] == "regenerate",
+            )
+            refusal = await self.store.write_urgently(second_thoughts.pressed, press, self.settings)
+            if isinstance(refusal, Result):
+                interaction.tell_later(notices.closing(refusal))
+            elif refusal:
+                interaction.tell_later(NO_NEW_ANSWER[refusal])
+            await ack()
+
+        app.action("retry")(asked_again)
+        app.action("regenerate")(asked_again)
         app.action("approve")(decided)
         app.action("deny")(decided)
         app.action("feedback")(voted)

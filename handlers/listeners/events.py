@@ -7,11 +7,11 @@ from typing import Any
 from slack_bolt.async_app import AsyncApp
 
 from bot.forgetting.changeset import Cause
-from bot.forgetting.edits import apply_edit, lost_copies
+from bot.forgetting.edits import lost_copies
 from bot.forgetting.forget import Target, forget, forget_channel
 from bot.ports import Post, SlackReader
 from bot.settings import Settings
-from bot.turns import intake
+from bot.turns import intake, second_thoughts
 from handlers.slack.posts import read_post
 from storage.channel_id_change import rekey
 from storage.sources import ANYWHERE, Thread
@@ -19,6 +19,9 @@ from storage.store import Store
 from storage.tables.bans import Ban
 
 Json = dict[str, Any]
+
+_VERSIONS = ("message", "previous_message")
+_CHANNEL_CHANGES = ("channel_topic", "channel_name", "group_topic", "group_name")
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +55,8 @@ class _Events:
             await self._deleted(event["channel"], inner["ts"])
         elif subtype == "message_changed":
             await self._changed(event)
+        elif subtype in _CHANNEL_CHANGES:
+            self._slack.channel_changed(event["channel"])
         else:
             await self._posted(event, mentions_bot=False)
 
@@ -84,33 +89,33 @@ class _Events:
         if event.get("tokens", {}).get("bot"):
             log.error("Slack revoked the bot token; reinstall the app and set the new SLACK_BOT_TOKEN")
 
-    def _read(self, message: object, channel: str) -> Post | None:
+    def _read(self, message: object, channel: str, *, mentions_bot: bool = False) -> intake.Arrival | None:
+        """None for our own messages too."""
         if not isinstance(message, dict):  # `previous_message` can be an empty list
             return None
-        return read_post(message, channel, self._slack.bot_user, self._bot_id)
+        slack = self._slack
+        post = read_post(message, channel, slack.bot_user, self._bot_id)
+        if post is None or post.ours or not post.channel:
+            return None
+        return intake.Arrival(
+            post,
+            author_team=message.get("user_team") or message.get("team") or slack.team,
+            mentions_bot=mentions_bot or f"<@{slack.bot_user}" in (message.get("text") or ""),
+        )
 
     async def _posted(self, event: Json, *, mentions_bot: bool) -> None:
-        post, slack = self._read(event, event.get("channel", "")), self._slack
-        if post is None or post.ours or not post.channel:
-            return
-        arrival = intake.Arrival(
-            post,
-            author_team=event.get("user_team") or event.get("team") or slack.team,
-            mentions_bot=mentions_bot or f"<@{slack.bot_user}" in (event.get("text") or ""),
-        )
-        await self._store.write_urgently(intake.accept, arrival, self._settings, slack.team)
+        if arrival := self._read(event, event.get("channel", ""), mentions_bot=mentions_bot):
+            await self._store.write_urgently(intake.accept, arrival, self._settings, self._slack.team)
 
     async def _changed(self, event: Json) -> None:
-        channel = event["channel"]
-        post, before = (
-            self._read(event.get("message"), channel),
-            self._read(event.get("previous_message"), channel),
-        )
-        if post is None or post.ours:
+        after, before = (self._read(event.get(key), event["channel"]) for key in _VERSIONS)
+        if after is None or not _is_edit(before.post if before else None, after.post):
             return
-        if _is_edit(before, post):
-            at = float(event.get("event_ts") or event["ts"])
-            await self._store.write_urgently(apply_edit, post, before, at)
+        is_typed = bool(after.post.revision) and (
+            before is None or len({event[key].get("text") for key in _VERSIONS}) > 1
+        )
+        change = second_thoughts.Change(after, before, float(event.get("event_ts") or event["ts"]), is_typed)
+        await self._store.write_urgently(second_thoughts.edited, change, self._settings, self._slack.team)
 
     async def _deleted(self, channel: str, ts: str) -> None:
         await self._store.write_urgently(

@@ -19,6 +19,7 @@ from handlers.listeners.commands.forget import ForgetCommands
 from handlers.listeners.commands.help import show_help
 from handlers.listeners.commands.history import show_history
 from handlers.listeners.commands.keep_age_trim import LimitCommands
+from handlers.listeners.commands.new import start_new_conversation
 from handlers.listeners.commands.notes import show_notes
 from handlers.listeners.commands.router import Router, Run
 from handlers.listeners.commands.set import SetCommands
@@ -64,6 +65,7 @@ def register_listeners(
         "help": partial(show_help, slack.bot_user),
         "status": partial(show_status, store, settings, tool_registry, next_trim_at),
         "history": partial(show_history, reader, slack, filters),
+        "new": partial(start_new_conversation, store, slack),
         "notes": partial(show_notes, reader, slack),
         "export me": exports.export_me,
         "forget me": forget.forget_me,
@@ -84,7 +86,7 @@ def register_listeners(
     greetings.register(app, background)
     for listener in (
         Shortcuts(client, slack, bot_id, store, permissions),
-        Buttons(store, tool_registry, permissions),
+        Buttons(store, settings, tool_registry, permissions),
         Router(commands, permissions, slack.bot_user),
         Home(client, home_view, confirmation, exports, greetings),
         confirmation,

@@ -1,10 +1,18 @@
 """A Chat Completions request, as a script or a test reads it."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 Json = dict[str, Any]
+
+_TIME = re.compile(r"^\[\w{3} \d{4}-[^\n]*?\] ", re.MULTILINE)
+
+
+def without_times(text: str) -> str:
+    """The bot begins each person's message with its time."""
+    return _TIME.sub("", text)
 
 
 def text_of(message: Json) -> str:
@@ -33,8 +41,9 @@ class Request:
 
     @property
     def question(self) -> str:
-        """The text of the last user message."""
-        return next((text_of(m) for m in reversed(self.messages) if m["role"] == "user"), "")
+        """The text of the last user message, without the time before it."""
+        last = next((text_of(m) for m in reversed(self.messages) if m["role"] == "user"), "")
+        return _TIME.sub("", last, count=1)
 
     @property
     def tools(self) -> list[str]:

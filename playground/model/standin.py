@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from playground.model.request import Request, text_of
+from playground.model.request import Request, text_of, without_times
 from playground.model.responses import Call, Say, words
 
 WORDS_PER_SECOND = 30
@@ -37,7 +37,7 @@ To call any tool that I am offered:
 use calculate {"expression": "2 ^ 10"}
 ```"""
 
-_SPEAKER = re.compile(r"(?:\[\w+ \d{4}-[^\n]*?\] )?([^:\n]{1,80}): ")  # after its time, if it has one
+_SPEAKER = re.compile(r"([^:\n]{1,80}): ")
 _ADDRESS = re.compile(r"^(?:<?@\S+\s*|please\b[\s,]*)+", re.I)
 _FILE = re.compile(r"^\[File: (.+)\]$", re.M)
 _SUBJECT = r"(my|our|the)\s+((?:[\w'-]+\s+){0,3}?[\w'-]+)"
@@ -109,7 +109,7 @@ def _list_messages(material: str) -> str:
 
 
 def _split_speaker(line: str) -> tuple[str, str]:
-    match = _SPEAKER.match(line)
+    match = _SPEAKER.match(line := without_times(line))
     return (match[1].lstrip("-* "), line[match.end() :]) if match else ("", line)
 
 

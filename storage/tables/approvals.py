@@ -52,8 +52,12 @@ def unfinished(tx: Tx, conversation: str) -> list[Approval]:
     return [a for a in _with(tx, conversation=conversation) if a.state in ("pending", "approved", "denied")]
 
 
+def for_question(tx: Tx, conversation: str, question: str) -> list[Approval]:
+    return _with(tx, conversation=conversation, question=question)
+
+
 def any_call_made(tx: Tx, conversation: str, question: str) -> bool:
-    return any(a.state in ("started", "ran") for a in _with(tx, conversation=conversation, question=question))
+    return any(a.state in ("started", "ran") for a in for_question(tx, conversation, question))
 
 
 def expired(tx: Tx) -> list[Approval]:

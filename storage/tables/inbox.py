@@ -52,6 +52,11 @@ class Job(NamedTuple):
         """Whether an earlier run may have posted something."""
         return self.phase != "waiting"
 
+    @property
+    def asks_again(self) -> bool:
+        """Whether it is for a new answer in place of an earlier one."""
+        return "again" in self.details
+
 
 def _jobs(found: Iterable[Row]) -> list[Job]:
     jobs = (

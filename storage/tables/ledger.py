@@ -110,6 +110,13 @@ def newest_in(tx: Tx, conversation: str, state: State, limit: int) -> list[Entry
     return _all(tx, _NEWEST_IN_CONVERSATION, conversation=conversation, state=state, limit=limit)
 
 
+def is_newest(tx: Tx, question: Entry) -> bool:
+    """Whether its conversation has no later question, other than erased ones."""
+    not_erased = m.state.in_(("waiting", "stored", "trimmed"))
+    later = (m.conversation == question.conversation, not_erased, m.at > question.at, m.kind == "question")
+    return not tx.connection.scalar(select(exists().where(*later)))
+
+
 def answers_since(tx: Tx, turns: Mapping[str, int]) -> list[Entry]:
     """Each conversation's answers from its turn on, unless they have been traced."""
     query = select(messages).where(m.kind == "answer", ~m.traced, m.turn >= min(turns.values(), default=0))

@@ -89,8 +89,7 @@ async def test_every_acknowledged_question_gets_one_finished_reply_whatever_stag
         await world.mention("and then", thread=stages[stage])
         await idle(world)
         assert world.answers(stages[stage]) == [answer_to(stage), answer_to("and then")]
-        said = [message["content"] for message in world.model.requests[-1].messages[1:]]
-        history = [text for text in said if not text.startswith("[Background")]
+        history = [text for _, text in world.said if not text.startswith("[Background")]
         assert history == [f"Ben: {stage}", answer_to(stage), "Ben: and then"]
 
 

@@ -4,7 +4,7 @@ import asyncio
 import re
 
 from playground.model import Call, Say
-from tests.world import ADA, marker
+from tests.world import marker
 
 TOKEN = re.compile(r"(?:zq|yd)[0-9a-f]{22}", re.IGNORECASE)
 
@@ -79,14 +79,6 @@ async def assert_forgotten(world, token, **where):
     assert world.model.requests[before:]
     assert not any(is_among(request.text, token) for request in world.model.requests[before:])
     assert not is_stored(world, token)
-
-
-async def crowd_out(world, **where):
-    """Pushes every earlier question out of the background of new threads, without passing it on."""
-    script, world.model.script = world.model.script, None
-    for _ in range(5):
-        await world.ask("filler", user=ADA, **where)
-    world.model.script = script
 
 
 async def use(world, script, text="please", **where):

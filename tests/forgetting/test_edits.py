@@ -2,9 +2,9 @@
 
 import pytest
 
-from bot.words import distinctive, words_in
+from bot.forgetting.quotes import quotes, removed_words
 from playground.model import Call
-from tests.forgetting.leaks import assert_forgotten, crowd_out, hold_next
+from tests.forgetting.leaks import assert_forgotten, hold_next
 from tests.world import ADA, BEN, CY, GENERAL, RANDOM, marker
 
 
@@ -20,7 +20,7 @@ async def edit(world, message, text, **sending):
     await world.idle()
 
 
-async def test_an_edit_updates_memory_and_starts_no_answer(world, secret):
+async def test_an_edit_of_an_earlier_question_updates_memory_and_starts_no_answer(world, secret):
     plain = marker()
     world.model.queue(f"Noted: {secret.upper()}!", Call("calculate", {"expression": secret}), "Hm.", plain)
     question = await world.ask(f"the key is {secret}")
@@ -35,9 +35,36 @@ async def test_an_edit_updates_memory_and_starts_no_answer(world, secret):
     assert "the key is [removed]" in world.prompt and plain in world.prompt
 
 
+async def test_a_phrase_of_common_words_goes_with_its_echo(world):
+    world.model.queue("Noted: Let Me In, as you say.", "Let me think.")
+    question = await world.ask("The password is let me in")
+    await world.ask("unrelated", thread=question)
+    await edit(world, question, "The password is")
+    await world.ask("and now?", thread=question)
+    assert "let me in" not in world.prompt.lower() and "Let me think." in world.prompt
+
+
+@pytest.mark.parametrize("wordings", [("I will not sign", "I will sign"), ("I will sign", "I will not sign")])
+@pytest.mark.parametrize("is_answering", [False, True])
+async def test_a_forwarded_copy_goes_however_little_its_original_changed(world, wordings, is_answering):
+    original = await world.slack.post(CY, RANDOM, wordings[0])
+    question = await world.ask("see this", attachments=[world.slack.copy_of(original)])
+    assert wordings[0] in world.prompt
+    release = hold_next(world)
+    if is_answering:  # that turn must not store the copy again
+        await world.mention("slow", thread=question)
+        await world.model.until(lambda: world.model.active)
+    await world.slack.edit(original, wordings[1])
+    await world.slack.settled()
+    release.set()
+    await world.ask("and now?", thread=question)
+    assert wordings[0] not in world.prompt
+
+
 async def test_fixing_a_typo_costs_no_answer(world):
     world.model.queue("The capital of France is Paris.")
     question = await world.ask("whats teh capitol of France")
+    await world.ask("and of Spain?", thread=question)
     await edit(world, question, "What's the capital of France?")
     await world.ask("thanks", thread=question)
     assert "is Paris." in world.prompt and "erased.]" not in world.prompt
@@ -45,10 +72,9 @@ async def test_fixing_a_typo_costs_no_answer(world):
 
 async def test_an_edit_of_someone_elses_post_reaches_quotations_in_other_threads(world, secret):
     root = await world.slack.post(CY, GENERAL, secret)
-    world.model.queue(
-        Call("summarize", {"scope": "channel"}), "A summary.", f"Cy said {secret}", f"So: {secret}"
-    )
+    world.model.queue(Call("summarize", {"scope": "channel"}), "A summary.", f"Cy said {secret}")
     await world.ask("what is new?")
+    world.model.queue(Call("recall", {"query": "Cy said"}), f"So: {secret}")
     second = await world.ask("again?")
     assert secret in world.prompt
     await edit(world, root, "never mind")
@@ -119,7 +145,8 @@ async def test_a_forwarded_answer_that_quotes_goes_even_if_the_answer_was_trimme
     question = await world.ask(secret)
     copy = world.slack.copy_of(world.slack.replies(question)[0])
     elsewhere = await world.ask("see this", user=BEN, channel=RANDOM, attachments=[copy])
-    await crowd_out(world)
+    await world.ask("filler", thread=question)
+    await world.ask("filler", thread=question)
     await world.trim()
     assert world.on_disk(secret)
     await edit(world, question, "never mind")
@@ -161,7 +188,7 @@ async def test_an_edit_that_leaves_a_waiting_questions_text_keeps_its_file(world
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "answer", "quotes"),
+    ("before", "after", "answer", "is_quoted"),
     [
         ("PIN 4711", "PIN", "It is 4711.", True),
         ("use Tr0ub4dor", "use it", "`tr0ub4dor` is weak", True),
@@ -171,7 +198,13 @@ async def test_an_edit_that_leaves_a_waiting_questions_text_keeps_its_file(world
         ("Straße nach Köln", "Straße", "KÖLN ist groß", True),
         ("is it the one", "it is that", "It is the one.", False),
         ("it's what I don't know", "what I know", "It's fine, I don't mind.", False),
+        ("The password is let me in", "The password is", "Got it: “Let me in”.", True),
+        ("The password is let me in", "The password is", "Let me know what is in it.", False),
+        ("the code word is come back", "the code word is gone", "Say `come back` to them.", True),
+        ("I will not sign", "I will sign", "So you will not sign.", True),
+        ("Ask if they will sign", "Ask if they will sign today", "They will sign.", False),
+        ("you and me, not them", "not them, you and me", "Me, not them.", False),
     ],
 )
-def test_what_counts_as_a_quotation(before, after, answer, quotes):
-    assert bool((distinctive(before) - words_in(after)) & words_in(answer)) == quotes
+def test_what_counts_as_a_quotation(before, after, answer, is_quoted):
+    assert quotes(answer, removed_words(before, after)) == is_quoted

@@ -14,7 +14,6 @@ from storage.tables.conversations import Conversation
 from tests.forgetting.leaks import (
     assert_forgotten,
     assert_remembered,
-    crowd_out,
     disguised,
     is_among,
     is_stored,
@@ -38,9 +37,9 @@ async def forward(world, message, channel, **more):
 
 @pytest.mark.settings(keep=2)
 async def test_the_trace_runs_through_trimmed_answers_and_other_channels(world, secret):
-    source = await world.ask(secret)
-    for _ in range(3):
-        last = await world.ask("go on")
+    source = last = await world.ask(secret)
+    for user in (CY, ADA, CY):
+        last = await forward(world, world.slack.replies(last)[0], source.channel, user=user)
         await world.trim()
     assert not world.on_disk(secret)
     abroad = await forward(world, world.slack.replies(last)[0], RANDOM)
@@ -54,7 +53,6 @@ async def test_answers_from_before_the_read_and_threads_that_never_read_it_stay(
     reader = await world.ask("first", user=CY)
     before_the_read = own_marker(world, reader)
     source = await world.ask(f"the vault code is {secret}")
-    await crowd_out(world)
     bystander = await world.ask("unrelated", user=CY)
     await use(world, leak_after("recall", query="vault code"), thread=reader)
     assert disguised(secret) in world.answers(reader)[-1]

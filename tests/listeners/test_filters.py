@@ -10,7 +10,7 @@ from tests.world import ADA, BEN, CY, GENERAL, RANDOM, marker
 
 
 class Talk:
-    """Ben asks, Cy asks in another thread, and Ben follows up. Each answer has read the earlier questions."""
+    """Ben asks, Cy asks in another thread, and Ben follows up."""
 
     @classmethod
     async def of(cls, world):
@@ -107,7 +107,7 @@ async def test_a_wrong_filter_gets_the_cause_and_an_example_and_erases_nothing(w
 @pytest.mark.parametrize(
     ("filters", "counts", "left"),
     [
-        (f"from:<@{CY}>", "1 question and 2 answers", "q1 a1 q3"),
+        (f"from:<@{CY}>", "1 question and 1 answer", "q1 a1 q3 a3"),
         ("type:ai", "3 answers", "q1 q2 q3"),
         ("type:tool", "1 tool call with its result", "q1 a1 q2 a2 q3 a3"),
         ("id:{third}", "1 question and 1 answer", "q1 a1 q2 tool a2"),
@@ -173,4 +173,4 @@ async def test_history_does_not_show_what_was_deleted_while_the_bot_was_down(wor
     await world.slack.delete(talk.second, deliver=False)
     monkeypatch.setattr("bot.memory.reconcile.LISTINGS_PER_SWEEP", 0)
     await world.start()
-    assert talk.named_in((await command(world, "history")).text) == "q1 a1 q3"
+    assert talk.named_in((await command(world, "history")).text) == "q1 a1 q3 a3"

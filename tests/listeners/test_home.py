@@ -24,7 +24,7 @@ async def test_a_person_sees_exports_and_erases_their_own_part(world):
 
     await slack.click(BEN, view, "forget_me")
     dialog = await slack.until(lambda: slack.modal(BEN))
-    assert "*2 questions and 3 answers*" in dialog.text and world.on_disk(secret)
+    assert "*2 questions and 2 answers*" in dialog.text and world.on_disk(secret)
     await slack.submit(BEN)
     assert (await next_receipt(world, BEN, 0)).channel == slack.dm(BEN)
     assert not world.on_disk(secret) and world.on_disk(theirs)

@@ -132,7 +132,7 @@ async def test_history_that_a_free_plan_hides_is_not_deleted(world, down, secret
 @pytest.mark.parametrize("error", ["channel_not_found", "internal_error"])
 async def test_a_forward_does_not_vouch_for_a_channel_that_could_not_be_read(world, down, secret, error):
     source = await world.ask(secret, channel=RANDOM)
-    question = await world.ask("see this", attachments=[world.slack.copy_of(world.slack.replies(source)[0])])
+    question = await world.ask("look here", attachments=[world.slack.copy_of(world.slack.replies(source)[0])])
     async with down():
         await world.slack.delete(source, deliver=False)
     slack = world.bot.reconciler._slack
@@ -146,7 +146,7 @@ async def test_a_forward_does_not_vouch_for_a_channel_that_could_not_be_read(wor
     slack.thread = thread
     await world.ask("and now?", thread=question)
     # A copy from a channel that the bot can never read stays usable; after a passing failure it waits.
-    assert ("see this" in world.prompt) == (error == "channel_not_found")
+    assert ("look here" in world.prompt) == (error == "channel_not_found")
     slack.thread = read_thread
     await world.ask("and here?", thread=source)
     assert not is_among(world.prompt, secret) and not is_stored(world, secret)

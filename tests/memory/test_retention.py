@@ -30,7 +30,7 @@ async def exchange(world, **where):
 
 
 def history(world):
-    return [(m["role"], m["content"]) for m in world.model.requests[-1].messages[1:-1]]
+    return world.said[:-1]
 
 
 @pytest.mark.settings(keep=3)
@@ -216,5 +216,5 @@ async def test_refused_questions_do_not_count_towards_the_rate_limit(world, secr
     for seconds_ago in (70, 69, 30, 29):
         await world.ask("again", user=BEN, ts=f"{now - seconds_ago:.6f}")
     assert len(world.model.requests) == 2
-    await world.ask(secret)
-    await assert_remembered(world, secret, user=CY)
+    question = await world.ask(secret)
+    await assert_remembered(world, secret, user=CY, thread=question)

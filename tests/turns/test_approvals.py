@@ -4,37 +4,12 @@ import asyncio
 import re
 
 import pytest
-from langchain_core.tools import tool
 
-from bot.tools import plugins
-from bot.tools.spec import ToolSpec
 from playground.model import Call, Fail, Say
 from tests.acting import command
 from tests.world import ADA, BEN, CY, GENERAL, RANDOM, marker
 
-
-class Deploys(list):
-    """What the tool was called with. It then waits for `go`."""
-
-    def __init__(self):
-        self.go = asyncio.Event()
-        self.go.set()
-
-
-@pytest.fixture(autouse=True)
-def deploys(monkeypatch):
-    calls = Deploys()
-
-    @tool
-    async def deploy(target: str) -> str:
-        """Deploy."""
-        calls.append(target)
-        await calls.go.wait()
-        return f"deployed {target}" + "." * 20_000 * (target == "noisy")
-
-    spec = ToolSpec(deploy, needs_approval=True, channels=frozenset({GENERAL}))
-    monkeypatch.setattr(plugins, "specs", lambda: [spec])
-    return calls
+pytestmark = pytest.mark.usefixtures("deploys")
 
 
 async def request(world, target="prod", text="ship it", **more):

@@ -46,8 +46,7 @@ async def test_memory_survives_a_restart(world):
     question = await world.ask("My name is Teddy")
     await world.restart()
     await world.ask("What is my name?", thread=question)
-    said = [(m["role"], m["content"]) for m in world.model.requests[-1].messages[1:]]
-    assert said == [
+    assert world.said == [
         ("user", "Ben: My name is Teddy"),
         ("assistant", "Nice to meet you."),
         ("user", "Ben: What is my name?"),
@@ -110,7 +109,8 @@ async def test_an_overflow_drops_old_turns_and_retries(world, style):
     world.model.context_chars, world.model.overflow_style = 9000, style
     await world.ask("newest", thread=question)
     assert world.model.rejected
-    assert world.answers(question) == ["OK."] * 5
+    assert world.answers(question)[:4] == ["OK."] * 4
+    assert world.answers(question)[4].startswith("OK.\n\n_This conversation is now too long")
     assert "turn3" in world.prompt and "turn0" not in world.prompt
     assert "Earlier messages of this conversation are left out" in world.prompt
 

@@ -290,9 +290,9 @@ async def test_a_turn_that_keeps_failing_is_given_up_and_frees_its_lane(world, m
 async def test_a_turn_that_fails_outside_the_model_is_given_up_with_a_message_too(world, monkeypatch, stage):
     finish = SlackReply.finish
 
-    async def faulty_finish(self, *, feedback):
+    async def faulty_finish(self, *, feedback, again):
         assert not feedback
-        await finish(self, feedback=feedback)
+        await finish(self, feedback=feedback, again=again)
 
     monkeypatch.setattr("bot.turns.retries.FIRST_PAUSE_SECONDS", 0.001)
     with monkeypatch.context() as broken:

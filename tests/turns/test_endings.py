@@ -70,7 +70,7 @@ async def test_the_words_on_screen_stay_in_memory_and_their_tokens_are_counted(w
     await world.idle()
     assert await tokens_today(world) > 1.5 * len(world.model.requests[0].text) / 4
     await world.ask("go on", thread=question)
-    said = [message["content"] for message in world.model.requests[-1].messages[1:]]
+    said = [text for _, text in world.said]
     assert said == ["Ben: count", "First step.", "42", "Second step", "Ben: go on"]
 
 

@@ -25,7 +25,7 @@ async def test_plain_follow_ups_are_answered_until_someone_else_talks(world):
     assert not await reply(world, CY, "checking", question)
     assert not await reply(world, BEN, "thanks", question)
     await world.ask("sum it up", thread=question)
-    assert "Ben: @Cy can you check?\nCy: checking\nBen: thanks" in world.prompt
+    assert "Ben: @Cy can you check?\nCy: checking\nBen: thanks" in world.said[-2][1]
 
 
 async def test_someone_elses_thread_is_never_a_private_talk(world):
@@ -69,7 +69,8 @@ async def test_a_long_thread_gives_its_root_and_newest_replies_and_states_the_ga
     for number in range(120):
         await world.slack.post(CY, GENERAL, f"reply-{number}.", thread=root, deliver=False)
     await world.ask("catch me up", thread=root)
-    assert "Ada: the root\n[Some messages are missing here.]\nCy: reply-60." in world.prompt
+    (_, background), (_, posts), _ = world.said
+    assert "Ada: the root" in background and "[Some messages are missing here.]\nCy: reply-40." in posts
     assert "reply-119." in world.prompt
 
 

@@ -53,7 +53,7 @@ async def test_a_note_outlives_the_limit_but_not_its_source(world):
     await world.ask("something else")
     await world.trim()
     await world.ask("door code?", user=CY)
-    assert f"Notes kept for this channel:\nBen: the door  code is {secret}" in world.prompt
+    assert f"asked you to keep here:\nBen: the door  code is {secret}" in world.said[0][1]
     await world.ask("door code?", channel=RANDOM)
     assert secret not in world.prompt
     assert world.on_disk(secret)
@@ -98,11 +98,11 @@ async def chatter(world, count, size=0):
 
 async def test_a_thread_summary_counts_links_and_is_forgotten_with_a_source(world):
     secret = marker()
-    root, posts = await chatter(world, 70)
+    root, posts = await chatter(world, 110)
     await world.slack.edit(posts[0], secret, deliver=False)  # too old for the prompt's own background
     _, result = await use(world, "summarize", thread=root)
     assert secret not in world.model.requests[0].text
-    assert result.startswith("Read 71 messages.")
+    assert result.startswith("Read 111 messages.")
     assert f"Cy: {secret}" in result
     assert f"[2] {world.slack.permalink(posts[0]).split('?')[0]}" in result
     assert world.on_disk(secret)

@@ -57,7 +57,8 @@ class Conversations(Place):
                 RemoveMessage(str(message.id))
                 for unit in checkpoint.held(tx, conversation, erasing=True).values()
                 for message in unit
-                if messages.attached(message) == (source.kind, source.id) and edit.outdates(message.text)
+                if messages.attached(message) == (source.kind, source.id)
+                and edit.outdates(message.text.partition("\n")[2])  # the first line names its author
             ]
             if copies:
                 checkpoint.revise(tx, conversation.id, copies)

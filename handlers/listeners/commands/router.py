@@ -20,6 +20,7 @@ _SET_TO = re.compile(r"\A(to\s+|=\s*)", re.IGNORECASE)
 # Other bots' commands, and the ones of ours to suggest in their place.
 _MEANT = {
     **dict.fromkeys(("clear", "reset", "delete", "erase", "wipe"), ("forget me", "forget all")),
+    **dict.fromkeys(("start", "restart", "fresh"), ("new",)),
     **dict.fromkeys(("mute", "unmute", "quiet"), ("set answer",)),
 }
 

@@ -16,6 +16,7 @@ class Command:
 # The first match wins, so `forget me` stands before `forget`.
 COMMANDS = (
     Command("help", "see_help", "This list", "[anything]"),
+    Command("new", "start_afresh", "In a DM with me: start a new conversation"),
     Command("status", "read_memory", "What I hold here, my limits, and where text is sent"),
     Command("history", "read_memory", "Read what I remember of this channel", "[filters]"),
     Command("notes", "read_memory", "See and remove what I was asked to remember here"),

@@ -135,7 +135,7 @@ class ReplyMessage:
 
 
 def _has_buttons(message: Node) -> bool:
-    return any(block.get("type") == "context_actions" for block in nodes(message.get("blocks")))
+    return any(block.get("type") in ("actions", "context_actions") for block in nodes(message.get("blocks")))
 
 
 def _content(markdown: str, blocks: list[Block]) -> dict[str, Any]:

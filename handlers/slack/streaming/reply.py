@@ -6,8 +6,8 @@ from collections.abc import Coroutine
 from dataclasses import dataclass
 from typing import Any
 
-from bot.ports import Address, Guard, OnPosted, RateLimited, SlackFailure, TaskStatus
-from handlers.slack.blocks import feedback_buttons
+from bot.ports import Address, Again, Guard, OnPosted, RateLimited, SlackFailure, TaskStatus
+from handlers.slack.blocks import Block, actions, button, feedback_buttons
 from handlers.slack.streaming.close_streams import clean_up
 from handlers.slack.streaming.draft import MessageText
 from handlers.slack.streaming.message import ReplyMessage
@@ -48,8 +48,9 @@ class SlackReply:
         self._streaming = StreamStrategy(self._state, shared.streams)
         self._posting = PostAndUpdateStrategy(self._state)
         self._feedback = False
+        self._again: Again | None = None
         self._has_text = False  # some text is in Slack
-        self._may_add_buttons = True
+        self._refused_buttons = 0  # so many of their blocks are left out
         self._failures = 0
         self._changed = asyncio.Event()
         self._urgent = asyncio.Event()  # cuts short the pause between two calls
@@ -69,8 +70,8 @@ class SlackReply:
         self._state.cards.set(task_id, title, status, self._state.draft.length())
         self._changed.set()
 
-    async def finish(self, *, feedback: bool) -> None:
-        self._feedback = feedback
+    async def finish(self, *, feedback: bool, again: Again | None = None) -> None:
+        self._feedback, self._again = feedback, again
         self._state.draft.finished = True
         self._state.cards.fail_unfinished(self._state.draft.length())
         await self._wait_for_end(timeout=None)
@@ -151,8 +152,7 @@ class SlackReply:
     async def _send(self, strategy: Strategy, page: MessageText) -> bool:
         """Returns True once the page's message is complete."""
         state, shown_before = self._state, self._state.draft.shown
-        rated = self._wants_buttons(page) and (self._has_text or page.text.strip())
-        complete = await strategy.send(page, [feedback_buttons()] if rated else [])
+        complete = await strategy.send(page, self._buttons(page))
         if state.message.streaming:
             self._status_timer.cancel()  # a stream sets the status by itself
         self._has_text |= bool(state.draft.shown.strip())
@@ -160,8 +160,12 @@ class SlackReply:
             self._failures = 0
         return complete
 
-    def _wants_buttons(self, page: MessageText) -> bool:
-        return page.last and self._feedback and self._may_add_buttons and not self._state.draft.stopped
+    def _buttons(self, page: MessageText) -> list[Block]:
+        if not (page.last and (self._has_text or page.text.strip())):
+            return []
+        blocks = [actions(button(self._again.capitalize(), self._again))] if self._again else []
+        blocks += [feedback_buttons()] if self._feedback and not self._state.draft.stopped else []
+        return blocks[: max(len(blocks) - self._refused_buttons, 0)]
 
     async def _recover(self, strategy: Strategy, failure: SlackFailure, page: MessageText) -> None:
         """Handle the failures that mean the same to both strategies, and pass on the rest."""
@@ -190,10 +194,10 @@ class SlackReply:
 
     def _send_less(self, failure: SlackFailure, page: MessageText) -> None:
         # `invalid_blocks` may mean too many blocks, or that this workspace has no feedback buttons.
-        if failure.code == "invalid_blocks" and self._wants_buttons(page):
-            self._may_add_buttons = False
+        if failure.code == "invalid_blocks" and self._buttons(page):
+            self._refused_buttons += 1
             return
-        self._may_add_buttons = True
+        self._refused_buttons = 0
         state = self._state
         if not state.draft.shrink(page):
             raise failure

@@ -1,4 +1,4 @@
-"""A DM's main box gets a conversation, and a deletion's notice a list of the replies that it offers."""
+"""Conversations in a DM's main box, requests for a new answer, and the replies that a notice offers."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -24,6 +24,11 @@ def upgrade() -> None:
                 SELECT channel, max(at) AS at FROM messages WHERE substr(channel, 1, 1) = 'D' GROUP BY channel
             ) newest ON newest.channel = m.channel AND newest.at = m.at
             GROUP BY m.channel"""
+    )
+    op.create_table(
+        "repeats",
+        sa.Column("author", sa.String(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
     )
     op.add_column(
         "conversations", sa.Column("told_too_long", sa.Boolean(), nullable=False, server_default=sa.false())

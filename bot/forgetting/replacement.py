@@ -1,0 +1,57 @@
+"""Clears the way for a new answer to a question: the old one leaves memory, with all that came from it."""
+
+from collections.abc import Sequence
+
+from langchain_core.messages import AIMessage, BaseMessage, RemoveMessage
+
+from bot.forgetting import trace
+from bot.forgetting.changeset import Cause, Changeset
+from bot.memory import checkpoint
+from bot.memory.places import PLACES, Counts, Forgotten
+from storage.outcomes import Outcome
+from storage.tables import approvals, ledger, reads, replies
+from storage.tables.bans import FOREVER
+from storage.tables.ledger import Entry
+from storage.transaction import Tx
+
+
+def make_way(tx: Tx, question: Entry) -> list[str]:
+    """No turn may hold the conversation. Returns the replies that are now to be deleted from Slack."""
+    open_requests = [a for a in approvals.unfinished(tx, question.conversation) if a.question == question.ts]
+    approvals.cancel(tx, open_requests, Outcome.SUPERSEDED)
+    # A card stays, as the record of what was decided.
+    cards = {a.card for a in approvals.for_question(tx, question.conversation, question.ts)}
+    outdated = [ts for ts in replies.showing(tx, question.thread, question.ts) if ts not in cards]
+    replies.mark_withdrawn(tx, question.channel, outdated)
+    if answer := ledger.find(tx, question.channel, question.ts, "answer"):
+        _erase(tx, answer)
+    return outdated
+
+
+def _erase(tx: Tx, answer: Entry) -> None:
+    """Both answers have one row in the ledger, so no read of the old one may be left to stand for the new."""
+    direct = reads.of(tx, [answer.source])
+    reach = trace.follow(tx, trace.readers_of(tx, [answer.source]))
+    held = checkpoint.load(tx, [answer], erasing=True).get(answer, [])
+    changes = Changeset(tx)
+    changes.evict([*reach.first_turn, *([answer.conversation] if held else [])])
+    changes.erase(reach.answers, traced=True)
+    if held and answer not in reach.answers and approvals.any_call_made(tx, answer.conversation, answer.ts):
+        _keep_only_tool_traffic(tx, answer, held)
+        changes.count(Counts({(answer.channel, "answers"): 1}))
+    elif held and answer not in reach.answers:
+        changes.erase([answer], traced=True)
+    reads.drop(tx, [answer.source])
+    for place in PLACES:
+        changes.count(place.forget(tx, Forgotten((), FOREVER, (), (), direct, answer.author, None)))
+    # Memory may have held none of it, as after an error. Slack's own causes then get no audit row.
+    changes.queue(Cause(answer.author if held or direct else "slack", answer.channel, "new answer"))
+
+
+def _keep_only_tool_traffic(tx: Tx, answer: Entry, held: Sequence[BaseMessage]) -> None:
+    """An approved call is never repeated, so the new answer needs its result."""
+    end = max((place + 1 for place, message in enumerate(held) if message.type == "tool"), default=0)
+    silent = [AIMessage("", id=m.id, tool_calls=m.tool_calls) for m in held[:end] if isinstance(m, AIMessage)]
+    checkpoint.revise(tx, answer.conversation, [*silent, *(RemoveMessage(str(m.id)) for m in held[end:])])
+    if not end:
+        ledger.change(tx, [answer], state="erased")
