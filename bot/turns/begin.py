@@ -8,7 +8,7 @@ from langchain_core.messages import BaseMessage
 
 from bot.agent import messages
 from bot.agent.graph import updated
-from bot.channels.policy import policy_of
+from bot.channels.policy import is_dm, policy_of
 from bot.forgetting.replacement import make_way
 from bot.memory import checkpoint, waiting
 from bot.memory.gate import TurnKey
@@ -32,10 +32,13 @@ log = logging.getLogger(__name__)
 
 
 def begin(tx: Tx, offered: inbox.Job, settings: Settings) -> Plan | None:
-    """Raising the turn number fences off any earlier run. None if the job has left its lane."""
+    """Raising the turn number fences off any earlier run. None if the job has left its lane, or must wait."""
     job = inbox.find(tx, offered.id)
     if job is None or job.lane != offered.lane:
         return None
+    if is_dm(job.channel) and (inbox.first(tx, job.lane) or job).id != job.id:
+        return None  # an earlier message has arrived since it was offered
+    job.details.pop("gives_way", None)
     if job.attempts >= 2 * MAX_ATTEMPTS:
         log.error("dropped a question, since even giving up on it failed", extra={"lane": job.lane})
         conversations.change(tx, job.lane, running=None)

@@ -13,7 +13,7 @@ from bot.turns.conversation_choice import conversation_for
 from bot.turns.plans import Result
 from storage.outcomes import Outcome
 from storage.sources import Thread
-from storage.tables import bans, edits, gaps, inbox, ledger, repeats, replies, threads
+from storage.tables import bans, conversations, edits, gaps, inbox, ledger, repeats, replies, threads
 from storage.tables.threads import KnownThread
 from storage.transaction import Tx
 
@@ -57,6 +57,8 @@ def accept(tx: Tx, arrival: Arrival, settings: Settings, team: str) -> None:
         return
     # If its edit came first, this text is out of date, and the turn asks Slack for the new one.
     _queue(tx, arrival, known.conversation, settings, has_text=not edits.outdated(tx, [gate.source_of(post)]))
+    if is_dm(post.channel):
+        _let_it_go_first(tx, post, known.conversation)
     for ts in overtakers:  # no text of theirs was kept, since they seemed to be chatter
         follow_up = Arrival(
             Post(post.channel, ts, post.thread, known.speaker, ""), arrival.author_team, False
@@ -65,6 +67,22 @@ def accept(tx: Tx, arrival: Arrival, settings: Settings, team: str) -> None:
             tx, follow_up.post, known, settings, mentions_bot=False
         ):
             _queue(tx, follow_up, known.conversation, settings, has_text=False)
+
+
+def accept_missed(tx: Tx, posts: Sequence[Post], settings: Settings, team: str) -> None:
+    """For a DM's messages that a turn found in Slack. After an outage their events come late, or never."""
+    for post in posts:
+        accept(tx, Arrival(post, team, mentions_bot=False), settings, team)
+
+
+def _let_it_go_first(tx: Tx, post: Post, conversation: str) -> None:
+    """A later message that overtook this one waits for it, unless its answer can already be seen."""
+    job = inbox.first(tx, conversation)
+    if job is None or job.kind != "question" or job.outcome or not job.begun or job.at <= float(post.ts):
+        return
+    if not replies.showing(tx, job.thread, job.ts):
+        inbox.change(tx, job.id, details=job.details | {"gives_way": True})
+        conversations.evict(tx, [conversation])
 
 
 def stop(tx: Tx, thread: Thread, at: float, halted: Sequence[str]) -> None:

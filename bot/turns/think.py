@@ -8,6 +8,7 @@ from langchain_core.messages import BaseMessage
 from bot.agent import messages
 from bot.agent.graph import updated
 from bot.channels.budget import admin_to_tell
+from bot.memory.gate import require_current
 from bot.memory.turn_reader import TurnReader
 from bot.permissions import Permissions
 from bot.ports import Reply
@@ -17,6 +18,7 @@ from bot.tools.spec import ToolContext
 from bot.turns.agent_run import AgentRun
 from bot.turns.attachments import OpenedQuestion, open_question
 from bot.turns.cancellation import RunningTurn, Stopped
+from bot.turns.intake import accept_missed
 from bot.turns.model_requests import ModelRequests
 from bot.turns.note_taking import take_note
 from bot.turns.plans import Result, Resume, Think, Thought
@@ -66,6 +68,7 @@ class Thinker:
                     command=self._settings.command,
                 )
                 if isinstance(plan, Think):
+                    await self._answer_missed_messages_first(plan, prepared)
                     reply.write(messages.file_notices(prepared.question.messages or turn.stored("question")))
                 run = AgentRun(plan, prepared, reader, model, tools, reply, self._settings.max_steps)
                 thought = await run.run(self._tool_context(plan, prepared, reader, model))
@@ -78,6 +81,20 @@ class Thinker:
             }
             thought = replace(thought, result=replace(thought.result, facts=facts))
         return replace(thought, rereads=await reader.reread())
+
+    async def _answer_missed_messages_first(self, plan: Think, prepared: Prepared) -> None:
+        """Raises Evicted if there are any. One with replies was answered before a backup was restored."""
+        turn, settings = plan.turn, self._settings
+        missed = [
+            post
+            for post in (prepared.posts if prepared.scene.is_dm else ())
+            if post.ts == post.thread
+            and not post.replies
+            and turn.now - float(post.ts) < settings.stale_seconds
+        ]
+        if missed:
+            await self._store.write(accept_missed, missed, settings, turn.address.asker_team)
+            await self._store.read(require_current, turn.key)
 
     def _tool_calls(self, plan: Think | Resume, reply: Reply) -> ToolCalls:
         turn = plan.turn

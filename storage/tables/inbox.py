@@ -104,9 +104,10 @@ def find(tx: Tx, job_id: int) -> Job | None:
 
 
 def first(tx: Tx, lane: str) -> Job | None:
-    """The job that has begun, else the earliest."""
+    """The job that has begun, unless it has been told to give way, and else the earliest."""
     jobs = in_lane(tx, lane)
-    return next((job for job in jobs if job.begun), jobs[0] if jobs else None)
+    begun = (job for job in jobs if job.begun and not job.details.get("gives_way"))
+    return next(begun, jobs[0] if jobs else None)
 
 
 def in_lane(tx: Tx, lane: str) -> list[Job]:

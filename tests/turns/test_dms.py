@@ -80,25 +80,47 @@ async def test_new_in_a_channel_says_what_to_do_there(world):
     assert "each thread is a conversation" in (await command(world, "new", user=BEN)).text
 
 
-async def test_what_was_sent_while_the_bot_was_down_is_answered_in_order(world, dm):
+async def test_a_message_that_was_overtaken_is_still_answered_first(world, dm):
+    await world.ask("hello", channel=dm)
+    world.model.queue(Say("Too early.", hold=asyncio.Event()), "A.", "B.")
+    first = await world.mention("a", channel=dm, deliver=False)
+    second = await world.mention("b", channel=dm)
+    await world.model.until(lambda: world.model.active)
+    await world.slack.deliver(*world.slack.held)
+    await world.idle()
+    assert [text for _, text in world.said[2:]] == ["Ben: a", "A.", "Ben: b"]
+    assert [world.answers(first), world.answers(second)] == [["A."], ["B."]]
+
+
+async def test_what_was_sent_while_the_bot_was_down_is_answered_once_and_in_order(world, dm):
+    """Slack retries each event on a clock of its own, so the last may well come first."""
     await world.ask("one", channel=dm)
     await world.stop()
-    sending = [asyncio.create_task(world.mention(text, channel=dm)) for text in ("two", "three")]
+    file = await world.slack.upload("a.txt", b"in the file")
+    missed = [
+        await world.mention("two", channel=dm, files=[file], deliver=False),
+        await world.mention("three", channel=dm, deliver=False),
+    ]
     await world.start()
-    await asyncio.gather(*sending)
+    await world.ask("four", channel=dm)
+    assert asked(world) == ["one", "two\n\n[File: a.txt]\nin the file", "three", "four"]
+    await asyncio.gather(*map(world.slack.deliver, list(world.slack.held)))
     await world.idle()
-    assert asked(world) == ["one", "two", "three"]
+    assert [world.answers(question) for question in missed] == [["OK."]] * 2
+    assert len(world.model.requests) == 4
 
 
-async def test_what_slack_never_delivered_is_read_in_its_place_and_can_be_forgotten(world, dm):
+async def test_what_was_missed_hours_ago_is_read_in_its_place_and_can_be_forgotten(world, dm):
     secret, world.model.script = marker(), leak
     await world.ask("one", channel=dm)
     await world.stop()
     unheard = await world.mention(secret, channel=dm, deliver=False)
+    world.slack.clock_offset += 2 * HOUR
     await world.start()
     await world.ask("three", channel=dm)
     await world.ask("four", channel=dm)
     assert [secret in text for text in asked(world)] == [False, True, False, False]
+    assert world.answers(unheard) == []
     await world.delete(unheard)
     assert not is_stored(world, secret)
 

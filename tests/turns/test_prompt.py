@@ -104,5 +104,4 @@ async def test_most_of_a_request_in_a_long_thread_begins_the_next(stopped_world,
     assert "let us begin" not in world.prompt and "question 60" in world.prompt
     shares = shared_with_the_next(world.model.requests[38:])  # from here on, history has to be dropped
     assert sum(shares) / len(shares) >= 0.85, shares
-    print(limit, sum(shares) / len(shares), min(shares))
     assert sum(TOO_LONG in answer for answer in world.answers(root)) == 1

@@ -8,7 +8,7 @@ from playground.model import Call, Fail, Say
 from tests.acting import command, forget_by_shortcut
 from tests.world import ADA, BEN, CY, GENERAL, RANDOM, marker
 
-PNG = b"\x89PNG\r\n\x1a\n" + bytes(50)
+PNG = b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR" + bytes(17) + b"IEND"
 
 
 async def edit(world, message, text, **sending):
@@ -43,7 +43,8 @@ async def test_editing_the_newest_question_replaces_its_answer(world, in_dm):
     world.slack.clock_offset += 14 * 60
     await edit(world, question, "is 6432 open?")
     assert world.answers(root) == ["Hello.", "The new answer."]
-    assert world.said == [("user", "Ben: hello"), ("assistant", "Hello."), ("user", "Ben: is 6432 open?")]
+    *before, now, asked = (text for _, text in world.said)
+    assert (before, asked) == (["Ben: hello", "Hello."], "Ben: is 6432 open?") and "It is now" in now
     assert not world.on_disk(old)
     await world.ask("thanks", thread=root)
     assert world.said[-3:-1] == [("user", "Ben: is 6432 open?"), ("assistant", "The new answer.")]
