@@ -19,7 +19,9 @@ from tests.forgetting.leaks import disguised, stored_among, tokens_in
 from tests.forgetting.reference import Memory, Thing, forms
 from tests.world import ADA, BEN, CY, GENERAL, RANDOM, marker, open_world
 
-CHANNELS = st.sampled_from([GENERAL, GENERAL, RANDOM])
+DM = "DBEN"
+SHARED_CHANNELS = st.sampled_from([GENERAL, GENERAL, RANDOM])
+CHANNELS = st.sampled_from([GENERAL, DM, GENERAL, DM, RANDOM])
 
 ARGUMENTS = {}  # each step's strategies, by name
 WEIGHTED = ["trim"]  # Hypothesis begins with a history of this one alone
@@ -100,7 +102,8 @@ class Machine(RuleBasedStateMachine):
             question.thread,
             question.author,
             [own],
-            turn=question.turn,
+            conversation=question.conversation,
+            turn=memory.turn,
             text={own} | words | traffic,
         )
         hold, self.hold = self.hold, None
@@ -116,7 +119,8 @@ class Machine(RuleBasedStateMachine):
 
     @initialize(keep=st.sampled_from([4, 2, 7, 1, 40]), channel=CHANNELS)
     def start(self, keep, channel):
-        self.memory, self.known_in = Memory(keep), {GENERAL: set(), RANDOM: set()}
+        self.memory, self.known_in = Memory(keep), {GENERAL: set(), RANDOM: set(), DM: set()}
+        assert self.slack.dm(BEN) == DM
         self.loop.run(self.world.start(keep=keep, trim_seconds=3600))
         self.loop.run(self.chat(CY, channel, None))
         self.loop.run(self.converse(BEN, channel, 0, quotes=True))
@@ -128,6 +132,8 @@ class Machine(RuleBasedStateMachine):
 
     async def post(self, kind, user, channel, thread, **more):
         channel, root = self.place(channel, thread)
+        if channel == DM:  # only Ben writes there, and all that he writes is a question
+            user, channel, root = (BEN, DM, root) if kind == "question" else (user, GENERAL, None)
         ts, token = self.slack.new_ts(), self.new_marker(channel)
         thing = Thing(kind, (channel, root or ts), user, [token])
         self.memory.things.append(thing)
@@ -148,8 +154,7 @@ class Machine(RuleBasedStateMachine):
         await self.deliver()
 
     async def begin(self, question, quotes, tool=None):
-        earlier = self.memory.of("question", thread=question.thread)
-        question.turn, question.stored = len(earlier), True
+        self.memory.begin(question)
         self.question, self.tool, self.quotes = question, tool, quotes
         self.replies_before = self.slack.replies(question.message)
         await self.deliver()
@@ -162,10 +167,10 @@ class Machine(RuleBasedStateMachine):
             assert replies == []
             return
         assert [(reply.text.split()[0], reply.streaming) for reply in replies] == [(answer.marker, False)]
-        answer.message, answer.stored = replies[0], True
+        answer.message = replies[0]
         if self.tool == "remember":
             self.memory.notes[question] = question.marker
-        self.memory.add_answer(answer)
+        self.memory.add_answer(question, answer)
 
     async def converse(self, user, channel, thread, quotes, tool=None):
         await self.begin(await self.post("question", user, channel, thread), quotes, tool)

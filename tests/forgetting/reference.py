@@ -27,7 +27,9 @@ class Thing:
     author: str
     markers: list[str]  # its own; an edit adds one
     message: object = None  # in Slack
-    turn: int | None = None  # its place among the conversation's answers
+    conversation: tuple[str, str] | None = None  # of a question or an answer; named after its first thread
+    turn: int | None = None  # the one that first read a question, or that wrote an answer
+    answer: "Thing | None" = None  # a question's latest
     text: set[str] = field(default_factory=set)  # of an answer, with its tool traffic
     enclosures: dict["Thing", set[str]] = field(default_factory=dict)
     stored: bool = False
@@ -55,8 +57,11 @@ class Memory:
     def __init__(self, keep):
         self.keep = keep
         self.things = []  # oldest first
+        self.turn = 0
+        self.kept_in_order = []  # questions and answers, as they were stored
+        self.main_box = None  # the conversation that the DM goes on with
         self.notes = {}  # the marker kept, by the thing that it came from
-        self.first_read = defaultdict(dict)  # the turn, by thread and thing
+        self.first_read = defaultdict(dict)  # the turn, by conversation and thing
         self.dead = set()  # may never again be seen anywhere
         self.trimmed = set()  # may lie in the files until the next scrub
 
@@ -70,15 +75,39 @@ class Memory:
     def held(self):
         return set(self.notes.values()).union(*(thing.held() for thing in self.things))
 
+    def begin(self, question):
+        self.turn += 1
+        if question.conversation is None:
+            question.conversation, question.turn = self._conversation_of(question.thread), self.turn
+        if not question.stored:
+            self._store(question)
+
+    def is_newest(self, question):
+        return self.of("question", conversation=question.conversation, forgotten=False)[-1:] == [question]
+
     def note_request(self, question, tokens):
         for thing in self.things:
             if not tokens.isdisjoint(thing.markers):
-                self.first_read[question.thread].setdefault(thing, question.turn)
+                self.first_read[question.conversation].setdefault(thing, self.turn)
 
-    def add_answer(self, answer):
-        self.things.append(answer)
-        self.first_read[answer.thread][answer] = answer.turn
-        self._trim(self.of("question", "answer", stored=True, thread=answer.thread))
+    def add_answer(self, question, answer):
+        self.things.insert(self.things.index(question) + 1, answer)
+        question.answer = answer
+        self._store(answer)
+        self.first_read[answer.conversation][answer] = question.turn
+        self._trim([t for t in self.kept_in_order if t.stored and t.conversation == answer.conversation])
+
+    def replace_answer(self, question):
+        """Later answers in its own conversation stay, and with them what they took from it."""
+        old = question.answer
+        later = [
+            a for a in self.of("answer", conversation=old.conversation, traced=False) if a.turn > old.turn
+        ]
+        self.first_read[old.conversation].pop(old, None)
+        dead = set(self.dead)
+        self.forget([old])
+        if later:
+            self.dead = dead
 
     def trim_channels(self):
         for channel in {thing.channel for thing in self.things}:
@@ -92,14 +121,14 @@ class Memory:
             self.dead.update(*map(forms, thing.markers))
 
     def forget_channel(self, channel, things):
-        """A thread that held no text also loses its record of reads, so its later turns start clean."""
-        live = {thing.thread for thing in self.of("question", "answer", stored=True)}
+        """A conversation that held no text also loses its record of reads, so its later turns start clean."""
+        live = {thing.conversation for thing in self.of("question", "answer", stored=True)}
         self.forget(things)
-        for thread in [thread for thread in self.first_read if thread[0] == channel and thread not in live]:
-            del self.first_read[thread]
+        for dormant in [each for each in self.first_read if each[0] == channel and each not in live]:
+            del self.first_read[dormant]
 
     def forget_narrowly(self, question):
-        own = self.of("answer", thread=question.thread, turn=question.turn)
+        own = [question.answer] if question.answer else []
         # The question goes last, or forwards of answers that are about to go would excuse its words.
         for thing in [*own, *self._quoting(question.marker), question]:
             self._erase(thing)
@@ -116,6 +145,17 @@ class Memory:
         for answer in self.of("answer", stored=True, channel=channel):
             answer.text &= shown(answer)
 
+    def _conversation_of(self, thread):
+        known = [question.conversation for question in self.of("question", thread=thread) if question.turn]
+        if known or not thread[0].startswith("D"):
+            return known[0] if known else thread
+        self.main_box = self.main_box or thread
+        return self.main_box
+
+    def _store(self, thing):
+        thing.stored = True
+        self.kept_in_order = [*(each for each in self.kept_in_order if each is not thing), thing]
+
     def _trim(self, stored):
         for thing in stored[: -self.keep]:
             self.trimmed |= thing.held()
@@ -129,7 +169,7 @@ class Memory:
                 pending += [
                     answer
                     for answer in self.of("answer", traced=False)
-                    if answer.turn >= self.first_read[answer.thread].get(thing, answer.turn + 1)
+                    if answer.turn >= self.first_read[answer.conversation].get(thing, answer.turn + 1)
                 ]
         return found
 

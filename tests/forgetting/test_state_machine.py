@@ -14,9 +14,9 @@ from hypothesis.stateful import (
 )
 
 from storage.tables import conversations, gaps
-from tests.acting import confirmed, forget_by_shortcut
+from tests.acting import command, confirmed, forget_by_shortcut
 from tests.forgetting.leaks import tokens_in
-from tests.forgetting.machine import ARGUMENTS, CHANNELS, Machine, pick, step, taken
+from tests.forgetting.machine import ARGUMENTS, CHANNELS, DM, SHARED_CHANNELS, Machine, pick, step, taken
 from tests.forgetting.reference import Thing, forms
 from tests.world import ADA, BEN, CY
 
@@ -24,6 +24,10 @@ PICK = st.integers(0, 50)  # counts back from the newest, so that it suits any h
 PEOPLE = st.sampled_from([BEN, CY])
 TOOLS = st.sampled_from([None, None, "recall", "remember", "summarize thread", "summarize channel"])
 QUESTION = {"user": PEOPLE, "channel": CHANNELS, "thread": st.none() | PICK, "quotes": st.booleans()}
+
+
+def admin_of(channel):
+    return BEN if channel == DM else ADA
 
 
 class Workspace(Machine):
@@ -42,7 +46,7 @@ class Workspace(Machine):
         token = self.new_marker(self.place(channel, thread)[0])
         upload = await self.slack.upload(f"{token}.txt", token.encode())  # a summary reads only the name
         question = await self.post("question", user, channel, thread, files=[upload])
-        file = Thing("file", question.thread, user, [token], upload)
+        file = Thing("file", question.thread, question.author, [token], upload)
         self.memory.things.append(file)
         question.enclosures[file] = {token}
         await self.begin(question, quotes)
@@ -64,6 +68,49 @@ class Workspace(Machine):
     @step(2, user=PEOPLE, channel=CHANNELS, thread=st.none() | PICK)
     async def chatter(self, user, channel, thread):
         await self.chat(user, channel, thread)
+
+    @step()
+    async def start_afresh(self):
+        self.memory.main_box = None
+        await command(self.world, "new", BEN, DM)
+
+    # Second thoughts
+
+    async def answer_again(self, question, quotes, tool):
+        """For an edit or a press that is still on its way."""
+        old = question.answer
+        self.memory.replace_answer(question)
+        await self.begin(question, quotes, tool)
+        await self.finish()
+        assert old.message.deleted
+
+    def newest_questions(self):
+        return [thing for thing in self.editable() if self.memory.is_newest(thing)]
+
+    @step(2, which=PICK, quotes=st.booleans(), tool=TOOLS)
+    async def edit_the_newest_question(self, which, quotes, tool):
+        if not (question := pick(self.newest_questions(), which)):
+            return False
+        await self.reword(question, deliver=False)
+        return await self.answer_again(question, quotes, tool)
+
+    @step(2, which=PICK, quotes=st.booleans(), tool=TOOLS)
+    async def regenerate(self, which, quotes, tool):
+        if not (
+            question := pick([q for q in self.newest_questions() if not q.answer.message.deleted], which)
+        ):
+            return False
+        await self.slack.click(question.author, question.answer.message, "regenerate", deliver=False)
+        return await self.answer_again(question, quotes, tool)
+
+    @step(which=PICK, quotes=st.booleans())
+    async def edit_in_a_mention(self, which, quotes):
+        if not (post := pick([t for t in self.editable() if f"<@{ADA}>" in t.message.raw_text], which)):
+            return False
+        post.kind = "question"
+        await self.reword(post, deliver=False)
+        await self.begin(post, quotes)
+        return await self.finish()
 
     # Forgetting
 
@@ -89,14 +136,14 @@ class Workspace(Machine):
         thing = pick(self.in_slack("question", "answer", "post"), which)
         return bool(thing) and await self.remove(thing)
 
-    @step(which=PICK)
+    @step(2, which=PICK)
     async def delete_a_file(self, which):
         file = pick(self.memory.of("file", forgotten=False), which)
         return bool(file) and await self.remove(file)
 
     @step(2, which=PICK)
     async def edit(self, which):
-        thing = pick(self.editable(), which)
+        thing = pick([thing for thing in self.editable() if not self.memory.is_newest(thing)], which)
         return bool(thing) and await self.reword(thing)
 
     @step(which=PICK, withdraw=st.booleans())
@@ -104,7 +151,7 @@ class Workspace(Machine):
         if not (thing := pick(self.in_slack("question", "answer", "post"), which)):
             return False
         self.memory.forget([thing])
-        await forget_by_shortcut(self.world, thing.message, ADA, withdraw=withdraw)
+        await forget_by_shortcut(self.world, thing.message, admin_of(thing.channel), withdraw=withdraw)
         return self.check_files()  # at the receipt, not merely once all is quiet
 
     @step(2, which=PICK)
@@ -113,7 +160,7 @@ class Workspace(Machine):
         if not (thing := pick(plain, which)):
             return False
         self.memory.forget_narrowly(thing)
-        return await forget_by_shortcut(self.world, thing.message, ADA, rule="narrow")
+        return await forget_by_shortcut(self.world, thing.message, admin_of(thing.channel), rule="narrow")
 
     @step(which=PICK, scope=st.sampled_from(["thread", "me", "all"]))
     async def forget_in_bulk(self, which, scope):
@@ -126,15 +173,16 @@ class Workspace(Machine):
         else:
             self.memory.forget(named)
         if scope == "thread":
-            return await forget_by_shortcut(self.world, chosen.message, ADA, shortcut="forget_thread")
-        return await confirmed(
-            self.world, f"forget {scope}", chosen.author if scope == "me" else ADA, chosen.channel
-        )
+            return await forget_by_shortcut(
+                self.world, chosen.message, admin_of(chosen.channel), shortcut="forget_thread"
+            )
+        user = chosen.author if scope == "me" else admin_of(chosen.channel)
+        return await confirmed(self.world, f"forget {scope}", user, chosen.channel)
 
     @step(channel=CHANNELS)
     async def forget_tool_traffic(self, channel):
         self.memory.strip_tools(channel, lambda answer: tokens_in(answer.message.text))
-        await confirmed(self.world, "forget type:tool", ADA, channel)
+        await confirmed(self.world, "forget type:tool", admin_of(channel), channel)
 
     @step()
     async def trim(self):
@@ -155,8 +203,12 @@ class Workspace(Machine):
 
     @step(2, **QUESTION, tool=TOOLS.filter(lambda tool: tool != "remember"), which=PICK, edit=st.booleans())
     async def interrupt_an_answer(self, user, channel, thread, quotes, tool, which, edit):
-        release = await self.half_answer(await self.post("question", user, channel, thread), quotes, tool)
-        await (self.reword if edit else self.remove)(pick(self.editable(), which))
+        question = await self.post("question", user, channel, thread)
+        release = await self.half_answer(question, quotes, tool)
+        answered = set(self.newest_questions()) - {question} if edit else ()  # the model serves one at a time
+        await (self.reword if edit else self.remove)(
+            pick([t for t in self.editable() if t not in answered], which)
+        )
         release.set()
         await self.finish()
 
@@ -178,7 +230,7 @@ class Workspace(Machine):
         for envelope in itertools.islice(reversed(events), which % len(events), None, 7):
             await self.slack.redeliver(envelope)
 
-    @step(**QUESTION, late=st.booleans())
+    @step(**QUESTION | {"channel": SHARED_CHANNELS}, late=st.booleans())
     async def lose_the_channel(self, user, channel, thread, quotes, late):
         """The bot is removed and invited back, and the event comes late or again after a new question."""
         before = self.memory.of("question", "post", channel=channel)

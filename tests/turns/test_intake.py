@@ -25,7 +25,7 @@ async def test_plain_follow_ups_are_answered_until_someone_else_talks(world):
     assert not await reply(world, CY, "checking", question)
     assert not await reply(world, BEN, "thanks", question)
     await world.ask("sum it up", thread=question)
-    assert "Ben: @Cy can you check?\nCy: checking\nBen: thanks" in world.said[-2][1]
+    assert "Ben: @Cy can you check?" in world.prompt and "Cy: checking\nBen: thanks" in world.said[-2][1]
 
 
 async def test_someone_elses_thread_is_never_a_private_talk(world):
