@@ -13,6 +13,7 @@ def pytest_addoption(parser):
     parser.addoption("--database", choices=("sqlite", "postgres"), default="sqlite", help="for `world`")
     parser.addoption("--transport", choices=("socket", "http"), default="socket", help="for `world`")
     parser.addoption("--long", action="store_true", help="run the tests marked `long`, and longer searches")
+    parser.addoption("--rewrite-docs", action="store_true", help="renew the prompt in docs/conversations.md")
 
 
 def pytest_runtest_setup(item):
