@@ -23,7 +23,7 @@ LEAST_BYTES = 100e6
 SAMPLES = 40
 BUSY_CHANNELS = 10
 TRIM_PASSES = 200
-# The question that is forgotten began this thread, and the two after it have read it.
+# The question that is forgotten began this thread, and its asker's next two threads have read it.
 THREAD, ERASED = 7, "Erased 1 question and 30 answers."
 
 _filled: dict[int, tempfile.TemporaryDirectory[str]] = {}  # removed at exit

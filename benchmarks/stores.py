@@ -12,7 +12,7 @@ from benchmarks.rig import QUESTION, Rig, words
 from bot.agent import messages
 from bot.agent.graph import updated
 from bot.ports import Post
-from bot.turns.context import RECENT_QUESTIONS
+from bot.turns.context import EARLIER_QUESTIONS, EARLIER_SECONDS
 from playground.slack import LocalSlack
 from playground.slack.records import Message
 from storage.opening import open_store
@@ -30,7 +30,8 @@ def channel_id(number: int) -> str:
 
 
 def _ts(thread: int, turn: int, *, reply: bool = False) -> str:
-    return f"{_BEGAN + thread * 3600 + turn * 60 + reply}.000100"
+    """Threads begin five minutes apart, so that each reads the questions that began those before it."""
+    return f"{_BEGAN + thread * 300 + turn * 20 + reply}.000100"
 
 
 async def fill(folder: Path, count: int) -> None:
@@ -50,7 +51,6 @@ def _checkpoint(thread: int) -> CheckpointTuple | None:
 
 
 def _add_channel(tx: Tx, channel: str, held: list[CheckpointTuple | None]) -> None:
-    roots: list[ledger.Entry] = []
     for thread, checkpoint in enumerate(held):
         root = _ts(thread, 0)
         conversation = f"{LocalSlack.team_id}:{channel}:{root}"
@@ -58,7 +58,6 @@ def _add_channel(tx: Tx, channel: str, held: list[CheckpointTuple | None]) -> No
         conversations.add(tx, Conversation(conversation, channel, checked=10**9, turn=TURNS))
         threads.add(tx, threads.KnownThread(channel, root, tx.now, conversation, BEN))
         checkpoints.replace(tx, conversation, checkpoint)
-        reads.record(tx, conversation, 1, [question.source for question in roots[-RECENT_QUESTIONS:]])
         for turn in range(TURNS):
             ts = _ts(thread, turn)
             question = ledger.Entry(
@@ -68,7 +67,8 @@ def _add_channel(tx: Tx, channel: str, held: list[CheckpointTuple | None]) -> No
             ledger.add(tx, question._replace(kind="answer"))
             replies.add(tx, replies.PostedReply(channel, _ts(thread, turn, reply=True), root, ts, job=0))
             if ts == root:
-                roots.append(question)
+                earlier = ledger.asked_before(tx, question, seconds=EARLIER_SECONDS, limit=EARLIER_QUESTIONS)
+                reads.record(tx, conversation, 1, [entry.source for entry in earlier])
     channels.set_trim_due(tx, channel, None)
 
 
