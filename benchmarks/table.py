@@ -60,5 +60,8 @@ def mb(size: float) -> str:
 
 
 def markdown(lines: Sequence[Line]) -> str:
-    rows = [HEADINGS, ["---"] * len(HEADINGS), *(line.cells() for line in lines)]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return rows_in_markdown(HEADINGS, [line.cells() for line in lines])
+
+
+def rows_in_markdown(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (headings, ["---"] * len(headings), *rows))
