@@ -151,8 +151,8 @@ class World:
 
     @property
     def prompt(self):
-        """All the text of the newest model request."""
-        return self.model.requests[-1].text
+        """All the text of the newest model request, without the speakers' times."""
+        return without_times(self.model.requests[-1].text)
 
     @property
     def said(self):

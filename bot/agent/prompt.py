@@ -174,9 +174,13 @@ def _opening(scene: Scene, room: int) -> list[Part]:
 
 
 def _stamped(line: Line, scene: Scene, where: str = "") -> str:
-    """In its author's zone: the asker's would change every line whenever someone else asks."""
+    """In its author's zone: the asker's would change every line whenever someone else asks.
+
+    The name comes first. A small model takes lines that begin with a time for a log, and continues it.
+    """
     when = local_time(float(line.ts), scene.timezones.get(line.author, ""))
-    return f"[{when}{where}] {spoken(line.text, scene.names)}"
+    speaker, _, text = spoken(line.text, scene.names).partition(": ")
+    return f"{speaker} ({when}{where}): {text}"
 
 
 def _newest_that_fit(lines: Sequence[str], room: int) -> Sequence[str]:

@@ -7,11 +7,11 @@ from typing import Any
 
 Json = dict[str, Any]
 
-_TIME = re.compile(r"^\[\w{3} \d{4}-[^\n]*?\] ", re.MULTILINE)
+_TIME = re.compile(r" \(\w{3} \d{4}-\d\d-\d\d [^\n]*?\)(?=: )")
 
 
 def without_times(text: str) -> str:
-    """The bot begins each person's message with its time."""
+    """The bot puts a time after each speaker's name."""
     return _TIME.sub("", text)
 
 
@@ -41,7 +41,7 @@ class Request:
 
     @property
     def question(self) -> str:
-        """The text of the last user message, without the time before it."""
+        """The text of the last user message, without its time."""
         last = next((text_of(m) for m in reversed(self.messages) if m["role"] == "user"), "")
         return _TIME.sub("", last, count=1)
 

@@ -6,6 +6,7 @@ import pytest
 
 from bot.memory import checkpoint
 from storage.tables import ledger
+from tests.acting import command
 from tests.world import BEN
 
 # Read now, since the tests themselves run in a cleared environment.
@@ -23,8 +24,8 @@ def asked_for(request):
         pytest.skip("name this file and set OPENAI_BASE_URL to run it against a real model")
 
 
-async def answer_to(world, text, thread=None):
-    question = await world.mention(text, thread=thread)
+async def answer_to(world, text, thread=None, **more):
+    question = await world.mention(text, thread=thread, **more)
     count = len(world.slack.replies(question))
     await world.slack.until(
         lambda: [r for r in world.slack.replies(question)[count:] if not r.streaming], 300
@@ -47,6 +48,29 @@ async def test_it_knows_a_name_until_it_is_told_to_forget(stopped_world):
     assert "Teddy" not in (await answer_to(world, "What is my name?", introduction))[1]
     assert not world.on_disk("Teddy" * 2)  # each half is searched for
     assert "Paris" in (await answer_to(world, "What is the capital of France?", introduction))[1]
+
+
+async def test_a_dm_of_ten_messages_is_one_conversation(stopped_world):
+    world = stopped_world
+    await world.start(**REAL, tools="none")
+    dm = world.slack.dm(BEN)
+
+    async def say(text, **more):
+        return await answer_to(world, text, channel=dm, **more)
+
+    first, _ = await say("My dog is called Biscuit.")
+    trip = await world.slack.upload("trip.txt", b"The train to Lyon leaves from platform 14.")
+    await say("Here is my trip plan.", files=[trip])
+    await say("My sister lives in Oslo.", thread=first)
+    for filler in ("What is 2 + 2?", "Name one planet.", "Say hello in Spanish.", "What color is grass?"):
+        await say(filler)
+    await world.restart()
+    assert "Biscuit" in (await say("What is my dog called?"))[1]
+    assert "14" in (await say("Which platform does my train leave from?"))[1]
+    assert "Oslo" in (await say("In which city does my sister live?"))[1]
+
+    await command(world, "new", BEN, dm)
+    assert "Biscuit" not in (await say("What is my dog called?"))[1]
 
 
 async def test_a_tool_round_trip(stopped_world):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from datetime import datetime
 from itertools import pairwise
 from zoneinfo import ZoneInfo
@@ -30,7 +31,8 @@ async def test_it_has_the_askers_time_and_the_channels_name_and_topic(world):
     await world.slack.set_topic(ADA, GENERAL, "an old topic")
     question = await world.ask(f"how long until 17:00? look at <#{RANDOM}>")
     there = datetime.fromtimestamp(float(question.ts), ZoneInfo("Asia/Kolkata"))
-    assert f"[{there:%a %Y-%m-%d %H:%M} UTC+5:30] Ben: how long until 17:00? look at #random" in world.prompt
+    asked = f"Ben ({there:%a %Y-%m-%d %H:%M} UTC+5:30): how long until 17:00? look at #random"
+    assert world.model.requests[-1].messages[-1]["content"] == asked
     assert "public channel #general" in world.prompt and "topic: an old topic" in world.prompt
     await world.slack.set_topic(ADA, GENERAL, topic)
     await world.slack.settled()
@@ -61,7 +63,7 @@ async def test_peoples_posts_stand_in_their_true_order_among_the_answers(world):
         *("Ben: what now?", "Roll back.", "Cy: no wait, roll forward"),
         *("Ben: well?", "Then roll forward.", "Ben: sum it up"),
     ]
-    assert "] Cy: no wait" in world.prompt
+    assert re.search(r"Cy \(.* \d\d:\d\d UTC.*\): no wait", world.model.requests[-1].text)
 
 
 async def test_two_large_files_are_shortened_before_any_turn_is_dropped(world):
