@@ -51,6 +51,8 @@ class Interaction:
         message: Json = {"text": blocks.mrkdwn(markup)["text"], "blocks": [blocks.section(markup), *more]}
         if self.thread:
             message["thread_ts"] = self.thread
+            if not replace and await self._post_in_thread(message):
+                return
         if self.response_url and await self._respond(message | {"replace_original": replace}):
             return
         try:
@@ -77,6 +79,14 @@ class Interaction:
                 raise
 
         self._background.start(run())
+
+    async def _post_in_thread(self, message: Json) -> bool:
+        """The response URL would show a private message in the channel, away from what was pressed."""
+        try:
+            await call(self._client.chat_postEphemeral(channel=self.channel, user=self.user, **message))
+        except SlackFailure:
+            return False
+        return True
 
     async def _respond(self, message: Json) -> bool:
         """Answers through the response URL, which works even where the bot is not a member."""

@@ -141,6 +141,18 @@ async def test_a_command_is_answered_privately_and_its_url_works_five_times(slac
     assert slack.privates("UADA") == []
 
 
+async def test_a_response_url_cannot_put_a_private_message_in_a_thread(slack, bolt):
+    @bolt.shortcut("forget_message")
+    async def shortcut(ack, respond, body):
+        await respond("only for you", thread_ts=body["message"]["thread_ts"])
+        await ack()
+
+    root = await slack.post("UBEN", "CGENERAL", "root", deliver=False)
+    reply = await slack.post("UBEN", "CGENERAL", "reply", root, deliver=False)
+    await slack.shortcut("UBEN", reply, "forget_message")
+    assert [private.thread_ts for private in slack.privates("UBEN")] == [None]
+
+
 async def test_a_click_replaces_or_deletes_a_private_message(slack, bolt, client):
     @bolt.action("go")
     async def go(ack, respond, body):

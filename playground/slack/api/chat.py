@@ -154,8 +154,8 @@ def respond(slack: People, target: ResponseUrl, body: Json, via: str) -> None:
             raise Refusal("channel_not_found")
         _post(slack, target.channel, body)
     else:
+        # Slack heeds `thread_ts` only in a reply that everyone sees.
         private = Private(target.user, target.channel, slack.new_ts(), via, content.text, content.blocks)
-        private.thread_ts = body.get("thread_ts")
         slack.add_private(private)
         target.original = original or private
 
