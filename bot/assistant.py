@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
 from bot import metrics
-from bot.forgetting import finish
+from bot.forgetting import finish, notice, withdrawal
 from bot.memory.reader import Reader
 from bot.model import Models
 from bot.permissions import Permissions
@@ -37,6 +37,7 @@ async def serving_inbox(
     tool_registry: ToolRegistry,
     permissions: Permissions,
     send_receipt: SendReceipt,
+    notifier: notice.Notifier,
 ) -> AsyncIterator[None]:
     """Leaving it lets running turns finish for `drain_seconds`. The rest run again at the next start."""
     async with AsyncExitStack() as resources:
@@ -60,6 +61,13 @@ async def serving_inbox(
                 await finish.finish_erasures(store)
             elif job.kind == "receipt":
                 await _tell(store, job, draining, partial(finish.confirm, store, writer, send_receipt, job))
+            elif job.kind == "notice":
+                if await store.write(notice.close, job.id):
+                    await _tell(store, job, draining, partial(notice.deliver, store, notifier, job.id))
+            elif job.kind == "withdrawal":
+                await _tell(
+                    store, job, draining, partial(withdrawal.carry_out, store, writer, notifier, job.id)
+                )
             elif job.kind == "card":
                 await _tell(store, job, draining, partial(approvals.update_card, store, writer, job))
             else:

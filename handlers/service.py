@@ -23,6 +23,7 @@ from handlers.app import build_app, identify
 from handlers.configuration import bot_token, database_url, require_ready
 from handlers.jobs import next_trim, scheduled_jobs
 from handlers.listeners.after_ack import Background
+from handlers.listeners.deletion_notice import SlackNotifier
 from handlers.listeners.receipts import send_receipt
 from handlers.listeners.services import register_listeners
 from handlers.slack.client import impatient, make_client
@@ -80,9 +81,11 @@ async def running_bot(settings: Settings) -> AsyncIterator[RunningBot]:
         reader = Reader(store, slack, reconciler, await enter(open_recall_index(store)))
         permissions = Permissions(settings, slack, store)
         tool_registry = await enter(open_registry(settings))
-        receipts = partial(send_receipt, client)
+        receipts, notifier = partial(send_receipt, client), SlackNotifier(client, slack)
         await enter(
-            serving_inbox(settings, store, reader, slack, writer, tool_registry, permissions, receipts)
+            serving_inbox(
+                settings, store, reader, slack, writer, tool_registry, permissions, receipts, notifier
+            )
         )
         scheduler = await enter(scheduled_jobs(settings, store, reconciler))
         background = Background()

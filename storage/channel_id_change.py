@@ -1,6 +1,6 @@
 """Follows a channel whose id Slack has changed."""
 
-from sqlalchemy import Column, delete, exists, update
+from sqlalchemy import Column, delete, exists, func, update
 
 from storage import schema
 from storage.outcomes import Outcome
@@ -25,6 +25,11 @@ def rekey(tx: Tx, old: str, new: str) -> None:
         for name in ("channel", "source_channel"):
             if name in table.c:
                 _move(tx, table.c[name], old, new)
+    jobs = schema.inbox.c  # these two kinds name channels in their details too
+    renamed = func.replace(jobs.details, f'"{old}"', f'"{new}"')
+    tx.connection.execute(
+        update(schema.inbox).where(jobs.kind.in_(("notice", "withdrawal"))).values(details=renamed)
+    )
     # Late retries and forwarded copies still name the old id, where no ban or edit can be found any more.
     bans.add(tx, retired, FOREVER)
     gaps.note(tx, lossy=True)  # a deletion may have come under the id that memory did not have then

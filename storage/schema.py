@@ -117,6 +117,7 @@ leftover_replies = Table(
     _key("ts"),
     _required("person"),
     _required("at", Double),
+    _required("quotes", Boolean),
     Index("leftover_replies_at", "at"),
 )
 

@@ -2,15 +2,25 @@
 
 import json
 
+from handlers.listeners.deletion_notice import OPENING
 from tests.world import ADA, BEN, GENERAL
 
 
 def receipts(world, user):
+    return told(world, user, "Erased")
+
+
+def notices(world, user):
+    """Those that follow a deletion in Slack."""
+    return told(world, user, OPENING)
+
+
+def told(world, user, opening):
     """Oldest first. One that cannot be shown in its channel comes by DM."""
     slack = world.slack
     by_dm = [m for m in slack.messages(slack.dm(user)) if m.user == slack.bot_user]
     shown = sorted([*slack.privates(user), *by_dm], key=lambda message: float(message.ts))
-    return [message for message in shown if message.text.startswith("Erased")]
+    return [message for message in shown if message.text.startswith(opening)]
 
 
 async def next_receipt(world, user, seen):
@@ -94,5 +104,5 @@ async def open_home_dialog(world, user=BEN):
 
 
 def _new_private(slack, user, seen):
-    """Receipts of earlier erasures may arrive at any time."""
-    return next((p for p in slack.privates(user)[seen:] if not p.text.startswith("Erased")), None)
+    """Receipts and notices of earlier erasures may arrive at any time."""
+    return next((p for p in slack.privates(user)[seen:] if not p.text.startswith(("Erased", OPENING))), None)

@@ -116,7 +116,7 @@ class World:
         shutil.copy(backup, self.folder / FILE_NAME)
 
     async def idle(self):
-        """Returns when every event is acked and the inbox is empty."""
+        """Returns when every event is acked and no job is due. A deletion's notice may still wait."""
         async with asyncio.timeout(30):
             while True:
                 await self.slack.settled()

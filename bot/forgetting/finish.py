@@ -45,7 +45,7 @@ async def finish_erasures(store: Store) -> set[str]:
             while stopping:
                 await asyncio.sleep(0.005)
                 stopping &= await store.read(_stopping)
-    damaged = await store.read(_damaged_channels)
+    damaged = await store.read(damaged_channels)
     for job in await store.write(_record, jobs, damaged):
         metrics.ERASURES.labels(job.details["reason"]).inc()
         metrics.ERASURE_SECONDS.observe(time.time() - job.received_at)
@@ -85,7 +85,7 @@ def _stopping(tx: Tx) -> set[tuple[str, int | None]]:
     return {(c.id, c.running) for c in conversations.running(tx) if not c.busy}
 
 
-def _damaged_channels(tx: Tx) -> set[str]:
+def damaged_channels(tx: Tx) -> set[str]:
     return {
         conversation.channel for conversation in conversations.among(tx, tx.damaged) if conversation.dirty
     }

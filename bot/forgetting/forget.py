@@ -8,13 +8,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from bot.agent.messages import all_text, tool_uses
-from bot.forgetting import trace
+from bot.forgetting import aftermath, notice, trace
 from bot.forgetting.changeset import Cause, Changeset, Erased
 from bot.forgetting.quotes import answers_quoting, removed_words
 from bot.memory import checkpoint, retention
 from bot.memory.gate import TurnKey
 from bot.memory.places import PLACES, Counts, Forgotten
 from bot.memory.places import notes as notes_place
+from bot.ports import Post
 from bot.settings import Settings
 from storage.tables import bans, conversations, gaps, ledger, notes, reads, replies
 from storage.tables.bans import FOREVER, Ban
@@ -31,7 +32,9 @@ class Target:
     lost_at: float | None = None  # when the bot lost the channel, by Slack's clock; what came later stays
 
 
-def forget(tx: Tx, target: Target, cause: Cause) -> Erased:
+def forget(tx: Tx, target: Target, cause: Cause, previous: Post | None = None) -> Erased:
+    """`previous` is a deleted message as Slack's event shows it. Nothing of it is stored."""
+    aftermaths = aftermath.assess(tx, target.bans, previous) if cause.actor == "slack" else {}
     until = target.lost_at or FOREVER
     for ban in target.bans:
         if ban.scope == "channel":
@@ -68,7 +71,9 @@ def forget(tx: Tx, target: Target, cause: Cause) -> Erased:
     forgotten = Forgotten(target.bans, until, questions, answers, direct, asked_by, lost_channel)
     for place in PLACES:
         changes.count(place.forget(tx, forgotten))
-    return changes.queue(cause)
+    erased = changes.queue(cause)
+    notice.queue(tx, aftermaths, erased.job, is_late=cause.reason == "deleted while offline")
+    return erased
 
 
 def forget_channel(tx: Tx, channel: str, lost_at: float, reason: str) -> None:

@@ -10,7 +10,7 @@ from bot.memory.places import PLACES, Limits
 from bot.settings import Settings
 from storage.errors import Replaced
 from storage.store import Store
-from storage.tables import channels, threads
+from storage.tables import channels, leftover_replies, threads
 from storage.tables.usage import DAY_SECONDS
 from storage.transaction import Tx
 
@@ -41,6 +41,7 @@ async def trim_due_channels(store: Store, settings: Settings) -> None:
             metrics.ERRORS.labels("trim").inc()
             log.exception("could not trim a channel", extra={"channel": channel})
     await store.write(lambda tx: threads.drop_unasked(tx, tx.now - RETRY_WINDOW_SECONDS))
+    await store.write(leftover_replies.expire)
     try:
         await clean_all(store)
     finally:

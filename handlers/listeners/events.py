@@ -50,9 +50,9 @@ class _Events:
     async def message(self, event: Json) -> None:
         subtype, inner = event.get("subtype"), event.get("message") or {}
         if subtype == "message_deleted":
-            await self._deleted(event["channel"], event["deleted_ts"])
+            await self._deleted(event, event["deleted_ts"])
         elif subtype == "message_changed" and inner.get("subtype") == "tombstone":
-            await self._deleted(event["channel"], inner["ts"])
+            await self._deleted(event, inner["ts"])
         elif subtype == "message_changed":
             await self._changed(event)
         elif subtype in _CHANNEL_CHANGES:
@@ -117,10 +117,11 @@ class _Events:
         change = second_thoughts.Change(after, before, float(event.get("event_ts") or event["ts"]), is_typed)
         await self._store.write_urgently(second_thoughts.edited, change, self._settings, self._slack.team)
 
-    async def _deleted(self, channel: str, ts: str) -> None:
-        await self._store.write_urgently(
-            forget, Target([Ban("message", channel, ts)]), Cause("slack", channel, "deleted")
-        )
+    async def _deleted(self, event: Json, ts: str) -> None:
+        channel = event["channel"]
+        target, cause = Target([Ban("message", channel, ts)]), Cause("slack", channel, "deleted")
+        previous = self._read(event.get("previous_message"), channel)
+        await self._store.write_urgently(forget, target, cause, previous.post if previous else None)
 
 
 def _is_edit(before: Post | None, post: Post) -> bool:

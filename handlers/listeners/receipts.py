@@ -41,14 +41,22 @@ async def send_receipt(client: AsyncWebClient, receipt: Receipt) -> None:
     await tell_privately(client, receipt.to["user"], receipt.to["channel"], message)
 
 
+def how_gone(*, left_the_files: bool, met_damage: bool) -> str:
+    return MET_DAMAGE if met_damage else LEFT_THE_FILES if left_the_files else LEFT_THE_ROWS
+
+
+def refused_by_slack(amount: int) -> str:
+    refused = counted(amount, "reply", "replies")
+    return f"Slack did not let me delete {refused} of mine. A workspace admin can do that."
+
+
 def _lines(receipt: Receipt) -> list[str]:
     erased = in_words(receipt.counts)
-    gone = MET_DAMAGE if receipt.met_damage else LEFT_THE_FILES if receipt.left_the_files else LEFT_THE_ROWS
+    gone = how_gone(left_the_files=receipt.left_the_files, met_damage=receipt.met_damage)
     lines = [f"Erased {erased}. {gone}" if erased else "Erased nothing, since my memory held none of it."]
     lines.append(_STILL_READABLE.get(receipt.reason, "I will not read it from Slack again."))
     if receipt.withdrawn:
         lines.append(f"I also deleted {counted(receipt.withdrawn, 'reply', 'replies')} of mine from Slack.")
     if receipt.left_in_slack:
-        refused = counted(receipt.left_in_slack, "reply", "replies")
-        lines.append(f"Slack did not let me delete {refused} of mine. A workspace admin can do that.")
+        lines.append(refused_by_slack(receipt.left_in_slack))
     return lines if receipt.reason == "trim" else [*lines, ROTATE]

@@ -26,6 +26,7 @@ from handlers.listeners.commands.set import SetCommands
 from handlers.listeners.commands.status import show_status
 from handlers.listeners.commands.usage import show_usage
 from handlers.listeners.confirmation import Confirmation
+from handlers.listeners.deletion_notice import NoticeButton
 from handlers.listeners.exports import Exports
 from handlers.listeners.greetings import Greetings
 from handlers.listeners.home import Home
@@ -86,6 +87,7 @@ def register_listeners(
     greetings.register(app, background)
     for listener in (
         Shortcuts(client, slack, bot_id, store, permissions),
+        NoticeButton(store),
         Buttons(store, settings, tool_registry, permissions),
         Router(commands, permissions, slack.bot_user),
         Home(client, home_view, confirmation, exports, greetings),

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import func, insert, select
+from sqlalchemy import and_, bindparam, func, insert, select
 
 from storage import rows
 from storage.outcomes import Outcome
@@ -12,10 +12,11 @@ from storage.schema import inbox
 from storage.sources import Thread
 from storage.transaction import Row, Tx
 
-Kind = Literal["question", "decision", "card", "erasure", "receipt"]
+Kind = Literal["question", "decision", "card", "erasure", "receipt", "notice", "withdrawal"]
 Phase = Literal["waiting", "thinking", "delivering"]
 
 ERASURES = "erasures"  # the lane that all erasures share
+MAX_DELAY_SECONDS = 60  # a notice that is due even later was timed before the clock was set back
 
 i = inbox.c
 
@@ -23,6 +24,8 @@ _ADD = insert(inbox)
 _IS_TURN = i.kind.in_(("question", "decision"))
 _UNANSWERED = select(i.id, i.channel, i.ts).where(_IS_TURN)
 _COUNT_WAITING = select(func.count()).where(i.kind == "question", i.outcome.is_(None))
+_IS_PUT_OFF = and_(i.kind == "notice", i.at > bindparam("now"), i.at < bindparam("horizon"))
+_LANES = select(i.lane).where(~_IS_PUT_OFF).group_by(i.lane).order_by(func.min(i.at))
 
 
 class Job(NamedTuple):
@@ -32,7 +35,7 @@ class Job(NamedTuple):
     channel: str  # with `root`, where its answer goes
     root: str
     ts: str  # the question's
-    at: float  # its place in the lane
+    at: float  # its place in the lane, and for a notice when it is due
     received_at: float
     phase: Phase
     outcome: Outcome | None  # once it is set, all that is left is to tell Slack
@@ -56,6 +59,10 @@ class Job(NamedTuple):
     def asks_again(self) -> bool:
         """Whether it is for a new answer in place of an earlier one."""
         return "again" in self.details
+
+    def is_put_off(self, now: float) -> bool:
+        """Such a job holds no lane. The lanes' rescan finds it once it is due."""
+        return self.kind == "notice" and now < self.at < now + MAX_DELAY_SECONDS
 
 
 def _jobs(found: Iterable[Row]) -> list[Job]:
@@ -104,8 +111,8 @@ def find(tx: Tx, job_id: int) -> Job | None:
 
 
 def first(tx: Tx, lane: str) -> Job | None:
-    """The job that has begun, unless it has been told to give way, and else the earliest."""
-    jobs = in_lane(tx, lane)
+    """The job that has begun, unless it has been told to give way, and else the earliest that is due."""
+    jobs = [job for job in in_lane(tx, lane) if not job.is_put_off(tx.now)]
     begun = (job for job in jobs if job.begun and not job.details.get("gives_way"))
     return next(begun, jobs[0] if jobs else None)
 
@@ -124,7 +131,8 @@ def with_attachments(tx: Tx) -> list[Job]:
 
 
 def lanes(tx: Tx) -> list[str]:
-    return list(tx.connection.scalars(select(i.lane).group_by(i.lane).order_by(func.min(i.at))))
+    """Those with a job that is due."""
+    return list(tx.connection.scalars(_LANES, {"now": tx.now, "horizon": tx.now + MAX_DELAY_SECONDS}))
 
 
 def stopped(tx: Tx) -> set[int]:

@@ -81,11 +81,11 @@ def backdate(world, question, hours):
 
 
 async def idle(world):
-    """Returns when every event is acked and the inbox is empty."""
+    """Returns when every event is acked and the inbox is empty, but for notices that bide their time."""
 
     async def is_empty():
         await world.slack.settled()
-        return not rows(world, "SELECT 1 FROM inbox")
+        return not rows(world, "SELECT 1 FROM inbox WHERE kind != 'notice'")
 
     await world.slack.until(is_empty, timeout=60)
     await world.slack.until(is_empty, timeout=60)  # the last job may have raised events

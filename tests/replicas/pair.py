@@ -7,7 +7,8 @@ import psutil
 
 from tests.process import bot_process
 
-UNFINISHED = "SELECT FROM inbox UNION ALL SELECT FROM procrastinate_jobs"
+# A deletion's notice waits for further deletions.
+UNFINISHED = "SELECT FROM inbox WHERE kind != 'notice' UNION ALL SELECT FROM procrastinate_jobs"
 
 
 class Pair:

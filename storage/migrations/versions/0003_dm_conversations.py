@@ -40,5 +40,6 @@ def upgrade() -> None:
         sa.Column("ts", sa.String(), primary_key=True),
         sa.Column("person", sa.String(), nullable=False),
         sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("quotes", sa.Boolean(), nullable=False),
     )
     op.create_index("leftover_replies_at", "leftover_replies", ["at"])
