@@ -28,6 +28,10 @@ features:
       type: message
       callback_id: forget_thread
       description: Erase this thread, and what came from it, from Wipeboard's memory
+    - name: What did it read?
+      type: message
+      callback_id: show_sources
+      description: List, only for you, the messages, files and notes behind this answer
   slash_commands:
     - command: /wipeboard
       description: See, bound and erase what Wipeboard remembers

@@ -13,6 +13,7 @@ from bot.memory.gate import TurnKey
 from bot.memory.history import HistoryPage, page_of_history
 from bot.memory.reconcile import Reconciler
 from bot.memory.search import RecallIndex
+from bot.memory.sources import NoSources, Sources, answer_shown_in, sources_of
 from bot.memory.trust import Trust, read_checked
 from bot.memory.turn_reader import TurnReader
 from bot.ports import SlackReader
@@ -49,6 +50,17 @@ class Reader:
             usable = trust.among(tx, {note.conversation for note in held})
             kept = [note for note in held if note.conversation in usable]
             return ChannelNotes(kept, len(held) - len(kept))
+
+        return await read_checked(self._store.read, self._reconciler, read)
+
+    async def sources(self, channel: str, reply: str) -> Sources | NoSources:
+        """What the answer in that reply could have read. The caller must hide other people's channels."""
+
+        def read(tx: Tx, trust: Trust) -> Sources | NoSources:
+            answer = answer_shown_in(tx, channel, reply)
+            if isinstance(answer, str):
+                return answer
+            return sources_of(tx, answer) if trust.among(tx, {answer.conversation}) else "unchecked"
 
         return await read_checked(self._store.read, self._reconciler, read)
 

@@ -33,6 +33,7 @@ from handlers.listeners.home import Home
 from handlers.listeners.home_view import HomeView
 from handlers.listeners.interaction import Interactions
 from handlers.listeners.shortcuts import Shortcuts
+from handlers.listeners.show_sources import ShowSources
 from handlers.slack.reader import WebApiReader
 from storage.store import Store
 
@@ -87,6 +88,7 @@ def register_listeners(
     greetings.register(app, background)
     for listener in (
         Shortcuts(client, slack, bot_id, store, permissions),
+        ShowSources(client, slack, reader, permissions),
         NoticeButton(store),
         Buttons(store, settings, tool_registry, permissions),
         Router(commands, permissions, slack.bot_user),

@@ -117,6 +117,11 @@ def is_newest(tx: Tx, question: Entry) -> bool:
     return not tx.connection.scalar(select(exists().where(*later)))
 
 
+def up_to_turn(tx: Tx, conversation: str, turn: int) -> list[Entry]:
+    """The questions that the conversation had read by that turn, and the answers that it had written."""
+    return _all(tx, select(messages).where(m.conversation == conversation, m.turn <= turn))
+
+
 def answers_since(tx: Tx, turns: Mapping[str, int]) -> list[Entry]:
     """Each conversation's answers from its turn on, unless they have been traced."""
     query = select(messages).where(m.kind == "answer", ~m.traced, m.turn >= min(turns.values(), default=0))

@@ -17,7 +17,8 @@ async def show_help(bot_user: str, interaction: Interaction, _: str) -> None:
     await interaction.tell(
         f"Mention <@{bot_user}> or send me a DM to ask something. I keep those "
         "questions and my answers, for each channel separately.\n"
-        "*To make me forget a message,* delete it, or choose *Forget this message* in its ⋮ menu.",
+        "*To make me forget a message,* delete it, or choose *Forget this message* in its ⋮ menu.\n"
+        "*To see what an answer came from,* choose *What did it read?* in its ⋮ menu.",
         blocks.section(f"*For everyone*\n{lines(admin=False)}"),
         blocks.section(f"*For workspace admins, and for you in your DM with me*\n{lines(admin=True)}"),
         blocks.context(
