@@ -1,30 +1,16 @@
-"""The knowledge base's full-text index. It lives in memory only, so that no query reaches a file."""
+"""The knowledge base's full-text index."""
 
-import re
-import sqlite3
 import threading
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-# Thai, Lao, Burmese, Khmer, kana, Han and Hangul: scripts where spaces do not set words apart.
-_HAN = "\u3005\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
-_UNSPACED = re.compile(
-    f"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\uac00-\ud7af{_HAN}]+"
-)
-_WORD_BY_ITSELF = re.compile(f"[\uac00-\ud7af{_HAN}]")
-# Soft hyphens, joiners, emoji selectors, and the vowel marks that Hebrew and Arabic usually go without.
-_OPTIONAL = re.compile("[\u00ad\u200c\u200d\ufe0f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u0652]")
-# Ranking takes time for each match, so about this many are ranked: those with the query's rarest terms.
-_CANDIDATES = 4000
+from storage import fulltext
+from storage.fulltext import indexed
 
+_WEIGHTS = (3, 1)  # of the title and the body
 _SCHEMA = """
-PRAGMA temp_store = MEMORY;
 CREATE TABLE passages (id INTEGER PRIMARY KEY, path TEXT NOT NULL, place TEXT NOT NULL, text TEXT NOT NULL);
 CREATE INDEX passages_by_path ON passages (path);
-CREATE VIRTUAL TABLE terms USING fts5(
-    title, body, tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* M*'"
-);
 """
 
 
@@ -40,7 +26,7 @@ class KnowledgeIndex:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._db = sqlite3.connect(":memory:", check_same_thread=False)
+        self._db = fulltext.connect("title, body")
         self._db.executescript(_SCHEMA)
 
     def close(self) -> None:
@@ -49,7 +35,7 @@ class KnowledgeIndex:
 
     def replace(self, path: str, passages: Sequence[Passage]) -> None:
         """Swap all of a file's passages at once. With none, the file is removed."""
-        rows = [(p, _indexed(f"{path.rpartition('.')[0]} {p.place}"), _indexed(p.text)) for p in passages]
+        rows = [(p, indexed(f"{path.rpartition('.')[0]} {p.place}"), indexed(p.text)) for p in passages]
         with self._lock, self._db as db:
             db.execute("DELETE FROM terms WHERE rowid IN (SELECT id FROM passages WHERE path = ?)", (path,))
             db.execute("DELETE FROM passages WHERE path = ?", (path,))
@@ -61,49 +47,13 @@ class KnowledgeIndex:
                 db.execute("INSERT INTO terms (rowid, title, body) VALUES (?, ?, ?)", (row, title, body))
 
     def search(self, query: str, limit: int) -> list[Passage]:
-        """The best passages by BM25. The query is plain words: FTS5 operators in it have no effect."""
-        terms = [f'"{term}"' for term in _query_terms(query)]
+        """The best passages by BM25."""
         with self._lock:
-            counts = {term: count for term in terms if (count := self._count(term))}
-            if not counts:
-                return []
-            rarest, matches = list[str](), 0
-            for term in sorted(counts, key=counts.__getitem__):
-                matches += counts[term]
-                if rarest and matches > _CANDIDATES:
-                    break
-                rarest.append(term)
-            rows = self._db.execute(
-                """
-                SELECT path, place, text FROM passages JOIN (
-                    SELECT rowid AS id, bm25(terms, 3, 1) AS score FROM terms WHERE terms MATCH ?
-                    ORDER BY score LIMIT ?
-                ) USING (id) ORDER BY score, path
-                """,
-                (f"({' OR '.join(rarest)}) AND ({' OR '.join(counts)})", limit),
-            )
-            return [Passage(*row) for row in rows]
+            scores = fulltext.best_rows(self._db, fulltext.query_terms(query), _WEIGHTS, limit)
+            found = {row: self._passage(row) for row in scores}
+        return [found[row] for row in sorted(found, key=lambda row: (-scores[row], found[row].path))]
 
-    def _count(self, term: str) -> int:
-        return int(self._db.execute("SELECT count(*) FROM terms WHERE terms MATCH ?", (term,)).fetchone()[0])
-
-
-def _folded(text: str) -> str:
-    return _OPTIONAL.sub("", unicodedata.normalize("NFKC", text).casefold())
-
-
-def _pairs(run: str) -> list[str]:
-    return [run[at : at + 2] for at in range(len(run) - 1)]
-
-
-def _indexed(text: str) -> str:
-    """Unspaced text is indexed as its characters and their pairs, which needs no dictionary."""
-    return _UNSPACED.sub(lambda run: f" {' '.join([*run[0], *_pairs(run[0])])} ", _folded(text))
-
-
-def _query_terms(query: str) -> list[str]:
-    def split(run: re.Match[str]) -> str:
-        return f" {' '.join([*(_pairs(run[0]) or [run[0]]), *_WORD_BY_ITSELF.findall(run[0])])} "
-
-    words = "".join(letter if unicodedata.category(letter)[0] in "LNM" else " " for letter in _folded(query))
-    return list(dict.fromkeys(_UNSPACED.sub(split, words).split()))
+    def _passage(self, row: int) -> Passage:
+        return Passage(
+            *self._db.execute("SELECT path, place, text FROM passages WHERE id = ?", (row,)).fetchone()
+        )
