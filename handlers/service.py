@@ -78,7 +78,7 @@ async def running_bot(settings: Settings) -> AsyncIterator[RunningBot]:
         reconciler = Reconciler(store, slack_reader(impatient(client)), catch_up)
         stack.push_async_callback(reconciler.close)
         await reconciler.note_gap(lossy=False)
-        reader = Reader(store, slack, reconciler, await enter(open_recall_index(store)))
+        reader = Reader(store, slack, reconciler, await enter(open_recall_index(store, slack)))
         permissions = Permissions(settings, slack, store)
         tool_registry = await enter(open_registry(settings))
         receipts, notifier = partial(send_receipt, client), SlackNotifier(client, slack)

@@ -6,7 +6,6 @@ from datetime import UTC, datetime, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from bot.ports import Post
-from storage.tables.ledger import Entry
 
 BOT_NAME = "Wipeboard"
 MENTION = re.compile(r"<@([A-Z0-9]+)>")
@@ -29,10 +28,6 @@ def line_of(post: Post) -> str:
     parts += [f"[Forwarded from {speaker_of(copy)}] {clip(copy.text)}" for copy in post.copies]
     parts += [f"[Shared a file that you have not seen: {file.name}]" for file in post.files]
     return "\n".join(parts)
-
-
-def remembered_line(entry: Entry, text: str, limit: int = LINE_CHARACTERS) -> str:
-    return f"{'You' if entry.kind == 'answer' else f'<@{entry.author}>'}: {clip(text, limit)}"
 
 
 def with_names(text: str, names: Mapping[str, str], prefix: str = "@") -> str:

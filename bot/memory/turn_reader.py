@@ -13,7 +13,7 @@ from bot.memory.chatter import list_chatter
 from bot.memory.excerpts import Excerpt
 from bot.memory.gate import TurnKey
 from bot.memory.reconcile import Reconciler
-from bot.memory.search import RecallIndex
+from bot.memory.search import Hit, RecallIndex
 from bot.memory.trust import Trust, read_checked
 from bot.ports import Channel, FileRefused, Post, SharedFile, SlackFailure, SlackReader
 from storage.sources import Source
@@ -25,7 +25,7 @@ from storage.transaction import Tx
 
 MAX_CHANNEL_NAMES = 10  # looked up in one turn
 
-Choose = Callable[[dict[Entry, str]], dict[Entry, str]]
+Choose = Callable[[dict[Entry, str], Mapping[str, str]], dict[Entry, str]]
 
 
 class Question(NamedTuple):
@@ -79,15 +79,15 @@ class TurnReader:
         oldest = float(job.ts) - hours * 3600
         return await self._admit_excerpt(await excerpts.of_channel(self._slack, job.channel, oldest, job.ts))
 
-    async def recall(self, query: str, limit: int, *, choose: Choose = dict) -> dict[Entry, str]:
+    async def recall(self, query: str, limit: int, *, choose: Choose | None = None) -> dict[Entry, str]:
         """The best matches, best first, among what this channel remembers and the prompt does not show.
 
-        `choose` may drop or shorten some. Only those that it keeps count as read.
+        `choose` gets them with their authors' names, and may drop some. Those then do not count as read.
         """
         hits = await self._index.search(self._job.channel, query, limit, except_turns=self._in_view)
-        # They are found again, since any of them may have been edited or erased since the search.
+        names = dict(await self.names(f"<@{hit.entry.author}>" for hit in hits))
         return await self._admit_entries(
-            lambda tx: [e for ts, kind in hits if (e := ledger.find(tx, self._job.channel, ts, kind))], choose
+            lambda tx: _texts_now(tx, hits), lambda texts: choose(texts, names) if choose else texts
         )
 
     async def notes(self) -> list[Note]:
@@ -166,9 +166,9 @@ class TurnReader:
     async def earlier_questions(self, *, limit: int, seconds: float) -> dict[Entry, str]:
         """If a question began this thread: what its author had just asked in other threads of the channel."""
 
-        def before_the_root(tx: Tx) -> list[Entry]:
+        def before_the_root(tx: Tx) -> dict[Entry, str]:
             root = ledger.find(tx, *self._job.thread, "question")
-            return ledger.asked_before(tx, root, seconds=seconds, limit=limit) if root else []
+            return _texts(tx, ledger.asked_before(tx, root, seconds=seconds, limit=limit)) if root else {}
 
         return {} if is_dm(self._job.channel) else await self._admit_entries(before_the_root)
 
@@ -220,12 +220,14 @@ class TurnReader:
         raise LookupError("Slack neither shows the question nor confirms that it is gone")
 
     async def _admit_entries(
-        self, find: Callable[[Tx], Sequence[Entry]], choose: Choose = dict
+        self,
+        find: Callable[[Tx], dict[Entry, str]],
+        choose: Callable[[dict[Entry, str]], dict[Entry, str]] = dict,
     ) -> dict[Entry, str]:
         def read(tx: Tx, trust: Trust) -> dict[Entry, str]:
-            entries = find(tx)
-            usable = trust.among(tx, {entry.conversation for entry in entries})
-            texts = choose(_texts(tx, [entry for entry in entries if entry.conversation in usable]))
+            found = find(tx)
+            usable = trust.among(tx, {entry.conversation for entry in found})
+            texts = choose({entry: text for entry, text in found.items() if entry.conversation in usable})
             admitted = gate.admit(tx, self._turn, [entry.source for entry in texts])
             return {entry: text for entry, text in texts.items() if entry.source in admitted}
 
@@ -262,6 +264,16 @@ class TurnReader:
             self._reconciler.usable(set(answers.values())),
         )
         return {copy for copy in copies if copy not in confirmed and answers.get(copy) not in usable}
+
+
+def _texts_now(tx: Tx, hits: Sequence[Hit]) -> dict[Entry, str]:
+    """Opening a conversation is slow, so that is done only for a hit that may have changed."""
+    found = {
+        now: hit for hit in hits if (now := ledger.find(tx, hit.entry.channel, hit.entry.ts, hit.entry.kind))
+    }
+    texts = {entry: hit.text for entry, hit in found.items() if hit.is_current(tx, entry)}
+    texts |= _texts(tx, [entry for entry in found if entry not in texts])
+    return {entry: texts[entry] for entry in found if entry in texts}
 
 
 def _texts(tx: Tx, entries: Sequence[Entry]) -> dict[Entry, str]:

@@ -1,36 +1,38 @@
-"""`recall`: searches what the bot remembers of this channel's other threads."""
+"""`recall`: searches what the bot remembers of this channel and the prompt does not show."""
 
-from datetime import UTC, datetime
+import asyncio
 
 from langchain_core.tools import tool
 from langgraph.prebuilt import ToolRuntime
 from pydantic import BaseModel, Field
 
-from bot.agent.lines import remembered_line, spoken
+from bot.memory.findings import Findings
 from bot.tools.spec import ToolContext, ToolSpec
 
-MAX_HITS = 5  # forgetting any hit erases this thread's answers from here on
-HIT_CHARACTERS = 2000
+MAX_HITS = 20  # forgetting any that is shown erases this conversation's answers from here on
+
+NO_MATCH = (
+    "No earlier message matches. Words are matched, not meanings: try once more with other words that the "
+    "message may have used, in its language. If that fails too, say that you do not remember it."
+)
 
 
 class _Arguments(BaseModel):
-    query: str = Field(description="Words that the message would contain")
+    query: str = Field(description="A few words that the message would contain, and who wrote it if known")
 
 
 def spec() -> ToolSpec:
     @tool(args_schema=_Arguments)
     async def recall(query: str, runtime: ToolRuntime[ToolContext]) -> str:
-        """Search earlier questions and your answers in this channel's other threads."""
+        """Search what people told or asked you here earlier, and your answers: in other threads, and in the
+        part of this conversation that you no longer see. It matches words, so look for one thing at a time.
+        """
         reader = runtime.context.reader
-        found = await reader.recall(query, MAX_HITS)
-        if not found:
-            return "Nothing in this channel's other threads matches."
-        lines = {entry: remembered_line(entry, text, HIT_CHARACTERS) for entry, text in found.items()}
-        names = await reader.names(lines.values())
-        return "\n\n".join(
-            f"{datetime.fromtimestamp(entry.at, UTC):%Y-%m-%d %H:%M} UTC, "
-            f"{reader.link(entry.ts, entry.root)}\n{spoken(line, names)}"
-            for entry, line in lines.items()
-        )
+        findings = Findings(query, runtime.context.timezone, reader.link)
+        hits = await reader.recall(query, MAX_HITS, choose=findings.that_fit)
+        if not hits:
+            return NO_MATCH
+        names = dict(await reader.names(hits.values()))
+        return await asyncio.to_thread(findings.text, hits, names)
 
     return ToolSpec(recall)

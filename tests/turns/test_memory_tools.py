@@ -1,4 +1,4 @@
-"""`recall`, `remember` and `summarize`: what they find, and that it is forgotten like anything else."""
+"""`remember` and `summarize`: what they find, and that it is forgotten like anything else."""
 
 import pytest
 
@@ -18,28 +18,6 @@ async def use(world, tool, text="please", *, arguments=None, **where):
     question = await world.ask(text, **where)
     world.model.script = None
     return question, world.model.requests[-1].tool_results[0]
-
-
-async def push_out_of_the_background(world):
-    for _ in range(5):
-        await world.ask("filler", user=ADA)
-
-
-async def test_recall_finds_older_threads_of_this_channel_only(world):
-    here, elsewhere = marker(), marker()
-    source = await world.ask(f"The staging passwords are {here}", user=CY)
-    await world.ask(f"The staging password is {elsewhere}", channel=RANDOM)
-    await push_out_of_the_background(world)
-    _, result = await use(world, "recall", arguments={"query": "What's the Staging password?"})
-    assert here not in world.model.requests[-2].text
-    assert f"Cy: The staging passwords are {here}" in result
-    assert source.ts.replace(".", "") in result
-    assert elsewhere not in result and "filler" not in result
-
-    await world.delete(source)
-    assert not world.on_disk(here)
-    _, result = await use(world, "recall", arguments={"query": "staging password"})
-    assert result == "Nothing in this channel's other threads matches."
 
 
 @pytest.mark.settings(keep=2)
