@@ -9,7 +9,7 @@ import time
 import click
 import psutil
 
-from benchmarks import comparisons, large
+from benchmarks import comparisons, large, recall
 from benchmarks.table import markdown
 
 ROWS = {
@@ -20,6 +20,7 @@ ROWS = {
     "flatness": comparisons.flatness,
     "forget": large.forget,
     "scale": large.scale,
+    "recall": recall.recall,
     "replicas": comparisons.replicas,
 }
 
