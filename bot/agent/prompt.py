@@ -130,7 +130,9 @@ class _Timeline:
                 parts.append(Part("file", text, tokens_in(text), message))
             else:
                 line = Line(ts, message.name or "", f"<@{message.name}>: {message.text}")
-                text = _stamped(line, self._scene, self._where(message, place))
+                # Apart, since a small model takes a line with a time in it for a log, and continues the log.
+                sent = f"Sent on {_time_of(line, self._scene)}{self._where(message, place)}."
+                text = f"{sent}\n\n{spoken(line.text, names)}"
                 parts.append(Part("question", text, tokens_in(text), message))
         missing = NOT_DECIDED if ts in self._scene.paused_answers else NO_RESULT
         results = {m.tool_call_id: m for m in turn if isinstance(m, ToolMessage)}
@@ -173,14 +175,14 @@ def _opening(scene: Scene, room: int) -> list[Part]:
     return [_aside("\n\n".join([BACKGROUND, *sections]))] if sections else []
 
 
-def _stamped(line: Line, scene: Scene, where: str = "") -> str:
-    """In its author's zone: the asker's would change every line whenever someone else asks.
-
-    The name comes first. A small model takes lines that begin with a time for a log, and continues it.
-    """
-    when = local_time(float(line.ts), scene.timezones.get(line.author, ""))
+def _stamped(line: Line, scene: Scene) -> str:
     speaker, _, text = spoken(line.text, scene.names).partition(": ")
-    return f"{speaker} ({when}{where}): {text}"
+    return f"{speaker} ({_time_of(line, scene)}): {text}"
+
+
+def _time_of(line: Line, scene: Scene) -> str:
+    """In its author's zone: the asker's would change every line whenever someone else asks."""
+    return local_time(float(line.ts), scene.timezones.get(line.author, ""))
 
 
 def _newest_that_fit(lines: Sequence[str], room: int) -> Sequence[str]:

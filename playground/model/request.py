@@ -7,12 +7,13 @@ from typing import Any
 
 Json = dict[str, Any]
 
-_TIME = re.compile(r" \(\w{3} \d{4}-\d\d-\d\d [^\n]*?\)(?=: )")
+_SENT = re.compile(r"^Sent on \w{3} \d{4}-.*\n\n", re.MULTILINE)
+_POSTED = re.compile(r" \(\w{3} \d{4}-[^()\n]*\)(?=: )")
 
 
 def without_times(text: str) -> str:
-    """The bot puts a time after each speaker's name."""
-    return _TIME.sub("", text)
+    """The bot puts a time above each question, and after the speaker of any other post."""
+    return _POSTED.sub("", _SENT.sub("", text))
 
 
 def text_of(message: Json) -> str:
@@ -43,7 +44,7 @@ class Request:
     def question(self) -> str:
         """The text of the last user message, without its time."""
         last = next((text_of(m) for m in reversed(self.messages) if m["role"] == "user"), "")
-        return _TIME.sub("", last, count=1)
+        return _SENT.sub("", last, count=1)
 
     @property
     def tools(self) -> list[str]:

@@ -1,4 +1,7 @@
-"""Opt-in: `OPENAI_BASE_URL=http://127.0.0.1:8080/v1 uv run pytest -n0 -s tests/model/test_real_model.py`."""
+"""Opt-in: `OPENAI_BASE_URL=http://127.0.0.1:8080/v1 uv run pytest -n0 -s tests/model/test_real_model.py`.
+
+The bot sends no temperature. Give a small model's server a low one, or it fails these now and then by chance.
+"""
 
 import os
 
