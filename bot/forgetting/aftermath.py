@@ -72,7 +72,8 @@ def _assess(tx: Tx, author: str, deleted: Sequence[_Deleted], previous: Post | N
     messages = [each for each in deleted if each.ban.scope == "message"]
     questions = [each.question for each in messages if each.question]
     readers = [TurnKey(read.conversation, read.turn) for each in deleted for read in each.reads]
-    reached = trace.follow(tx, [*trace.own_turns(q for q in questions if not q.traced), *readers]).answers
+    readers += trace.own_turns(q for q in questions if not q.traced)
+    reached = trace.follow(tx, readers, with_traced=True).answers
     # An earlier erasure may have taken a question's own answer, and left its reply in Slack.
     own = {answer for q in questions if (answer := ledger.find(tx, q.channel, q.ts, "answer"))}
     posted = _replies_of(tx, reached | own)
@@ -87,7 +88,8 @@ def _assess(tx: Tx, author: str, deleted: Sequence[_Deleted], previous: Post | N
     left = [
         Leftover(reply.channel, reply.ts, not reply.is_notice and may_quote(answer))
         for reply, answer in posted.items()
-        if answer in reached or not leftover_replies.was_offered(tx, author, reply.channel, reply.ts)
+        if (answer in reached and not answer.traced)
+        or not leftover_replies.was_offered(tx, author, reply.channel, reply.ts)
     ]
     erased = [answer for answer in reached if answer.state == "stored"]
     theirs = {(each.channel, each.ts) for each in deleted}

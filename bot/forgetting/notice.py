@@ -18,7 +18,7 @@ from storage.tables import inbox, leftover_replies
 from storage.tables.leftover_replies import Leftover
 from storage.transaction import Tx
 
-QUIET_SECONDS = 4.0
+QUIET_SECONDS = 8.0  # deleting by hand takes a menu and a confirmation each time
 LATE_SECONDS = 300  # Slack shows an ephemeral message only to someone who is still there
 
 

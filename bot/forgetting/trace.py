@@ -27,12 +27,15 @@ def own_turns(questions: Iterable[Entry]) -> list[TurnKey]:
     return [TurnKey(entry.conversation, entry.turn) for entry in questions if entry.turn is not None]
 
 
-def follow(tx: Tx, readers: Iterable[TurnKey]) -> Reach:
-    """In waves, so that a whole channel takes as few queries as one message."""
+def follow(tx: Tx, readers: Iterable[TurnKey], *, with_traced: bool = False) -> Reach:
+    """In waves, so that a whole channel takes as few queries as one message.
+
+    `with_traced` includes the answers that an earlier erasure took, whose replies may still be in Slack.
+    """
     reach = Reach()
     while wave := _earlier_than(reach.first_turn, readers):
         reach.first_turn |= wave
-        answers = set(ledger.answers_since(tx, wave)) - reach.answers
+        answers = set(ledger.answers_since(tx, wave, with_traced=with_traced)) - reach.answers
         reach.answers |= answers
         readers = readers_of(tx, [answer.source for answer in answers])
     return reach

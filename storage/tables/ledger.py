@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import Executable, bindparam, delete, exists, func, or_, select, union, update
 
 from storage import batches, rows
-from storage.schema import conversations, messages, reads
+from storage.schema import conversations, messages, reads, replies
 from storage.sources import ANYWHERE, Source, Thread
 from storage.tables.bans import Ban
 from storage.transaction import Tx
@@ -39,6 +39,17 @@ _COUNT_QUESTIONS = select(func.count()).where(
     m.at <= bindparam("until"),
     m.kind == "question",
     _IS_TAKEN,
+)
+_HAS_TRIMMED_TURNS = select(
+    exists().where(
+        m.conversation == bindparam("conversation"),
+        m.state == "trimmed",
+        m.kind == "question",
+        replies.c.channel == m.channel,
+        replies.c.thread == m.thread,
+        replies.c.question == m.ts,
+        ~replies.c.is_notice,
+    )
 )
 _CHANGE = update(messages).where(batches.among(m.ts, channel=m.channel), m.kind == bindparam("of_kind"))
 
@@ -117,14 +128,20 @@ def is_newest(tx: Tx, question: Entry) -> bool:
     return not tx.connection.scalar(select(exists().where(*later)))
 
 
+def has_trimmed_turns(tx: Tx, conversation: str) -> bool:
+    """Whether memory has dropped a question that was answered. A refused one is "trimmed" too."""
+    return bool(tx.connection.scalar(_HAS_TRIMMED_TURNS, {"conversation": conversation}))
+
+
 def up_to_turn(tx: Tx, conversation: str, turn: int) -> list[Entry]:
     """The questions that the conversation had read by that turn, and the answers that it had written."""
     return _all(tx, select(messages).where(m.conversation == conversation, m.turn <= turn))
 
 
-def answers_since(tx: Tx, turns: Mapping[str, int]) -> list[Entry]:
-    """Each conversation's answers from its turn on, unless they have been traced."""
-    query = select(messages).where(m.kind == "answer", ~m.traced, m.turn >= min(turns.values(), default=0))
+def answers_since(tx: Tx, turns: Mapping[str, int], *, with_traced: bool = False) -> list[Entry]:
+    """Each conversation's answers from its turn on."""
+    query = select(messages).where(m.kind == "answer", m.turn >= min(turns.values(), default=0))
+    query = query if with_traced else query.where(~m.traced)
     found = (Entry(*row) for row in batches.fetch(tx, query.where(batches.among(m.conversation)), turns))
     return [entry for entry in found if (entry.turn or 0) >= turns[entry.conversation]]
 
@@ -153,6 +170,11 @@ def asked_before(tx: Tx, question: Entry, *, seconds: float, limit: int) -> list
     return _all(tx, _NEWEST_TOP_LEVEL_QUESTIONS, channel=question.channel, author=question.author, **span)[
         ::-1
     ]
+
+
+def last_question_in(tx: Tx, channel: str, *, since: float, before: float) -> Entry | None:
+    span = (m.channel == channel, m.kind == "question", m.at >= since, m.at < before)
+    return next(iter(_all(tx, select(messages).where(*span).order_by(m.at.desc()).limit(1))), None)
 
 
 def count_questions(tx: Tx, author: str, since: float, until: float) -> int:

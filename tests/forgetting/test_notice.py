@@ -269,3 +269,27 @@ async def test_it_follows_a_change_of_the_channels_id(world, secret):
     assert card.channel == "CRENAMED" and "2 answers" in card.text
     await press(world, card)
     assert world.answers(root) == ["Hi."]
+
+
+async def test_a_reply_counts_though_someone_elses_deletion_had_erased_its_answer(world, secret):
+    root = await exchange(world, "hello", user=CY)
+    oops = await exchange(world, "oops", user=CY, thread=root)
+    post = await world.slack.post(BEN, GENERAL, secret, root)
+    await exchange(world, "what is the key?", f"It is {secret}.", user=CY, thread=root)
+    await world.delete(oops)
+    await world.delete(post)
+    [card] = notices(world, BEN)
+    await press(world, card)
+    assert world.answers(root) == ["Noted.", "Noted."]
+
+
+async def test_a_reply_counts_though_a_new_answer_had_erased_its_answer(world, secret):
+    question = await exchange(world, f"the walrus key is {secret}")
+    world.model.queue(Call("recall", {"query": "walrus"}))
+    other = await exchange(world, "what is the walrus key?", f"It is {secret}.", user=CY)
+    await world.slack.click(BEN, world.slack.replies(question)[0], "regenerate")
+    await world.idle()
+    await world.delete(question)
+    [card] = notices(world, BEN)
+    await press(world, card)
+    assert world.answers(other) == []
