@@ -50,6 +50,7 @@ class Post:
     copies: tuple["Post", ...] = ()  # messages forwarded or linked in it, under their own channel and ts
     replies: int = 0
     latest_reply: str = ""
+    repliers: tuple[str, ...] = ()  # the first few
     is_finished_answer: bool = False  # one of ours that has its feedback buttons
 
 
@@ -76,6 +77,7 @@ class Channel:
     name: str
     kind: Literal["public", "private", "group DM"]
     topic: str = ""  # markup decoded, as in a post
+    is_shared: bool = False  # with another organization
 
 
 @dataclass(frozen=True)

@@ -71,5 +71,6 @@ def _place(scene: Scene) -> str:
 
 def _abilities(scene: Scene) -> str:
     scope = "conversation" if scene.is_dm else "thread"
-    advice = [text.format(scope=scope) for tool, text in _TOOL_ADVICE.items() if tool in scene.tools]
+    useful = set(scene.tools) - ({"summarize"} if scene.is_dm else set())  # nobody else talks in a DM
+    advice = [text.format(scope=scope) for tool, text in _TOOL_ADVICE.items() if tool in useful]
     return "\n".join(f"- {line}" for line in [_SEES_IN_DM if scene.is_dm else _SEES_IN_THREAD, *advice])

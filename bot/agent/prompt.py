@@ -56,7 +56,7 @@ def build(messages: Sequence[BaseMessage], scene: Scene, budget: int, *, last_st
     history = fit_history(
         timeline.newest_first(budget // 3), room, turn_number=scene.turn_number, is_full=scene.is_full
     )[::-1]
-    is_partial = len(history) < len(timeline.earlier)
+    is_partial = scene.has_trimmed_turns or len(history) < len(timeline.earlier)
 
     asked = _messages(current)
     if scene.images:
@@ -100,7 +100,8 @@ class _Timeline:
 
     def before_current(self, room: int) -> list[Part]:
         scene, parts = self._scene, self._before(len(self.earlier), room)
-        if scene.now - float(scene.ts) > LATE_SECONDS:
+        is_overtaken = bool(self.earlier) and float(self.earlier[-1]) > float(scene.ts)
+        if is_overtaken or scene.now - float(scene.ts) > LATE_SECONDS:
             now = local_time(scene.now, scene.timezones.get(scene.asker, ""))
             parts.append(_aside(f"[It is now {now}. Answer the next message, which was sent earlier.]"))
         return parts

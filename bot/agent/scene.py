@@ -40,6 +40,7 @@ class Scene:
     turn_number: int  # grows by one with each question
     is_dm: bool
     is_full: bool  # at its limit of messages, so each new turn pushes out the oldest
+    has_trimmed_turns: bool  # memory itself no longer holds them
     command: str  # the slash command's name
     tools: Collection[str]
     channel_prompt: str

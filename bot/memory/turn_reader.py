@@ -63,6 +63,7 @@ class TurnReader:
         self._names = {slack.bot_user: BOT_NAME}
         self._timezones: dict[str, str] = {}
         self._channels_named: set[str] = set()
+        self._has_met_visitors = False  # guests or people from other organizations
         self._posts_read: dict[Source, str] = {}
         self._files: set[SharedFile] = set()
         self._in_view: Collection[str] = {job.ts}
@@ -106,7 +107,8 @@ class TurnReader:
         channels = [c for c in dict.fromkeys(CHANNEL_ID.findall(text)[::-1]) if c not in self._channels_named]
         del channels[max(MAX_CHANNEL_NAMES - len(self._channels_named), 0) :]
         self._channels_named.update(channels)
-        await asyncio.gather(*map(self._name_person, people), *map(self._name_channel, channels))
+        await asyncio.gather(*map(self._name_person, people))
+        await asyncio.gather(*map(self._name_channel, channels))
         return self._names
 
     def link(self, ts: str, thread: str) -> str:
@@ -188,15 +190,22 @@ class TurnReader:
         self._names[user] = person.name if person else user
         if person:
             self._timezones[user] = person.timezone
+            self._has_met_visitors |= person.is_guest or person.is_outsider
 
     async def _name_channel(self, channel_id: str) -> None:
-        """Anyone can type an id, so another channel is named only if the asker may see its name."""
+        """Anyone can type an id, so another channel is named only if those who are here may see its name."""
         if not (channel := await self._slack.channel(channel_id)):
             return
-        asker = await self._slack.person(self._job.details["asker"])
-        sees_public = asker is not None and not (asker.is_guest or asker.is_outsider)
-        if channel_id == self._job.channel or (channel.kind == "public" and sees_public):
+        if channel_id == self._job.channel or (channel.kind == "public" and await self._is_among_members()):
             self._names[channel_id] = channel.name
+
+    async def _is_among_members(self) -> bool:
+        """As far as can be told from the asker, the people in the prompt and the channel's own flag."""
+        asker = await self._slack.person(self._job.details["asker"])
+        if asker is None or asker.is_guest or asker.is_outsider or self._has_met_visitors:
+            return False
+        here = await self.this_channel()
+        return not here.is_shared if here else is_dm(self._job.channel)
 
     async def _outdated(self) -> set[Source]:
         return await self._store.read(edits.outdated, list(self._posts_read)) if self._posts_read else set()

@@ -25,17 +25,17 @@ _SENTENCES = {
         "The model server sent a reply that I could not read, "
         "so ask whoever runs me to check that OPENAI_BASE_URL is an OpenAI-compatible API."
     ),
-    "filtered": "The model provider's content filter blocked this, so try other words or a new thread.",
+    "filtered": "The model provider's content filter blocked this, so try other words.",
     "no_tools": (
         "This model cannot call tools, so ask whoever runs me to pick another model or turn my tools off."
     ),
-    "rejected": "The model provider refused this request, so try other words or a new thread.",
+    "rejected": "The model provider refused this request, so try other words.",
     "empty": "The model returned no answer, so please ask again, perhaps in other words.",
     "overlong": (
         "The model reached its limit on length before it gave an answer, "
         "so please ask again, perhaps for one part at a time."
     ),
-    "overflow": "This is more than the model can read at once, so shorten it or start a new thread.",
+    "overflow": "This is more than the model can read at once, so shorten it.",
 }
 
 _OVERFLOW = re.compile(
@@ -62,6 +62,7 @@ class ModelFailure(Exception):
         self.kind = kind
         self.sentence = _SENTENCES[kind]
         self.rejected = rejected
+        self.may_be_due_to_history = kind in ("filtered", "rejected", "overflow")
 
 
 class ContextOverflow(ModelFailure):

@@ -99,6 +99,7 @@ def _take(tx: Tx, job: inbox.Job, settings: Settings, *, opens_checkpoint: bool)
         stored,
         is_damaged,
         is_checked=conversation.checked >= outages.last,
+        has_trimmed_turns=conversation.turn > 0 and ledger.has_trimmed_turns(tx, conversation.id),
         told_too_long=conversation.told_too_long,
         now=max(tx.now + outages.clock_offset, float(job.ts)),
     )

@@ -2,7 +2,7 @@
 
 from bot.channels.policy import is_dm
 from storage.sources import Thread
-from storage.tables import conversations, dms, gaps, threads
+from storage.tables import conversations, dms, gaps, ledger, threads
 from storage.tables.conversations import Conversation
 from storage.tables.dms import Dm
 from storage.tables.threads import KnownThread
@@ -14,6 +14,10 @@ def conversation_for(tx: Tx, known: KnownThread, at: float, team: str, idle_seco
     if not is_dm(known.channel):
         return known.conversation or _start(tx, known.thread, team)
     dm = dms.find(tx, known.channel) or Dm(known.channel, conversation="")
+    if not known.conversation and at < dm.since - gaps.CLOCK_PRECISION_SECONDS:
+        # Its event is late: it was sent before the conversation that is going on began.
+        before = ledger.last_question_in(tx, known.channel, since=at - idle_seconds, before=at)
+        return before.conversation if before else _start(tx, known.thread, team)
     is_going_on = bool(dm.conversation) and at - dm.active_at <= idle_seconds
     chosen = known.conversation or (is_going_on and dm.conversation) or _start(tx, known.thread, team)
     if is_going_on and chosen == dm.conversation:

@@ -47,10 +47,11 @@ class Delivery:
     def reply(self) -> Reply:
         return self._open_reply()
 
-    async def finish(self, plan: Deliver, tools: Mapping[str, ToolSpec]) -> Outcome:
+    async def finish(self, plan: Deliver, tools: Mapping[str, ToolSpec], command: str) -> Outcome:
         """Returns what the asker was told in the end."""
         outcome, job = plan.result.outcome, self._turn.job
-        closing = notices.closing(plan.result, call_made=plan.call_made)
+        afresh = notices.way_to_start_afresh(job.channel, command)
+        closing = notices.closing(plan.result, call_made=plan.call_made, way_to_start_afresh=afresh)
         self.reply.write(plan.stored_text)
         if not plan.has_answer:
             self._posts_notices = True

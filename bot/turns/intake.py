@@ -13,7 +13,7 @@ from bot.turns.conversation_choice import conversation_for
 from bot.turns.plans import Result
 from storage.outcomes import Outcome
 from storage.sources import Thread
-from storage.tables import bans, conversations, edits, gaps, inbox, ledger, repeats, replies, threads
+from storage.tables import bans, conversations, edits, gaps, inbox, ledger, repeats, replies, threads, usage
 from storage.tables.threads import KnownThread
 from storage.transaction import Tx
 
@@ -169,4 +169,8 @@ def refusal(
         return Result(Outcome.TOO_FAST, facts={"limit": settings.questions_per_minute})
     if inbox.count_waiting(tx) >= settings.max_queued:
         return Result(Outcome.QUEUE_FULL, facts={"limit": settings.max_queued})
+    # A turn would find this out too, but only after it has taken the old answer away.
+    budget = policy_of(tx, channel, settings).budget if is_repeat else None
+    if budget is not None and usage.recent(tx, channel).tokens >= budget:
+        return Result(Outcome.OVER_BUDGET, facts={"limit": budget})
     return None

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from bot.channels.policy import is_dm
 from bot.model import ModelFailure
 from bot.turns.plans import Remark, Result
 from storage.outcomes import Outcome
@@ -105,26 +106,34 @@ _REMARKS = {
         "_Slack did not let me check this thread for deletions, so I answered without my memory of it._"
     ),
     Remark.DAMAGED: (
-        "_My memory of this thread is damaged, so I answered without it and will not remember this. "
-        "A new thread works as usual._"
+        "_My memory of this conversation is damaged, so I answered without it and will not remember this._"
     ),
     Remark.COPY_UNCONFIRMED: "_I left out a forwarded message, since I could not check it with Slack._",
     Remark.QUESTION_CUT: (
         "_Your message and its files were too long for the model, so I read only the first part._"
     ),
     Remark.TOO_LONG: (
-        "_This conversation is now too long for me to see all at once, so some older messages or files are "
-        "out of my view. Remind me of what still matters._"
+        "_Some older messages or files of this conversation are now out of my view. "
+        "Remind me of what still matters._"
     ),
     Remark.CALL_NOT_REPEATED: "_I did not repeat the call that was approved for this message earlier._",
+    Remark.OLD_REPLY_STAYS: "_Slack did not let me delete my earlier reply, which this one replaces._",
     Remark.ANSWER_CUT: "_The model reached its limit on length here._",
 }
 
 
-def closing(result: Result, *, call_made: bool = False) -> str:
+def closing(result: Result, *, call_made: bool = False, way_to_start_afresh: str = "") -> str:
     """Our own words after the answer. Often there are none."""
-    remarks = (_REMARKS[remark] for remark in result.remarks)
-    return " ".join(filter(None, [*remarks, sentence(result.outcome, result.facts, call_made=call_made)]))
+    parts = [_REMARKS[remark] for remark in result.remarks]
+    parts.append(sentence(result.outcome, result.facts, call_made=call_made))
+    failure = ModelFailure(result.facts["failure"]) if "failure" in result.facts else None
+    if not call_made and (Remark.DAMAGED in result.remarks or (failure and failure.may_be_due_to_history)):
+        parts.append(way_to_start_afresh)
+    return " ".join(filter(None, parts))
+
+
+def way_to_start_afresh(channel: str, command: str) -> str:
+    return f"To start afresh, {f'type `{command} new`' if is_dm(channel) else 'ask in a new thread'}."
 
 
 def sentence(outcome: Outcome, facts: Mapping[str, Any] | None = None, *, call_made: bool = False) -> str:

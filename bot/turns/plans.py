@@ -33,6 +33,7 @@ class Remark(StrEnum):
     ANSWER_CUT = auto()
     TOO_LONG = auto()
     CALL_NOT_REPEATED = auto()
+    OLD_REPLY_STAYS = auto()
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Turn:
     checkpoint: CheckpointTuple | None
     is_damaged: bool  # the checkpoint cannot be read, so it is left as it is
     is_checked: bool  # against Slack, since the last outage
+    has_trimmed_turns: bool
     told_too_long: bool  # people know that part of the conversation is out of the model's view
     now: float  # by Slack's clock
 

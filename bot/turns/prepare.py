@@ -53,6 +53,7 @@ async def prepare(
         turn_number=turn.key.number,
         is_dm=is_dm(turn.job.channel),
         is_full=len(messages.by_unit(remembered)) >= turn.policy.keep,
+        has_trimmed_turns=turn.has_trimmed_turns,
         command=command,
         tools=tools,
         channel_prompt=turn.policy.prompt,

@@ -22,8 +22,8 @@ from storage.store import Store
 
 MAX_RESULT_CHARACTERS = 12_000
 NOT_REPEATED = (
-    "Not run: an approved call was already made for this message. "
-    "If the person wants another, they must ask in a new message."
+    "Not run: this call did not happen. An earlier answer to this message made an approved call, which may "
+    "have been a different call. If the person wants another, they must ask in a new message."
 )
 
 log = logging.getLogger(__name__)

@@ -13,7 +13,7 @@ from bot.settings import Settings
 from bot.turns import intake
 from bot.turns.intake import Arrival
 from bot.turns.plans import Result
-from storage.tables import approvals, gaps, inbox, ledger, repeats, replies
+from storage.tables import approvals, gaps, inbox, ledger, repeats, replies, threads
 from storage.tables.ledger import Entry
 from storage.transaction import Tx
 
@@ -76,11 +76,14 @@ def pressed(tx: Tx, press: Press, settings: Settings) -> PressRefusal | Result |
 
 
 def _wants_new_answer(tx: Tx, change: Change, question: Entry, settings: Settings) -> bool:
-    has_lost_mention = change.before and change.before.mentions_bot and not change.after.mentions_bot
+    after = change.after
+    has_lost_mention = change.before and change.before.mentions_bot and not after.mentions_bot
+    known = threads.find(tx, question.thread) if question.ts != question.root else None
     return (
         change.at - question.at <= EDIT_SECONDS
         and tx.now - change.at <= settings.stale_seconds
         and not has_lost_mention
+        and intake.is_question(tx, after.post, known, settings, mentions_bot=after.mentions_bot)
         and ledger.is_newest(tx, question)
     )
 

@@ -14,7 +14,7 @@ from bot.turns.cancellation import RunningTurn
 from bot.turns.deliver import Delivery
 from bot.turns.half_written_replies import withdraw_earlier_runs
 from bot.turns.model_requests import ModelRequests
-from bot.turns.plans import Deliver, Plan, Result, Resume, Think, Withdraw
+from bot.turns.plans import Deliver, Plan, Remark, Result, Resume, Think, Withdraw
 from bot.turns.retries import once_stored
 from bot.turns.think import Thinker
 from storage.outcomes import Outcome
@@ -47,7 +47,7 @@ class Stages:
         turn = plan.turn
         if turn.job.begun:
             await withdraw_earlier_runs(self._store, self._slack, self._writer, turn, self._settings)
-        await self._writer.withdraw(turn.job.channel, turn.job.details.get("replaces", ()))
+        refused = await self._writer.withdraw(turn.job.channel, turn.job.details.get("replaces", ()))
         reader = self._reader.for_turn(turn.key, turn.job)
         delivery = Delivery(self._store, self._writer, turn, running.confirm, open_replies)
         match plan:
@@ -62,7 +62,11 @@ class Stages:
                     lambda: self._store.write(state.settle, turn, thought, spent, seconds)
                 )
                 model.mark_stored()
-        return await delivery.finish(settled, self._tool_registry.for_channel(turn.job.channel))
+        if refused:
+            remarks = [*settled.result.remarks, Remark.OLD_REPLY_STAYS]
+            settled = replace(settled, result=replace(settled.result, remarks=remarks))
+        tools = self._tool_registry.for_channel(turn.job.channel)
+        return await delivery.finish(settled, tools, self._settings.command)
 
     async def _review_stored(self, plan: Deliver, reader: TurnReader) -> Deliver:
         """An answer that has waited may come from something deleted during an outage, or be hours old."""

@@ -83,13 +83,13 @@ class Thinker:
         return replace(thought, rereads=await reader.reread())
 
     async def _answer_missed_messages_first(self, plan: Think, prepared: Prepared) -> None:
-        """Raises Evicted if there are any. One with replies was answered before a backup was restored."""
+        """Raises Evicted if there are any. One that we replied to was answered before a restore."""
         turn, settings = plan.turn, self._settings
         missed = [
             post
             for post in (prepared.posts if prepared.scene.is_dm else ())
             if post.ts == post.thread
-            and not post.replies
+            and (not post.replies or post.repliers == (post.author,))
             and turn.now - float(post.ts) < settings.stale_seconds
         ]
         if missed:

@@ -39,4 +39,5 @@ class ChannelInfo:
         kind: Literal["public", "private", "group DM"] = (
             "group DM" if info.get("is_mpim") else "public" if info.get("is_private") is False else "private"
         )
-        return Channel(info.get("name") or channel, kind, decode((info.get("topic") or {}).get("value")))
+        topic = decode((info.get("topic") or {}).get("value"))
+        return Channel(info.get("name") or channel, kind, topic, bool(info.get("is_ext_shared")))

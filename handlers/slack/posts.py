@@ -22,7 +22,7 @@ def read_post(message: Node, channel: str, bot_user: str, bot_id: str) -> Post |
     ours = bool({user, bot} & {bot_user, bot_id} - {""})
     from_bot = ours or bool(bot) or user == "USLACKBOT" or message.get("subtype") == "bot_message"
     copies = (_copy(each, bot_user, bot_id) for each in nodes(message.get("attachments")))
-    replies = message.get("reply_count")
+    replies, repliers = message.get("reply_count"), message.get("reply_users")
     return Post(
         channel=channel,
         ts=ts,
@@ -39,6 +39,7 @@ def read_post(message: Node, channel: str, bot_user: str, bot_id: str) -> Post |
         and any(b.get("type") == "context_actions" for b in nodes(message.get("blocks"))),
         replies=replies if isinstance(replies, int) else 0,
         latest_reply=_field(message, "latest_reply"),
+        repliers=tuple(map(str, repliers)) if isinstance(repliers, list) else (),
     )
 
 

@@ -49,6 +49,8 @@ class Messaging(Delivery):
             body |= {"app_id": app, "bot_profile": {"id": message.bot_id, "name": name, "app_id": app}}
         if replies := place.replies.get(message.ts):
             body |= {"thread_ts": message.ts, "reply_count": len(replies), "latest_reply": replies[-1].ts}
+            repliers = [*dict.fromkeys(reply.user or reply.bot_id for reply in replies)]
+            body |= {"reply_users": repliers[:5], "reply_users_count": len(repliers)}
         if parent := place.messages.get(message.thread_ts or ""):
             body["parent_user_id"] = parent.user
             if message.subtype == "thread_broadcast":

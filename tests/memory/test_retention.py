@@ -41,7 +41,8 @@ async def test_keep_three_leaves_answer_question_answer(world):
     assert [world.on_disk(token) for token in (q1, a1, q2, a2)] == [False, True, True, True]
     await world.slack.post(CY, GENERAL, "so that the thread is read from Slack", root)
     await world.ask("next", thread=root)
-    assert history(world)[:3] == [("assistant", a1), ("user", f"Ben: {q2}"), ("assistant", a2)]
+    assert "left out" in history(world)[0][1]
+    assert history(world)[1:4] == [("assistant", a1), ("user", f"Ben: {q2}"), ("assistant", a2)]
     assert "read from Slack" in world.prompt and q1 not in world.prompt
 
 

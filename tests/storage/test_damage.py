@@ -45,7 +45,7 @@ async def test_a_damaged_page_holds_up_no_erasure_and_is_reported_until_it_is_re
     receipt = await forget_by_shortcut(world, elsewhere)
     assert "out of my files" in receipt.text and not world.on_disk(other)
     await world.ask("and now?", thread=question)
-    assert "memory of this thread is damaged" in world.answers(question)[-1] and secret not in world.prompt
+    assert "memory of this conversation is damaged" in world.answers(question)[-1] and secret not in world.prompt
     assert "damaged" in (await cli("forget", "--channel", question.channel, "--yes")).output
     assert "FAIL  storage" in (await cli("doctor")).output
 
@@ -73,7 +73,8 @@ async def test_an_undecodable_checkpoint_is_left_alone_until_an_erasure_needs_it
     await world.idle()
     assert not world.on_disk(secret)
     await world.ask("and now?", thread=question)
-    assert world.answers(question)[-1] == "OK."
+    answer = world.answers(question)[-1]
+    assert answer.startswith("OK.") and "damaged" not in answer
 
 
 @pytest.mark.parametrize("failures", [1, 1000])

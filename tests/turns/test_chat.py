@@ -110,7 +110,7 @@ async def test_an_overflow_drops_old_turns_and_retries(world, style):
     await world.ask("newest", thread=question)
     assert world.model.rejected
     assert world.answers(question)[:4] == ["OK."] * 4
-    assert world.answers(question)[4].startswith("OK.\n\n_This conversation is now too long")
+    assert world.answers(question)[4].startswith("OK.\n\n_Some older messages or files")
     assert "turn3" in world.prompt and "turn0" not in world.prompt
     assert "Earlier messages of this conversation are left out" in world.prompt
 

@@ -4,10 +4,10 @@ import asyncio
 
 import pytest
 
-from playground.model import Say
+from playground.model import Fail, Say
 from tests.acting import command, forget_by_shortcut
 from tests.forgetting.leaks import is_among, is_stored, leak, own_marker
-from tests.world import BEN, CY, marker
+from tests.world import BEN, CY, GENERAL, marker
 
 HOUR = 3600
 
@@ -160,3 +160,51 @@ async def test_forget_this_thread_erases_that_thread_and_what_came_from_it(world
     await world.ask("and now?", channel=dm)
     assert all(text in world.prompt for text in (before, kept_answer, after))
     assert not any(is_among(world.prompt, gone) or is_stored(world, gone) for gone in (secret, follow_up))
+
+
+async def test_a_late_message_from_before_new_stays_in_the_old_conversation(world, dm):
+    await world.ask("one", channel=dm)
+    await world.mention("about the old topic", channel=dm, deliver=False)
+    world.slack.clock_offset += 60
+    await world.ask("hello", user=CY)  # an event shows the bot what time it is at Slack
+    await world.restart()
+    await command(world, "new", user=BEN, channel=dm)
+    await world.ask("fresh start", channel=dm)
+    await world.slack.deliver(*world.slack.held)
+    await world.idle()
+    assert asked(world)[0] == "one" and "fresh start" not in world.prompt
+    await world.ask("go on", channel=dm)
+    assert asked(world) == ["fresh start", "go on"]
+
+
+async def test_a_missed_message_is_answered_though_its_author_has_replied_to_it(world, dm):
+    await world.ask("one", channel=dm)
+    await world.stop()
+    missed = await world.mention("two", channel=dm, deliver=False)
+    await world.mention("anyone there?", thread=missed, deliver=False)
+    await world.start()
+    await world.ask("three", channel=dm)
+    assert world.answers(missed) == ["OK."] and "anyone there?" in world.prompt
+
+
+async def test_a_message_that_was_answered_after_a_backup_is_not_answered_again(world, dm):
+    await world.ask("one", channel=dm)
+    backup = world.back_up()
+    question = await world.ask("two", channel=dm)
+    await world.stop()
+    world.restore(backup)
+    await world.start()
+    await world.ask("three", channel=dm)
+    assert world.answers(question) == ["OK."] and len(world.model.requests) == 3
+
+
+async def test_advice_to_start_afresh_fits_the_place(world, dm):
+    world.model.queue(Fail(400), Fail(400))
+    [in_dm], [in_channel] = [world.answers(await world.ask("hi", channel=place)) for place in (dm, GENERAL)]
+    assert "`/wipeboard new`" in in_dm and "thread" not in in_dm
+    assert "new thread" in in_channel and "/wipeboard" not in in_channel
+
+
+async def test_the_model_is_not_sent_to_summarize_what_it_can_see(world, dm):
+    await world.ask("sum up our talk", channel=dm)
+    assert "call `recall`" in world.prompt and "call `summarize`" not in world.prompt

@@ -13,10 +13,10 @@ from langchain_core.tools import tool
 from bot.tools import plugins
 from bot.tools.spec import ToolSpec
 from handlers.listeners.commands.table import COMMANDS
-from playground.model import Call
+from playground.model import Call, Fail
 from tests.world import ADA, BEN, CY, GENERAL, RANDOM, marker
 
-TOO_LONG = "too long for me to see"
+TOO_LONG = "out of my view"
 
 
 def shared_with_the_next(requests):
@@ -107,3 +107,35 @@ async def test_most_of_a_request_in_a_long_thread_begins_the_next(stopped_world,
     shares = shared_with_the_next(world.model.requests[38:])  # from here on, history has to be dropped
     assert sum(shares) / len(shares) >= 0.85, shares
     assert sum(TOO_LONG in answer for answer in world.answers(root)) == 1
+
+
+@pytest.mark.settings(keep=6)
+@pytest.mark.parametrize("in_dm", [False, True])
+async def test_turns_that_were_trimmed_are_marked_and_told_of_once(world, in_dm):
+    root = await world.ask("the port is 6432", channel=world.slack.dm(BEN) if in_dm else GENERAL)
+    for _ in range(3):
+        await (world.ask("more", thread=root) if in_dm else world.ask("something else", user=CY))
+    await world.trim()
+    for _ in range(2):
+        await world.ask("which port?", thread=root)
+        assert "6432" not in world.prompt and "left out" in world.prompt
+    assert sum(TOO_LONG in answer for answer in world.answers(root)) == 1
+
+
+async def test_a_question_that_the_provider_refused_does_not_count_as_trimmed(world):
+    world.model.queue(Fail(400))
+    root = await world.ask("first")
+    await world.ask("second", thread=root)
+    assert world.answers(root)[-1] == "OK." and "left out" not in world.prompt
+
+
+@pytest.mark.settings(allow_guests=True)
+@pytest.mark.parametrize("who", ["guest asks", "guest has posted", "outsider is a member"])
+async def test_a_public_channels_name_is_kept_from_those_who_cannot_see_it(world, who):
+    slack = world.slack
+    flags = {"team_id": "TOTHER"} if "outsider" in who else {"is_restricted": True}
+    await slack.join(visitor := slack.add_user("UGUS", "Gus", **flags), GENERAL)
+    slack.add_channel("CMERGER", "acquire-initech", [ADA])
+    root = await slack.post(visitor if who == "guest has posted" else BEN, GENERAL, "what is <#CMERGER>?")
+    await world.ask("any idea?", user=visitor if who == "guest asks" else BEN, thread=root)
+    assert "#CMERGER" in world.prompt and "initech" not in world.prompt

@@ -243,7 +243,7 @@ async def test_an_approved_call_is_never_repeated(deploys, world, how):
     else:
         await press(world, question, how)
     *earlier, refused = world.model.requests[-1].tool_results
-    assert deploys == ["prod"] and "already made" in refused
+    assert deploys == ["prod"] and "did not happen" in refused
     assert earlier == ([] if "quoted" in how else ["deployed prod"])
     card, answer = world.answers(question)
     assert card.startswith("Approved by") and "It is out." in answer and "did not repeat the call" in answer
@@ -258,3 +258,57 @@ async def test_an_edit_during_an_approved_call_leaves_the_warning_standing(deplo
     await world.slack.until(lambda: deploys)
     await edit(world, question, "ship to prod, please")
     assert deploys == ["prod"] and "do not know whether it took effect" in world.answers(question)[-1]
+
+
+@pytest.mark.parametrize("how", ["press", "edit"])
+async def test_with_the_budget_used_up_the_old_answer_stays(world, how):
+    question = await world.ask("hello")
+    await command(world, "set budget 1")
+    if how == "press":
+        assert "budget" in await refusal(world, question, "regenerate")
+    else:
+        await edit(world, question, "hello again")
+        assert "budget" in world.answers(question)[1]
+    assert world.answers(question)[0] == "OK."
+
+
+async def test_a_wording_that_is_not_for_the_bot_gets_no_new_answer(world):
+    root = await world.ask("first")
+    for text in ("never mind", "never mind, really"):
+        await world.slack.edit(root, text)
+        await world.idle()
+    follow_up = await world.slack.post(BEN, GENERAL, "can you check it?", root)
+    await world.idle()
+    await world.slack.edit(follow_up, f"<@{CY}> can you check it?")
+    await world.idle()
+    assert len(world.model.requests) == 2
+    await world.slack.edit(follow_up, "can you check it twice?")
+    await world.idle()
+    assert world.said[-1] == ("user", "Ben: can you check it twice?")
+
+
+async def test_if_slack_keeps_the_old_reply_the_new_one_says_so(world):
+    world.model.queue("Old.", "New.")
+    question = await world.ask("hello")
+    world.slack.fail("chat.delete", "cant_delete_message", times=None)
+    await press(world, question, "regenerate")
+    old, new = world.answers(question)
+    assert old == "Old." and new.startswith("New.") and "delete my earlier reply" in new
+
+
+async def test_the_model_is_told_that_a_retried_question_is_not_the_newest(world):
+    world.model.queue(Fail(500))
+    root = await world.ask("one")
+    await world.ask("two", thread=root)
+    await press(world, root, "retry", place=0)
+    assert "sent earlier" in world.said[-2][1] and world.said[-1] == ("user", "Ben: one")
+
+
+async def test_a_changed_call_is_not_passed_off_as_the_one_that_was_made(deploys, world):
+    world.model.queue(
+        Call("deploy", {"target": "prod"}), "Out.", Call("deploy", {"target": "staging"}), "No."
+    )
+    question = await world.ask("ship to prod")
+    await press(world, question, "approve")
+    await edit(world, question, "ship to staging")
+    assert deploys == ["prod"] and "may have been a different call" in world.said[-1][1]

@@ -144,3 +144,10 @@ async def test_forgetting_follows_the_old_trace_and_leaves_no_byte(old, world):
     await world.slack.uninstall()
     await world.idle()
     assert old.stored(*old.words) == set()
+
+
+async def test_a_dms_main_box_goes_on_from_the_thread_used_last(old, world):
+    await old.start(dm_idle_seconds=10**9)  # the store was written long ago
+
+    await world.ask("and now?", channel=old.message("second dm").channel)
+    assert old.named_in(world.prompt) >= with_answers("second dm")
