@@ -36,11 +36,15 @@ def with_names(text: str, names: Mapping[str, str], prefix: str = "@") -> str:
     return MENTION.sub(lambda mention: prefix + names.get(mention[1], mention[1]), text)
 
 
-def spoken(line: str, names: Mapping[str, str]) -> str:
+def speaker_and_words(line: str, names: Mapping[str, str]) -> tuple[str, str]:
     """For a line that starts with its speaker, as in "<@U1>: hello"."""
-    speaker, colon, text = line.partition(": ")
+    speaker, _, text = line.partition(": ")
     text = with_names(text, names)
-    return with_names(speaker, names, "") + colon + (_ADDRESS.sub("", text) or text)
+    return with_names(speaker, names, ""), _ADDRESS.sub("", text) or text
+
+
+def spoken(line: str, names: Mapping[str, str]) -> str:
+    return ": ".join(speaker_and_words(line, names))
 
 
 def zone(name: str) -> tzinfo:

@@ -14,7 +14,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 
 from bot.agent.fitting import Part, Turn, fit_current, fit_history, tokens_in
 from bot.agent.instructions import instructions
-from bot.agent.lines import clip, local_time, spoken, with_names
+from bot.agent.lines import clip, local_time, speaker_and_words, with_names
 from bot.agent.messages import all_text, attached, thread_of, unit_of
 from bot.agent.scene import Line, Scene
 from bot.documents import Image
@@ -131,9 +131,10 @@ class _Timeline:
                 parts.append(Part("file", text, tokens_in(text), message))
             else:
                 line = Line(ts, message.name or "", f"<@{message.name}>: {message.text}")
-                # Apart, since a small model takes a line with a time in it for a log, and continues the log.
-                sent = f"Sent on {_time_of(line, self._scene)}{self._where(message, place)}."
-                text = f"{sent}\n\n{spoken(line.text, names)}"
+                speaker, said = speaker_and_words(line.text, names)
+                sent = _time_of(line, self._scene) + self._where(message, place)
+                # As headers, since a small model takes a line with a time in it for a log, and continues it.
+                text = f"From: {speaker}\nSent: {sent}\n\n{said}"
                 parts.append(Part("question", text, tokens_in(text), message))
         missing = NOT_DECIDED if ts in self._scene.paused_answers else NO_RESULT
         results = {m.tool_call_id: m for m in turn if isinstance(m, ToolMessage)}
@@ -177,7 +178,7 @@ def _opening(scene: Scene, room: int) -> list[Part]:
 
 
 def _stamped(line: Line, scene: Scene) -> str:
-    speaker, _, text = spoken(line.text, scene.names).partition(": ")
+    speaker, text = speaker_and_words(line.text, scene.names)
     return f"{speaker} ({_time_of(line, scene)}): {text}"
 
 

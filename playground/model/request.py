@@ -7,13 +7,13 @@ from typing import Any
 
 Json = dict[str, Any]
 
-_SENT = re.compile(r"^Sent on \w{3} \d{4}-.*\n\n", re.MULTILINE)
+_HEADERS = re.compile(r"^From: (.*)\nSent: \w{3} \d{4}-.*\n\n", re.MULTILINE)
 _POSTED = re.compile(r" \(\w{3} \d{4}-[^()\n]*\)(?=: )")
 
 
 def without_times(text: str) -> str:
-    """The bot puts a time above each question, and after the speaker of any other post."""
-    return _POSTED.sub("", _SENT.sub("", text))
+    """Every question and post as in "Ben: hello"."""
+    return _POSTED.sub("", _HEADERS.sub(r"\1: ", text))
 
 
 def text_of(message: Json) -> str:
@@ -42,9 +42,9 @@ class Request:
 
     @property
     def question(self) -> str:
-        """The text of the last user message, without its time."""
+        """The last user message, as in "Ben: hello"."""
         last = next((text_of(m) for m in reversed(self.messages) if m["role"] == "user"), "")
-        return _SENT.sub("", last, count=1)
+        return _HEADERS.sub(r"\1: ", last, count=1)
 
     @property
     def tools(self) -> list[str]:

@@ -45,7 +45,9 @@ async def test_a_damaged_page_holds_up_no_erasure_and_is_reported_until_it_is_re
     receipt = await forget_by_shortcut(world, elsewhere)
     assert "out of my files" in receipt.text and not world.on_disk(other)
     await world.ask("and now?", thread=question)
-    assert "memory of this conversation is damaged" in world.answers(question)[-1] and secret not in world.prompt
+    assert (
+        "memory of this conversation is damaged" in world.answers(question)[-1] and secret not in world.prompt
+    )
     assert "damaged" in (await cli("forget", "--channel", question.channel, "--yes")).output
     assert "FAIL  storage" in (await cli("doctor")).output
 

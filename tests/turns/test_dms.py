@@ -37,7 +37,7 @@ async def test_it_keeps_files_long_texts_old_facts_and_its_threads_across_a_rest
     first = await world.ask("a file", channel=dm, files=[await world.slack.upload("a.txt", in_file.encode())])
     await world.ask("word " * 1000 + at_the_end, channel=dm)
     await world.ask(in_thread, thread=first)
-    assert 'in the thread of "a file".\n\nBen: ' + in_thread in world.model.requests[-1].text
+    assert 'in the thread of "a file"\n\n' + in_thread in world.model.requests[-1].text
     for number in range(7):
         await world.ask(f"filler {number}", channel=dm)
     world.slack.clock_offset += 35 * 60

@@ -31,7 +31,7 @@ async def test_it_has_the_askers_time_and_the_channels_name_and_topic(world):
     await world.slack.set_topic(ADA, GENERAL, "an old topic")
     question = await world.ask(f"how long until 17:00? look at <#{RANDOM}>")
     there = datetime.fromtimestamp(float(question.ts), ZoneInfo("Asia/Kolkata"))
-    asked = f"Sent on {there:%a %Y-%m-%d %H:%M} UTC+5:30.\n\nBen: how long until 17:00? look at #random"
+    asked = f"From: Ben\nSent: {there:%a %Y-%m-%d %H:%M} UTC+5:30\n\nhow long until 17:00? look at #random"
     assert world.model.requests[-1].messages[-1]["content"] == asked
     assert "public channel #general" in world.prompt and "topic: an old topic" in world.prompt
     await world.slack.set_topic(ADA, GENERAL, topic)
@@ -139,3 +139,10 @@ async def test_a_public_channels_name_is_kept_from_those_who_cannot_see_it(world
     root = await slack.post(visitor if who == "guest has posted" else BEN, GENERAL, "what is <#CMERGER>?")
     await world.ask("any idea?", user=visitor if who == "guest asks" else BEN, thread=root)
     assert "#CMERGER" in world.prompt and "initech" not in world.prompt
+
+
+async def test_a_name_with_a_colon_stays_whole(world):
+    await world.slack.join(dee := world.slack.add_user("UDEE", "Dee: on call"), GENERAL)
+    root = await world.slack.post(dee, GENERAL, "it is down")
+    await world.ask("why?", user=dee, thread=root)
+    assert "From: Dee: on call\n" in (sent := world.model.requests[-1].text) and "Dee: on call (" in sent
