@@ -14,9 +14,12 @@ from typing import Any, Literal, TypeVar
 
 import psutil
 
+from bot.turns import notices
+from bot.turns.plans import Remark, Result
 from playground.model import LocalModel, Say
 from playground.slack import LocalSlack
 from playground.slack.records import Message
+from storage.outcomes import Outcome
 from tests.process import RUN, BotProcess, bot_process
 from tests.world import BEN, GENERAL, MANIFEST, World
 
@@ -25,6 +28,7 @@ Build = Literal["baseline", "wipeboard"]
 
 COMMANDS = {"baseline": (sys.executable, Path(__file__).with_name("baseline.py")), "wipeboard": RUN}
 QUESTION = "What should we check before we move the billing service to the new cluster next week?"
+TOO_LONG = notices.closing(Result(Outcome.ANSWERED, [Remark.TOO_LONG]))  # said once in a long thread
 TURN_SECONDS = 120
 _ENDING_CALLS = ("chat.stopStream", "chat.postMessage")
 
@@ -74,7 +78,8 @@ class Rig:
         ended = self.slack.endings[thread.channel if thread else channel] = asyncio.Event()
         question: Message = await self.world.mention(QUESTION, user, channel, thread, wait=False)
         await asyncio.wait_for(ended.wait(), TURN_SECONDS)
-        if (shown := self.slack.replies(question)[-1].text) != self.answer.text:
+        shown = self.slack.replies(question)[-1].text
+        if shown not in (self.answer.text, f"{self.answer.text}\n\n{TOO_LONG}"):
             raise RuntimeError(f"The bot answered {shown!r}")
         return question
 
