@@ -24,15 +24,13 @@ _NEWEST = (
 )
 _NEWEST_IN_CONVERSATION = _NEWEST.where(m.conversation == bindparam("conversation"))
 _TOP_LEVEL_QUESTIONS = select(messages).where(
-    m.author == bindparam("author"),
+    m.channel == bindparam("channel"),
+    or_(m.state == "stored", m.state == "waiting"),
     m.at >= bindparam("since"),
     m.at < bindparam("before"),
-    m.channel == bindparam("channel"),
     m.kind == "question",
     m.ts == m.thread,
-    or_(m.state == "stored", m.state == "waiting"),
 )
-_NEWEST_TOP_LEVEL_QUESTIONS = _TOP_LEVEL_QUESTIONS.order_by(m.at.desc()).limit(bindparam("limit"))
 _COUNT_QUESTIONS = select(func.count()).where(
     m.author == bindparam("author"),
     m.at > bindparam("since"),
@@ -166,10 +164,10 @@ def count_stored(tx: Tx, *, channel: str | None, author: str | None) -> list[tup
 
 def asked_before(tx: Tx, question: Entry, *, seconds: float, limit: int) -> list[Entry]:
     """Its author's last top-level questions in that channel which hold text, oldest first."""
-    span = {"since": question.at - seconds, "before": question.at, "limit": limit}
-    return _all(tx, _NEWEST_TOP_LEVEL_QUESTIONS, channel=question.channel, author=question.author, **span)[
-        ::-1
-    ]
+    # Given the author, SQLite would go through that person's messages in every channel.
+    span = {"since": question.at - seconds, "before": question.at}
+    found = _all(tx, _TOP_LEVEL_QUESTIONS, channel=question.channel, **span)
+    return sorted((e for e in found if e.author == question.author), key=lambda entry: entry.at)[-limit:]
 
 
 def last_question_in(tx: Tx, channel: str, *, since: float, before: float) -> Entry | None:
