@@ -32,6 +32,7 @@ async def test_messages_typed_in_a_row_are_answered_in_order_each_in_its_thread(
     assert [text for _, text in world.said] == ["Ben: a", "A.", "Ben: b", "B.", "Ben: c"]
 
 
+@pytest.mark.socket_only
 async def test_it_keeps_files_long_texts_old_facts_and_its_threads_across_a_restart(world, dm):
     in_file, at_the_end, in_thread = marker(), marker(), marker()
     first = await world.ask("a file", channel=dm, files=[await world.slack.upload("a.txt", in_file.encode())])
@@ -48,6 +49,7 @@ async def test_it_keeps_files_long_texts_old_facts_and_its_threads_across_a_rest
     assert world.said == [("user", "Cy: and you?")]
 
 
+@pytest.mark.socket_only
 async def test_twelve_quiet_hours_end_it_and_a_reply_in_an_old_thread_resumes_it(world, dm):
     first = await world.ask("monday", channel=dm)
     for text in ("monday night", "tuesday"):
@@ -110,6 +112,7 @@ async def test_what_was_sent_while_the_bot_was_down_is_answered_once_and_in_orde
     assert len(world.model.requests) == 4
 
 
+@pytest.mark.socket_only
 async def test_what_was_missed_hours_ago_is_read_in_its_place_and_can_be_forgotten(world, dm):
     secret, world.model.script = marker(), leak
     await world.ask("one", channel=dm)

@@ -93,6 +93,7 @@ async def test_old_tool_results_are_shortened_before_any_turn_is_dropped(stopped
 
 
 @pytest.mark.parametrize("limit", [{"prompt_tokens": 4000}, {"keep": 64}])
+@pytest.mark.socket_only
 async def test_most_of_a_request_in_a_long_thread_begins_the_next(stopped_world, limit):
     world = stopped_world
     await world.start(**limit)

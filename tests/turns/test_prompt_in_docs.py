@@ -5,6 +5,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+import pytest
+
 from playground.model import Call
 from playground.model.request import text_of
 from tests.acting import command
@@ -20,6 +22,7 @@ def as_text(message):
     return "\n".join(filter(None, [f"── {message['role']}", text_of(message), *calls]))
 
 
+@pytest.mark.socket_only
 async def test_the_manual_shows_the_real_prompt(world, request):
     slack, today = world.slack, datetime.now(ZoneInfo(ZONES[BEN]))
     monday = (today + timedelta(days=8 - today.isoweekday())).replace(hour=9, minute=0, second=0)

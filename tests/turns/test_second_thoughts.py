@@ -35,6 +35,7 @@ async def refusal(world, question, button, user=BEN, place=-1):
 
 
 @pytest.mark.parametrize("in_dm", [False, True])
+@pytest.mark.socket_only
 async def test_editing_the_newest_question_replaces_its_answer(world, in_dm):
     old, channel = marker(), world.slack.dm(BEN) if in_dm else GENERAL
     world.model.queue("Hello.", old, "The new answer.")
@@ -51,7 +52,11 @@ async def test_editing_the_newest_question_replaces_its_answer(world, in_dm):
 
 
 @pytest.mark.parametrize(
-    "case", ["late", "same words", "preview", "mention removed", "heard twice", "offline"]
+    "case",
+    [
+        pytest.param("late", marks=pytest.mark.socket_only),
+        *("same words", "preview", "mention removed", "heard twice", "offline"),
+    ],
 )
 async def test_changes_that_ask_for_no_new_answer(world, case):
     slack = world.slack
@@ -96,6 +101,7 @@ async def test_an_edit_while_the_answer_is_being_delivered_replaces_it(world):
 
 
 @pytest.mark.parametrize("in_thread", [False, True])
+@pytest.mark.socket_only
 async def test_editing_in_a_forgotten_mention_gets_one_answer(world, in_thread):
     slack = world.slack
     root = await slack.post(CY, GENERAL, "the deploy failed") if in_thread else None

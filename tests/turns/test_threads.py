@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from playground.model import Say
 from tests.acting import command
 from tests.world import ADA, BEN, CY, RANDOM, marker
@@ -17,6 +19,7 @@ async def test_a_new_thread_gets_the_askers_last_three_questions_and_nothing_els
     assert "answer to" not in world.prompt
 
 
+@pytest.mark.socket_only
 async def test_follow_ups_and_older_questions_stay_in_their_threads(world):
     root = await world.ask("from this morning")
     world.slack.clock_offset += 29 * 60
