@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.agent.lines import MENTION
+from bot.channels.budget import is_used_up
 from bot.channels.policy import is_dm, policy_of
 from bot.memory import gate, waiting
 from bot.permissions import is_enabled_in
@@ -13,7 +14,7 @@ from bot.turns.conversation_choice import conversation_for
 from bot.turns.plans import Result
 from storage.outcomes import Outcome
 from storage.sources import Thread
-from storage.tables import bans, conversations, edits, gaps, inbox, ledger, repeats, replies, threads, usage
+from storage.tables import bans, conversations, edits, gaps, inbox, ledger, repeats, replies, threads
 from storage.tables.threads import KnownThread
 from storage.transaction import Tx
 
@@ -171,6 +172,6 @@ def refusal(
         return Result(Outcome.QUEUE_FULL, facts={"limit": settings.max_queued})
     # A turn would find this out too, but only after it has taken the old answer away.
     budget = policy_of(tx, channel, settings).budget if is_repeat else None
-    if budget is not None and usage.recent(tx, channel).tokens >= budget:
+    if is_used_up(tx, channel, budget):
         return Result(Outcome.OVER_BUDGET, facts={"limit": budget})
     return None

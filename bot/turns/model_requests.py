@@ -6,11 +6,11 @@ from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.tools import BaseTool
 
 from bot import metrics
+from bot.channels.budget import is_used_up
 from bot.memory import gate
 from bot.model import Models
 from bot.turns.plans import Turn
 from storage.store import Store
-from storage.tables import usage
 from storage.tables.usage import Usage
 from storage.transaction import Tx
 
@@ -54,8 +54,7 @@ class ModelRequests:
     def _require_allowed(self, tx: Tx) -> None:
         turn = self._turn
         gate.require_current(tx, turn.key)
-        budget = turn.policy.budget
-        if budget is not None and usage.recent(tx, turn.job.channel).tokens + self.spent.tokens >= budget:
+        if is_used_up(tx, turn.job.channel, turn.policy.budget, self.spent.tokens):
             raise OverBudget
 
     def _count(self, read: int, written: int) -> None:
