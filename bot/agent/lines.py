@@ -36,11 +36,16 @@ def with_names(text: str, names: Mapping[str, str], prefix: str = "@") -> str:
     return MENTION.sub(lambda mention: prefix + names.get(mention[1], mention[1]), text)
 
 
+def words_of(text: str, names: Mapping[str, str]) -> str:
+    """With names, and without the mention that put it to the bot."""
+    text = with_names(text, names)
+    return _ADDRESS.sub("", text) or text
+
+
 def speaker_and_words(line: str, names: Mapping[str, str]) -> tuple[str, str]:
     """For a line that starts with its speaker, as in "<@U1>: hello"."""
     speaker, _, text = line.partition(": ")
-    text = with_names(text, names)
-    return with_names(speaker, names, ""), _ADDRESS.sub("", text) or text
+    return with_names(speaker, names, ""), words_of(text, names)
 
 
 def spoken(line: str, names: Mapping[str, str]) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from bot.agent.lines import local_time, speaker_and_words
+from bot.agent.lines import local_time, words_of
 from bot.memory.keywords import keywords
 from bot.memory.passage import passage
 from storage.tables.ledger import Entry
@@ -53,7 +53,7 @@ class Findings:
 
 def _readable(text: str, names: Mapping[str, str]) -> str:
     """Further lines are indented, so that none passes for another message."""
-    return "\n ".join(filter(None, speaker_and_words(f": {text}", names)[1].splitlines()))
+    return "\n ".join(filter(None, words_of(text, names).splitlines()))
 
 
 def _shares(texts: Mapping[Entry, str], room: int) -> dict[Entry, int]:
