@@ -75,8 +75,10 @@ async def test_an_undecodable_checkpoint_is_left_alone_until_an_erasure_needs_it
     await world.idle()
     assert not world.on_disk(secret)
     await world.ask("and now?", thread=question)
-    answer = world.answers(question)[-1]
-    assert answer.startswith("OK.") and "damaged" not in answer
+    assert world.answers(question)[-1] == (
+        "OK.\n\n_Some older messages or files of this conversation are now out of my view. "
+        "Remind me of what still matters._"
+    )
 
 
 @pytest.mark.parametrize("failures", [1, 1000])
