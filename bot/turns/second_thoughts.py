@@ -79,6 +79,7 @@ def _wants_new_answer(tx: Tx, change: Change, question: Entry, settings: Setting
     after = change.after
     has_lost_mention = change.before and change.before.mentions_bot and not after.mentions_bot
     known = threads.find(tx, question.thread) if question.ts != question.root else None
+    known = known._replace(crowded=False) if known else None  # others may have joined in since it was asked
     return (
         change.at - question.at <= EDIT_SECONDS
         and tx.now - change.at <= settings.stale_seconds

@@ -318,3 +318,14 @@ async def test_a_changed_call_is_not_passed_off_as_the_one_that_was_made(deploys
     await press(world, question, "approve")
     await edit(world, question, "ship to staging")
     assert deploys == ["prod"] and "may have been a different call" in world.said[-1][1]
+
+
+async def test_a_follow_up_can_be_edited_though_someone_else_has_spoken_since(world):
+    root = await world.ask("first")
+    follow_up = await world.slack.post(BEN, GENERAL, "is 5432 open?", root)
+    await world.idle()
+    await world.slack.post(CY, GENERAL, "you mean 6432", root)
+    await world.idle()
+    await world.slack.edit(follow_up, "is 6432 open?")
+    await world.idle()
+    assert world.said[-1] == ("user", "Ben: is 6432 open?")
