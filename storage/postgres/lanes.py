@@ -51,10 +51,13 @@ class SharedLanes:
         self._serve = None
         if self._running:
             await asyncio.wait(self._running.values(), timeout=drain_seconds)
-        for tasks in (list(self._running.values()), self._loops):  # the heartbeat stops last
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+        running = list(self._running.values())
+        for task in running:
+            task.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
+        # The heartbeat stops last. The queue's libraries can swallow a cancellation, so it is repeated.
+        while loops := [loop for loop in self._loops if loop.cancel()]:
+            await asyncio.wait(loops, timeout=RESCAN_SECONDS)
         await self._queue.close()
 
     async def _dispatch(self) -> None:
