@@ -140,6 +140,7 @@ class Settings(BaseSettings):
     admins: Names = ()
     command: Annotated[str, AfterValidator(_command)] = "/wipeboard"
     channels: Names = ()
+    apps: Names = ()
     allow_guests: bool = True
     allow_outsiders: bool = False
     questions_per_minute: Count = Field(20, ge=1)

@@ -41,3 +41,4 @@ class ToolSpec:
     needs_approval: bool = False
     channels: frozenset[str] = frozenset()  # empty: everywhere
     timeout_seconds: float | None = None  # None: the operator's default
+    title: str = ""  # what its task card says, such as "Searching the handbook"; empty: made from its name
