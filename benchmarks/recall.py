@@ -16,7 +16,7 @@ from benchmarks.table import Line, Score, mb, ms
 from bot.agent import messages
 from bot.agent.graph import updated
 from bot.memory.findings import HEADING
-from bot.ports import Post
+from bot.ports.reading import Post
 from playground.model import Call, Request, Say
 from storage.opening import open_store
 from storage.tables import checkpoints, conversations, ledger, threads

@@ -11,7 +11,7 @@ from benchmarks import baseline
 from benchmarks.rig import QUESTION, Rig, words
 from bot.agent import messages
 from bot.agent.graph import updated
-from bot.ports import Post
+from bot.ports.reading import Post
 from bot.turns.context import EARLIER_QUESTIONS, EARLIER_SECONDS
 from playground.slack import LocalSlack
 from playground.slack.records import Message

@@ -11,7 +11,9 @@ from bot.forgetting import finish, notice, withdrawal
 from bot.memory.reader import Reader
 from bot.model import Models
 from bot.permissions import Permissions
-from bot.ports import SlackFailure, SlackReader, SlackWriter
+from bot.ports.failures import SlackFailure
+from bot.ports.reading import SlackReader
+from bot.ports.writing import SlackWriter
 from bot.settings import Settings
 from bot.tools.registry import ToolRegistry
 from bot.turns import approvals, retries

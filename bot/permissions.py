@@ -8,7 +8,8 @@ the caller puts into words.
 from typing import Literal
 
 from bot.channels.policy import is_dm
-from bot.ports import SlackFailure, SlackReader
+from bot.ports.failures import SlackFailure
+from bot.ports.reading import SlackReader
 from bot.settings import Settings
 from storage.sources import Thread
 from storage.store import Store

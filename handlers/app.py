@@ -10,7 +10,7 @@ from slack_bolt.response import BoltResponse
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot import metrics
-from bot.ports import SlackFailure
+from bot.ports.failures import SlackFailure
 from bot.settings import Settings
 from handlers.slack.client import call
 from storage.errors import SetupError, StorageFailure

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from bot.ports import Post
+from bot.ports.reading import Post
 
 BOT_NAME = "Wipeboard"
 MENTION = re.compile(r"<@([A-Z0-9]+)>")

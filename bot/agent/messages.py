@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCa
 from langgraph.checkpoint.base import CheckpointTuple
 
 from bot.channels.policy import is_dm
-from bot.ports import Post
+from bot.ports.reading import Post
 from storage.sources import Source
 from storage.tables.ledger import Kind
 

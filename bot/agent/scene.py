@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bot.documents import Image
-from bot.ports import Channel
+from bot.ports.reading import Channel
 
 
 class Line(NamedTuple):

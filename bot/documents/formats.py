@@ -13,7 +13,7 @@ from bot.documents.content import (
     UNSUPPORTED,
     Extract,
 )
-from bot.ports import FileRefused
+from bot.ports.failures import FileRefused
 
 _OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # old Office files, and new ones with a password
 # The list is short because, with more choices, the detector mistakes UTF-8 that is full of symbols.

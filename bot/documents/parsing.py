@@ -9,7 +9,7 @@ from typing import Self
 from weakref import WeakKeyDictionary
 
 from bot.documents.content import DAMAGED, MAX_BYTES, MAX_CHARACTERS, TOO_LARGE, Document, Extract, Image
-from bot.ports import FileRefused
+from bot.ports.failures import FileRefused
 
 MAX_PROCESSES = 2
 TIMEOUT_SECONDS = 60.0

@@ -10,7 +10,7 @@ from pypdf import PageObject, PdfReader
 from pypdf.generic import DictionaryObject
 
 from bot.documents.content import DAMAGED, ENCRYPTED, MAX_PAGES, Extract
-from bot.ports import FileRefused
+from bot.ports.failures import FileRefused
 
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 

@@ -6,7 +6,7 @@ import sys
 
 from bot.documents.content import DAMAGED, MEGABYTE, Extract
 from bot.documents.formats import parse
-from bot.ports import FileRefused
+from bot.ports.failures import FileRefused
 
 MAX_MEMORY = 1536 * MEGABYTE
 

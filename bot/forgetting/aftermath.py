@@ -12,7 +12,7 @@ from bot.forgetting.quotes import quotes, removed_words
 from bot.memory import checkpoint
 from bot.memory.gate import TurnKey
 from bot.memory.places import Counts
-from bot.ports import Post
+from bot.ports.reading import Post
 from storage.tables import bans, conversations, ledger, leftover_replies, notes, reads, replies
 from storage.tables.bans import Ban
 from storage.tables.ledger import Entry

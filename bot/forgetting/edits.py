@@ -8,7 +8,7 @@ from bot.forgetting.forget import Target, forget
 from bot.forgetting.quotes import answers_quoting, quotes, removed_words
 from bot.memory import gate
 from bot.memory.places import PLACES, Counts, Edit
-from bot.ports import Post
+from bot.ports.reading import Post
 from storage.tables import bans, edits, ledger
 from storage.tables.bans import Ban
 from storage.transaction import Tx

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 from bot import metrics
 from bot.memory import checkpoint
-from bot.ports import SlackFailure, SlackWriter
+from bot.ports.failures import SlackFailure
+from bot.ports.writing import SlackWriter
 from storage.store import Store
 from storage.tables import audit, conversations, inbox
 from storage.transaction import Tx

@@ -15,7 +15,7 @@ from bot.memory import checkpoint, retention
 from bot.memory.gate import TurnKey
 from bot.memory.places import PLACES, Counts, Forgotten
 from bot.memory.places import notes as notes_place
-from bot.ports import Post
+from bot.ports.reading import Post
 from bot.settings import Settings
 from storage.tables import bans, conversations, gaps, ledger, notes, reads, replies
 from storage.tables.bans import FOREVER, Ban

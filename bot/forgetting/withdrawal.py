@@ -1,7 +1,7 @@
 """The notice's button: an inbox job that deletes the erased answers' replies from Slack."""
 
 from bot.forgetting.notice import Notifier
-from bot.ports import SlackWriter
+from bot.ports.writing import SlackWriter
 from storage.sources import Thread
 from storage.store import Store
 from storage.tables import inbox, leftover_replies

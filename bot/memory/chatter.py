@@ -11,7 +11,8 @@ from functools import partial
 from bot.channels.policy import is_dm
 from bot.memory import comparison
 from bot.memory.excerpts import MAX_POSTS, Excerpt
-from bot.ports import Listing, Post, SlackFailure, SlackReader
+from bot.ports.failures import SlackFailure
+from bot.ports.reading import Listing, Post, SlackReader
 from storage.sources import Thread
 from storage.store import Store
 from storage.tables import dms, gaps, inbox, ledger, threads

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bot.memory import waiting
 from bot.memory.places import PLACES
 from bot.memory.places.conversations import differs_from_stored
-from bot.ports import Post
+from bot.ports.reading import Post
 from storage.sources import ANYWHERE, Source, Thread
 from storage.tables import conversations, gaps, ledger, reads, replies, threads
 from storage.tables.bans import Ban

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from bot.ports import Post, SlackFailure, SlackReader
+from bot.ports.failures import SlackFailure
+from bot.ports.reading import Post, SlackReader
 from storage.sources import Thread
 
 MAX_POSTS = 1000

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from bot.ports import Post
+from bot.ports.reading import Post
 from storage.sources import Source
 from storage.tables import bans, conversations, edits, ledger, reads, replies
 from storage.tables.conversations import Conversation

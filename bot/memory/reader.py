@@ -16,7 +16,7 @@ from bot.memory.search import RecallIndex
 from bot.memory.sources import NoSources, Sources, answer_shown_in, sources_of
 from bot.memory.trust import Trust, read_checked
 from bot.memory.turn_reader import TurnReader
-from bot.ports import SlackReader
+from bot.ports.reading import SlackReader
 from storage.store import Store
 from storage.tables import inbox, notes
 from storage.tables.notes import Note

@@ -17,7 +17,8 @@ from cachetools import LRUCache
 
 from bot.memory import comparison
 from bot.memory.comparison import Needs, QuietThread
-from bot.ports import Listing, Post, RateLimited, SlackFailure, SlackReader
+from bot.ports.failures import RateLimited, SlackFailure
+from bot.ports.reading import Listing, Post, SlackReader
 from storage.sources import Source, Thread
 from storage.store import Store
 from storage.tables import conversations, gaps

@@ -15,7 +15,8 @@ from bot.memory.gate import TurnKey
 from bot.memory.reconcile import Reconciler
 from bot.memory.search import Hit, RecallIndex
 from bot.memory.trust import Trust, read_checked
-from bot.ports import Channel, FileRefused, Post, SharedFile, SlackFailure, SlackReader
+from bot.ports.failures import FileRefused, SlackFailure
+from bot.ports.reading import Channel, Post, SharedFile, SlackReader
 from storage.sources import Source
 from storage.store import Store
 from storage.tables import edits, inbox, ledger, notes, threads

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from bot.memory import gate
-from bot.ports import Post
+from bot.ports.reading import Post
 from storage.sources import Source
 from storage.tables import inbox
 from storage.tables.ledger import Entry

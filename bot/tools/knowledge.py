@@ -13,7 +13,7 @@ from bot.documents.content import MAX_BYTES, TOO_LARGE, Extract
 from bot.documents.folder import WITH_HEADINGS, Version, cannot_open, survey
 from bot.documents.parsing import Parser
 from bot.documents.passages import split_passages
-from bot.ports import FileRefused
+from bot.ports.failures import FileRefused
 from bot.tools.spec import ToolFailure, ToolSpec
 from storage.errors import SetupError
 from storage.knowledge import KnowledgeIndex, Passage

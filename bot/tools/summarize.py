@@ -14,7 +14,7 @@ from bot.agent.lines import clip, line_of, spoken, zone
 from bot.agent.messages import Unit, by_unit, shown_text
 from bot.memory.excerpts import MAX_POSTS, Excerpt
 from bot.model import ContextOverflow, ModelFailure
-from bot.ports import SlackFailure
+from bot.ports.failures import SlackFailure
 from bot.tools.spec import ToolContext, ToolFailure, ToolSpec
 
 MAX_PARTS = 20

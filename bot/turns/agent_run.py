@@ -14,7 +14,7 @@ from bot.agent.graph import Execute
 from bot.agent.messages import in_answer, messages_in, unit_of
 from bot.memory.turn_reader import TurnReader
 from bot.model import ContextOverflow, ModelFailure
-from bot.ports import Reply
+from bot.ports.writing import Reply
 from bot.tools.spec import ToolContext
 from bot.turns import context
 from bot.turns.approvals import unknown_results

@@ -7,7 +7,7 @@ from langchain_core.messages import BaseMessage, ToolMessage
 from bot.agent.messages import in_answer, open_calls
 from bot.memory import checkpoint, gate
 from bot.memory.gate import TurnKey
-from bot.ports import SlackWriter
+from bot.ports.writing import SlackWriter
 from bot.turns import notices
 from storage.outcomes import Outcome
 from storage.store import Store

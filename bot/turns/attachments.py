@@ -10,7 +10,8 @@ from bot.agent import messages
 from bot.agent.lines import speaker_of
 from bot.documents import MAX_BYTES, Image, read_file
 from bot.memory.turn_reader import TurnReader
-from bot.ports import FileRefused, Post, SharedFile, SlackFailure
+from bot.ports.failures import FileRefused, SlackFailure
+from bot.ports.reading import Post, SharedFile
 from storage.sources import Source
 
 MAX_FILES = 5

@@ -10,7 +10,7 @@ from bot.agent.scene import Background, Line
 from bot.channels.policy import is_dm
 from bot.memory.excerpts import Excerpt
 from bot.memory.turn_reader import TurnReader
-from bot.ports import Post
+from bot.ports.reading import Post
 from bot.turns.plans import Resume, Think
 
 # Every thread that reads a message loses its answers when that message is forgotten, so these stay small.

@@ -6,7 +6,8 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import cached_property
 
 from bot import metrics
-from bot.ports import Again, Reply, SlackFailure, SlackWriter, ToolRequest
+from bot.ports.failures import SlackFailure
+from bot.ports.writing import Again, Reply, SlackWriter, ToolRequest
 from bot.tools.spec import ToolSpec
 from bot.turns import notices
 from bot.turns.plans import Card, Deliver, Turn

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from bot.ports import Post, SlackFailure, SlackReader, SlackWriter
+from bot.ports.failures import SlackFailure
+from bot.ports.reading import Post, SlackReader
+from bot.ports.writing import SlackWriter
 from bot.settings import Settings
 from bot.turns.intake import is_question
 from bot.turns.plans import Turn

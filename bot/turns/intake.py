@@ -8,7 +8,7 @@ from bot.channels.budget import is_used_up
 from bot.channels.policy import is_dm, policy_of
 from bot.memory import gate, waiting
 from bot.permissions import is_enabled_in
-from bot.ports import Post
+from bot.ports.reading import Post
 from bot.settings import Settings
 from bot.turns.conversation_choice import conversation_for
 from bot.turns.plans import Result

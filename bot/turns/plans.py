@@ -17,7 +17,7 @@ from bot.agent.messages import Unit, by_unit, messages_in
 from bot.channels.policy import Policy
 from bot.memory.gate import TurnKey
 from bot.memory.turn_reader import Reread
-from bot.ports import Address
+from bot.ports.writing import Address
 from storage.outcomes import Outcome
 from storage.tables import inbox, ledger
 from storage.tables.approvals import Approval

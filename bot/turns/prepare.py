@@ -10,7 +10,7 @@ from bot.agent.messages import messages_in
 from bot.agent.scene import Scene
 from bot.channels.policy import is_dm
 from bot.memory.turn_reader import TurnReader
-from bot.ports import Post
+from bot.ports.reading import Post
 from bot.tools.links import find_links
 from bot.turns import context
 from bot.turns.attachments import OpenedQuestion, open_question

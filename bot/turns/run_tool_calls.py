@@ -12,7 +12,7 @@ from bot import metrics
 from bot.agent.graph import Execute
 from bot.memory import gate
 from bot.memory.gate import Evicted
-from bot.ports import Reply
+from bot.ports.writing import Reply
 from bot.tools.spec import ToolFailure, ToolSpec
 from bot.turns.approvals import start_call
 from bot.turns.model_requests import OverBudget

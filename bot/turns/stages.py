@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from bot.memory.reader import Reader
 from bot.memory.turn_reader import TurnReader
-from bot.ports import SlackReader, SlackWriter
+from bot.ports.reading import SlackReader
+from bot.ports.writing import SlackWriter
 from bot.settings import Settings
 from bot.tools.registry import ToolRegistry
 from bot.turns import notices, state

@@ -11,7 +11,7 @@ from bot.channels.budget import admin_to_tell
 from bot.memory.gate import require_current
 from bot.memory.turn_reader import TurnReader
 from bot.permissions import Permissions
-from bot.ports import Reply
+from bot.ports.writing import Reply
 from bot.settings import Settings
 from bot.tools.registry import ToolRegistry
 from bot.tools.spec import ToolContext

@@ -9,7 +9,7 @@ from slack_bolt.async_app import AsyncApp
 from bot.forgetting.changeset import Cause
 from bot.forgetting.edits import lost_copies
 from bot.forgetting.forget import Target, forget, forget_channel
-from bot.ports import Post, SlackReader
+from bot.ports.reading import Post, SlackReader
 from bot.settings import Settings
 from bot.turns import intake, second_thoughts
 from handlers.slack.posts import read_post

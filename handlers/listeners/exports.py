@@ -10,7 +10,7 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.memory.reader import Reader
-from bot.ports import SlackFailure
+from bot.ports.failures import SlackFailure
 from handlers.listeners.interaction import Interaction, Interactions, Json, Refusal
 from handlers.listeners.wording import in_words, withheld
 from handlers.slack import blocks

@@ -10,7 +10,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.channels.policy import policy_of
 from bot.permissions import is_enabled_in
-from bot.ports import SlackFailure
+from bot.ports.failures import SlackFailure
 from bot.settings import Settings
 from bot.tools.registry import ToolRegistry
 from bot.turns.notices import CHANNEL_NOT_ALLOWED

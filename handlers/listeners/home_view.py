@@ -13,7 +13,7 @@ from bot.channels.overview import Overview
 from bot.channels.policy import is_dm
 from bot.memory.counts import count_held
 from bot.permissions import Permissions
-from bot.ports import SlackFailure
+from bot.ports.failures import SlackFailure
 from bot.settings import Settings
 from handlers.listeners.interaction import Interaction
 from handlers.listeners.wording import counted, in_words, limits, next_trim, spending

@@ -11,7 +11,7 @@ from typing import Any
 import aiohttp
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.ports import SlackFailure
+from bot.ports.failures import SlackFailure
 from handlers.listeners.after_ack import Background
 from handlers.slack import blocks
 from handlers.slack.blocks import Block

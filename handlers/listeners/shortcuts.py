@@ -11,7 +11,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.forgetting import preview
 from bot.forgetting.changeset import Cause
 from bot.permissions import Permissions
-from bot.ports import SlackFailure, SlackReader
+from bot.ports.failures import SlackFailure
+from bot.ports.reading import SlackReader
 from handlers.listeners.clock import Opened
 from handlers.listeners.interaction import Interaction, Interactions, Json, Refusal, before_the_ack
 from handlers.listeners.shortcut_dialog import DIALOG, Choices, Counts, Subject, dialog

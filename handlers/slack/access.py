@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.ports import SlackFailure
+from bot.ports.failures import SlackFailure
 from handlers.slack.client import call
 from handlers.slack.reader import WebApiReader
 

@@ -6,7 +6,8 @@ from typing import Literal
 from cachetools import TTLCache
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.ports import Channel, SlackFailure
+from bot.ports.failures import SlackFailure
+from bot.ports.reading import Channel
 from handlers.slack.client import call, impatient
 from handlers.slack.markup import decode
 

@@ -20,7 +20,7 @@ from slack_sdk.http_retry.state import RetryState
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from bot.ports import RateLimited, SlackFailure
+from bot.ports.failures import RateLimited, SlackFailure
 
 RETRIES = 3
 TIMEOUT_SECONDS = 30.0  # for each attempt, so the wait after a 429 does not count

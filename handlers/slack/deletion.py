@@ -5,7 +5,8 @@ from typing import Any
 
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.ports import BeforeDelete, SlackFailure
+from bot.ports.failures import SlackFailure
+from bot.ports.writing import BeforeDelete
 from handlers.slack.client import call
 from handlers.slack.markup import nodes
 

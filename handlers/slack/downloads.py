@@ -4,7 +4,8 @@ import aiohttp
 from slack_sdk.web.async_client import AsyncWebClient
 from yarl import URL
 
-from bot.ports import FileRefused, SharedFile, SlackFailure
+from bot.ports.failures import FileRefused, SlackFailure
+from bot.ports.reading import SharedFile
 from handlers.slack.client import call
 from handlers.slack.posts import read_file
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from bot.ports import Post, SharedFile
+from bot.ports.reading import Post, SharedFile
 from handlers.slack.markup import Node, attachment_text, block_text, decode, nodes
 
 _SPOKEN_SUBTYPES = {"", "bot_message", "file_share", "me_message", "reply_broadcast", "thread_broadcast"}

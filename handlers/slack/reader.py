@@ -11,7 +11,8 @@ from cachetools import TTLCache
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from bot.ports import Channel, Listing, Person, Post, SharedFile, SlackFailure
+from bot.ports.failures import SlackFailure
+from bot.ports.reading import Channel, Listing, Person, Post, SharedFile
 from handlers.slack.channel_info import ChannelInfo
 from handlers.slack.client import call, call_with_time
 from handlers.slack.downloads import download

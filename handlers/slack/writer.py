@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.ports import Address, BeforeDelete, Guard, OnPosted, Reply, SlackFailure, ToolRequest
+from bot.ports.failures import SlackFailure
+from bot.ports.writing import Address, BeforeDelete, Guard, OnPosted, Reply, ToolRequest
 from handlers.slack import blocks
 from handlers.slack.client import call
 from handlers.slack.deletion import Deleter

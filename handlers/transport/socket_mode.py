@@ -23,7 +23,7 @@ from slack_sdk.socket_mode.response import SocketModeResponse
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot import metrics
-from bot.ports import SlackFailure
+from bot.ports.failures import SlackFailure
 from handlers.slack.client import call
 from handlers.transport.dispatcher import ACK_SECONDS, Dispatcher
 from storage.errors import SetupError

@@ -6,7 +6,7 @@ from pypdf.generic import NameObject, TextStringObject
 
 from bot.documents import Document
 from bot.documents.content import MAX_CHARACTERS, MAX_PAGES, MAX_UNZIPPED_BYTES
-from bot.ports import FileRefused
+from bot.ports.failures import FileRefused
 from tests.documents.samples import (
     handbook,
     names,

@@ -7,7 +7,7 @@ import pytest
 
 from bot.documents import MAX_BYTES, Document, Image, read_file
 from bot.documents.parsing import MAX_PROCESSES, Parser
-from bot.ports import FileRefused
+from bot.ports.failures import FileRefused
 from tests.documents.samples import pdf, word, workbook
 
 IMAGES = {

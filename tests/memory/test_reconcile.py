@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from bot.ports import SlackFailure
+from bot.ports.failures import SlackFailure
 from bot.turns import notices
 from storage.outcomes import Outcome
 from tests.forgetting.leaks import (

@@ -5,7 +5,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
-from bot.ports import SlackFailure
+from bot.ports.failures import SlackFailure
 from handlers.slack.client import RETRIES, call, make_client
 
 

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 import handlers.slack
-from bot.ports import SlackFailure, ToolRequest
+from bot.ports.failures import SlackFailure
+from bot.ports.writing import ToolRequest
 from handlers.slack.writer import WebApiWriter
 
 CALLS = [ToolRequest("send", {})]

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.ports import Post, SharedFile
+from bot.ports.reading import Post, SharedFile
 from handlers.slack.posts import read_post
 
 PAYLOADS = Path(__file__).parents[3] / "shared/reference/slack/payloads"

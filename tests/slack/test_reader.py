@@ -6,7 +6,8 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
-from bot.ports import FileRefused, Listing, Person, SharedFile, SlackFailure
+from bot.ports.failures import FileRefused, SlackFailure
+from bot.ports.reading import Listing, Person, SharedFile
 from handlers.slack.client import make_client
 from handlers.slack.reader import WebApiReader
 

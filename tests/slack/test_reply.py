@@ -3,7 +3,8 @@ import re
 
 import pytest
 
-from bot.ports import SlackFailure, ToolRequest
+from bot.ports.failures import SlackFailure
+from bot.ports.writing import ToolRequest
 from playground.slack import elements_of
 from tests.slack.thread import TurnOver
 

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import replace
 
-from bot.ports import Address
+from bot.ports.writing import Address
 from handlers.slack.streaming.reply import Pace
 from handlers.slack.writer import WebApiWriter
 from playground.slack import elements_of

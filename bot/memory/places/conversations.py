@@ -18,7 +18,7 @@ from bot.memory.places.place import (
     Trimmed,
     exported_message,
 )
-from bot.ports import Post
+from bot.ports.reading import Post
 from storage.errors import Unreadable
 from storage.sources import Source, Thread
 from storage.tables import conversations, inbox, ledger, reads, replies

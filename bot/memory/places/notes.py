@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from bot.memory import gate
 from bot.memory.places.place import Counts, Edit, Exported, Forgotten, Limits, Place, Trimmed, iso_time
-from bot.ports import Post
+from bot.ports.reading import Post
 from storage.sources import Source, Thread
 from storage.tables import notes
 from storage.tables.bans import Ban

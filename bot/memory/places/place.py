@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, ClassVar, NamedTuple
 
-from bot.ports import Post
+from bot.ports.reading import Post
 from storage.sources import Source, Thread
 from storage.tables.bans import Ban
 from storage.tables.ledger import Entry

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from bot.memory.places.place import Counts, Edit, Exported, Forgotten, Limits, Place, Trimmed
-from bot.ports import Post
+from bot.ports.reading import Post
 from storage.sources import ANYWHERE, Source, Thread
 from storage.tables import audit, channels, gaps, ledger, notes
 from storage.tables.bans import Ban

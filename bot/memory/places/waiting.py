@@ -16,7 +16,7 @@ from bot.memory.places.place import (
     Trimmed,
     exported_message,
 )
-from bot.ports import Post
+from bot.ports.reading import Post
 from storage.outcomes import Outcome
 from storage.sources import Source, Thread
 from storage.tables import inbox, ledger

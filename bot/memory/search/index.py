@@ -16,7 +16,7 @@ from bot.memory.keywords import MAX_QUERY_CHARACTERS, keywords
 from bot.memory.search.channel import OVERHEAD, ChannelIndex
 from bot.memory.search.ledger_copy import LedgerCopy
 from bot.memory.search.names import Names
-from bot.ports import SlackReader
+from bot.ports.reading import SlackReader
 from storage.fulltext import query_terms
 from storage.store import Store
 from storage.tables import conversations, edits

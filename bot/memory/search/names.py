@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from cachetools import TTLCache
 
-from bot.ports import SlackReader
+from bot.ports.reading import SlackReader
 from storage.fulltext import query_terms
 
 # Slack allows about 100 look-ups a minute, and questions need them too. A later search makes the rest.

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from bot.memory.filters import THE_BOT, TYPES, Filters, Type
-from bot.ports import SlackReader
+from bot.ports.reading import SlackReader
 from handlers.listeners.commands.arguments import folded, number, quoted, unwrapped
 from handlers.listeners.interaction import Interaction, Refusal
 from handlers.slack.markup import decode

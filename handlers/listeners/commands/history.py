@@ -3,7 +3,7 @@
 from bot.agent.lines import with_names
 from bot.memory.history import Shown
 from bot.memory.reader import Reader
-from bot.ports import SlackReader
+from bot.ports.reading import SlackReader
 from handlers.listeners.commands.filters import FilterParser
 from handlers.listeners.commands.mentions import mentioned_names
 from handlers.listeners.commands.paging import PAGE_SIZE, page_buttons, show_page

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterable
 
 from bot.agent.lines import MENTION
-from bot.ports import SlackReader
+from bot.ports.reading import SlackReader
 
 MAX_NAMES = 30  # looked up for one page
 

@@ -1,7 +1,7 @@
 """`new`: in a DM, the next message begins a conversation."""
 
 from bot.channels.policy import is_dm
-from bot.ports import SlackReader
+from bot.ports.reading import SlackReader
 from bot.turns.conversation_choice import start_afresh
 from handlers.listeners.interaction import Interaction, Refusal
 from storage.store import Store

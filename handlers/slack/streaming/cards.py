@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from bot.ports import TaskStatus
+from bot.ports.writing import TaskStatus
 from handlers.slack.blocks import Block, clip
 from handlers.slack.sanitize import defuse_line
 

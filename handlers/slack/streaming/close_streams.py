@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 
-from bot.ports import SlackFailure
+from bot.ports.failures import SlackFailure
 from handlers.slack.streaming.state import MessageWithCards, ReplyState
 
 _TRIES = 3

@@ -7,7 +7,7 @@ from typing import Any
 
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
-from bot.ports import Address, OnPosted
+from bot.ports.writing import Address, OnPosted
 from handlers.slack.blocks import Block, clip, escape
 from handlers.slack.client import call, call_with_time
 from handlers.slack.markup import Node, nodes

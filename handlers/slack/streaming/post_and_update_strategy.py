@@ -1,6 +1,6 @@
 """Sending a message without a stream: post it, then update it as the text grows."""
 
-from bot.ports import RateLimited, SlackFailure
+from bot.ports.failures import RateLimited, SlackFailure
 from handlers.slack.blocks import Block
 from handlers.slack.streaming.draft import MessageText
 from handlers.slack.streaming.state import ReplyState

@@ -6,7 +6,8 @@ from collections.abc import Coroutine
 from dataclasses import dataclass
 from typing import Any
 
-from bot.ports import Address, Again, Guard, OnPosted, RateLimited, SlackFailure, TaskStatus
+from bot.ports.failures import RateLimited, SlackFailure
+from bot.ports.writing import Address, Again, Guard, OnPosted, TaskStatus
 from handlers.slack.blocks import Block, actions, button, feedback_buttons
 from handlers.slack.streaming.close_streams import clean_up
 from handlers.slack.streaming.draft import MessageText

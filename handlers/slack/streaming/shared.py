@@ -6,7 +6,7 @@ from collections import deque
 
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.ports import RateLimited, SlackFailure
+from bot.ports.failures import RateLimited, SlackFailure
 from handlers.slack.client import impatient
 from handlers.slack.deletion import Deleter
 

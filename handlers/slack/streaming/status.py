@@ -4,7 +4,8 @@ import asyncio
 
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.ports import Address, RateLimited, SlackFailure
+from bot.ports.failures import RateLimited, SlackFailure
+from bot.ports.writing import Address
 from handlers.slack.client import call
 from handlers.slack.streaming.shared import SharedReplyState
 

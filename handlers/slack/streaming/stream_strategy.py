@@ -2,7 +2,7 @@
 
 import time
 
-from bot.ports import RateLimited, SlackFailure
+from bot.ports.failures import RateLimited, SlackFailure
 from handlers.slack.blocks import Block
 from handlers.slack.sanitize import has_url
 from handlers.slack.streaming.draft import MessageText

@@ -1,0 +1,66 @@
+"""What the bot writes into Slack."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+
+@dataclass(frozen=True)
+class Address:
+    """Where an answer goes."""
+
+    channel: str
+    thread: str
+    asker: str
+    asker_team: str
+    after: str = ""  # the question's ts: by Slack's clock, no part of the answer is older
+
+
+@dataclass(frozen=True)
+class ToolRequest:
+    name: str
+    arguments: dict[str, Any]
+
+
+Again = Literal["retry", "regenerate"]  # the button that asks for a new answer
+TaskStatus = Literal["in_progress", "complete", "error"]
+OnPosted = Callable[[str], Awaitable[None]]  # awaited with each new message's ts as soon as it exists
+BeforeDelete = Callable[[str, str], Awaitable[None]]  # awaited with the channel and ts of our own message
+Guard = Callable[[], Awaitable[None]]  # awaited before each post or update; raises if the turn is over
+
+
+class Reply(Protocol):
+    """One answer on its way into a thread. `write` and `progress` never wait for Slack."""
+
+    def write(self, markdown: str) -> None: ...
+
+    def remark(self, sentence: str) -> None:
+        """Our own words, in a paragraph of their own and outside any code block that the model left open."""
+
+    def progress(self, task_id: str, title: str, status: TaskStatus) -> None: ...
+
+    async def finish(self, *, feedback: bool, again: Again | None = None) -> None:
+        """Return once all that was written is in Slack. Raises SlackFailure, or what the guard raised."""
+
+    async def close(self) -> None:
+        """Send no more text, end an open stream and clear the status. Safe after `finish`; never raises."""
+
+
+class SlackWriter(Protocol):
+    """Writing into threads. A failed call raises SlackFailure."""
+
+    def reply(self, to: Address, on_posted: OnPosted, guard: Guard) -> Reply: ...
+
+    async def withdraw(self, channel: str, replies: Sequence[str]) -> int:
+        """Delete the bot's own messages, open streams too. Returns how many Slack refused to delete."""
+
+    async def clear_status(self, to: Address) -> None:
+        """End the thread's "working" status, which a run that died has left on. Never raises."""
+
+    async def ask_approval(
+        self, to: Address, approval_id: str, calls: Sequence[ToolRequest], expires_at: float
+    ) -> str:
+        """Post a card with the exact arguments, Approve and Deny. Returns its ts."""
+
+    async def settle_approval(self, channel: str, card: str, outcome: str) -> None:
+        """Replace the whole card, arguments and buttons, with one sentence."""
