@@ -30,9 +30,12 @@ Guard = Callable[[], Awaitable[None]]  # awaited before each post or update; rai
 
 
 class Reply(Protocol):
-    """One answer on its way into a thread. `write` and `progress` never wait for Slack."""
+    """One answer on its way into a thread. Only `finish` and `close` wait for Slack."""
 
     def write(self, markdown: str) -> None: ...
+
+    def retract(self, characters: int) -> None:
+        """Take back the last so many characters given to `write`, whether or not Slack shows them yet."""
 
     def remark(self, sentence: str) -> None:
         """Our own words, in a paragraph of their own and outside any code block that the model left open."""

@@ -74,6 +74,11 @@ class Cards:
         """The current message holds no cards any more."""
         self.in_message, self.running = [], set()
 
+    def start_over(self) -> None:
+        """The reply's messages are deleted, so every card goes into the next one."""
+        self.removed()
+        self._unsent = dict.fromkeys(self._latest, 0)
+
     def next_message(self) -> None:
         self.removed()
         self._unsent = dict.fromkeys(self._unsent, 0)

@@ -21,6 +21,8 @@ class Draft:
         self.shown = ""  # what Slack shows in the current message; `page` only adds to it
         self.finished = False
         self.stopped = False
+        self.retracted = False  # the layout holds text that was taken back, until `start_over`
+        self._written: list[tuple[str, bool]] = []  # every piece of text, and whether it is a remark
         self._limit = limit
         self._parts = [""]  # the current message, then those that follow; new text goes into the last
         self._fitted = False  # the current message has been cut to size
@@ -28,16 +30,34 @@ class Draft:
         self._separator = ""  # goes before the next text, so that a remark keeps its paragraph to itself
 
     def write(self, markdown: str) -> None:
+        self._written.append((markdown, False))
         if markdown and not self.stopped:
             self._parts[-1] += self._separator + markdown
             self._separator = ""
 
     def remark(self, sentence: str) -> None:
+        self._written.append((sentence, True))
         # A cut reopens a code block in the next part, so the last part alone shows whether one is open.
         text = close_code_block(self._parts[-1])
         self._parts[-1] = f"{text}\n\n{sentence}" if text else sentence
         self._remarks.append(sentence)
         self._separator = "\n\n"
+
+    def retract(self, characters: int) -> None:
+        for index, (text, is_remark) in reversed(list(enumerate(self._written))):
+            if characters > 0 and not is_remark:
+                self._written[index] = (text[:-characters], False)
+                characters -= len(text)
+                self.retracted = True
+
+    def start_over(self) -> bool:
+        """Lay out what is left after a retraction. Returns whether it still begins with what is shown."""
+        written, self._written = self._written, []
+        self._parts, self._remarks, self._separator = [""], [], ""
+        self.retracted = self._fitted = False
+        for text, is_remark in written:
+            (self.remark if is_remark else self.write)(text)
+        return self._safe().startswith(self.shown)
 
     def stop(self) -> None:
         """End the message with what it shows. From now on remarks are kept, and all other text is dropped."""

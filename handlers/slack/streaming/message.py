@@ -93,6 +93,12 @@ class ReplyMessage:
     async def delete(self, ts: str) -> None:
         await self._shared.deleter.delete(self._to.channel, ts)
 
+    async def take_back(self, ts: str) -> None:
+        """Delete an earlier message of this reply, or empty it where the workspace forbids that."""
+        if not await self._shared.deleter.delete(self._to.channel, ts):
+            client = self._shared.patient_client
+            await call(client.chat_update(channel=self._to.channel, ts=ts, **_content("…", [])))
+
     async def _create(
         self, request: Awaitable[AsyncSlackResponse], *, streaming: bool, buttons: bool
     ) -> None:

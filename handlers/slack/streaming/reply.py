@@ -53,6 +53,7 @@ class SlackReply:
         self._has_text = False  # some text is in Slack
         self._refused_buttons = 0  # so many of their blocks are left out
         self._failures = 0
+        self._taking_back: list[asyncio.Task[None]] = []  # deletions, which new text does not wait for
         self._changed = asyncio.Event()
         self._urgent = asyncio.Event()  # cuts short the pause between two calls
         self._status_timer = asyncio.get_running_loop().call_later(pace.status, self._status.show)
@@ -62,6 +63,11 @@ class SlackReply:
     def write(self, markdown: str) -> None:
         self._state.draft.write(markdown)
         self._wake_sender(markdown)
+
+    def retract(self, characters: int) -> None:
+        self._state.draft.retract(characters)
+        self._changed.set()
+        self._urgent.set()
 
     def remark(self, sentence: str) -> None:
         self._state.draft.remark(sentence)
@@ -77,6 +83,7 @@ class SlackReply:
         self._state.cards.fail_unfinished(self._state.draft.length())
         await self._wait_for_end(timeout=None)
         self._sender.result()
+        await asyncio.shield(asyncio.gather(*self._taking_back))
 
     async def close(self) -> None:
         self._state.closed.set()
@@ -114,11 +121,14 @@ class SlackReply:
         except Exception:  # such as from `before_delete`; nobody awaits this task's result
             log.exception("could not clean up after a reply")
         await self._status.clear()
+        await asyncio.gather(*self._taking_back, return_exceptions=True)
 
     async def _send_all(self) -> None:
         state = self._state
         while not state.closed.is_set():
             self._changed.clear()
+            if state.draft.retracted:
+                self._apply_retraction()
             page = state.draft.page()
             if not (page.ends or state.in_doubt or self._strategy_for(page).has_news(page)):
                 await self._changed.wait()
@@ -126,6 +136,8 @@ class SlackReply:
             await self._guard()
             if state.closed.is_set():
                 return
+            if state.draft.retracted:
+                continue
             strategy = self._strategy_for(page)
             try:
                 complete = await self._send(strategy, page)
@@ -139,12 +151,17 @@ class SlackReply:
             elif not page.ends:
                 await self._pause_between_calls()
 
+    def _apply_retraction(self) -> None:
+        state = self._state
+        self._taking_back += [self._spawn(state.message.take_back(ts)) for ts in state.apply_retraction()]
+        self._has_text = bool(state.draft.shown.strip())
+
     def _strategy_for(self, page: MessageText) -> Strategy:
         return self._streaming if self._streaming.applies(page) else self._posting
 
     async def _pause_between_calls(self) -> None:
         state = self._state
-        if state.draft.finished or state.closed.is_set():
+        if state.draft.finished or state.draft.retracted or state.closed.is_set():
             return
         if self._has_text:
             self._urgent.clear()

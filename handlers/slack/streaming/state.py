@@ -23,6 +23,7 @@ class ReplyState:
         self.cards = Cards()
         self.in_doubt = False  # we do not know what the message holds, so an update must replace it all
         self.left_running: list[MessageWithCards] = []  # earlier messages that may show a running card
+        self._earlier: list[str] = []  # the ts of each message before the current one
         self.closed = asyncio.Event()
         self._sent_text = ""  # like `draft.shown`, but kept when the draft starts a message over
 
@@ -39,7 +40,18 @@ class ReplyState:
         self.cards.removed()
         self.text_sent("")
 
+    def apply_retraction(self) -> list[str]:
+        """Returns the messages to delete. A stream cannot be shortened, so the reply starts anew."""
+        if self.draft.start_over() and not (self._earlier or self.in_doubt):
+            return []
+        outdated = [ts for ts in (*self._earlier, self.message.ts) if ts]
+        self._earlier, self.left_running = [], []
+        self.message_deleted()
+        self.cards.start_over()
+        return outdated
+
     def next_message(self) -> None:
+        self._earlier.append(self.message.ts)
         if self.message.ts and self.cards.running:
             self.left_running.append(
                 MessageWithCards(self.message.ts, self._sent_text, self.cards.in_message)
