@@ -44,6 +44,12 @@ class ToolRegistry:
             if (not spec.channels or channel in spec.channels) and is_chosen(spec.tool.name, self._chosen)
         }
 
+    def tool_lists(self) -> list[dict[str, ToolSpec]]:
+        """Each distinct list that some channel is offered. The first is for channels that no tool names."""
+        named = {channel for spec in (*self._local, *self._servers.specs()) for channel in spec.channels}
+        lists = [self.for_channel(channel) for channel in ("", *sorted(named))]
+        return list({tuple(offered): offered for offered in lists}.values())
+
 
 @asynccontextmanager
 async def open_registry(settings: Settings) -> AsyncIterator[ToolRegistry]:
