@@ -19,6 +19,7 @@ from bot.memory import comparison
 from bot.memory.comparison import Needs, QuietThread
 from bot.ports.failures import RateLimited, SlackFailure
 from bot.ports.reading import Listing, Post, SlackReader
+from storage import running
 from storage.sources import Source, Thread
 from storage.store import Store
 from storage.tables import conversations, gaps
@@ -73,6 +74,10 @@ class Reconciler:
 
     async def note_listening(self, clock_offset: float | None) -> None:
         await self._store.write(gaps.note_listening, clock_offset)
+
+    async def listeners(self) -> int:
+        """How many bots put the events that they hear into this store."""
+        return await self._store.read(running.replicas)
 
     async def usable(self, conversation_ids: Collection[str]) -> set[str]:
         """Those whose memory and notes may be used now. What the check finds deleted has been forgotten."""

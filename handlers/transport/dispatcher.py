@@ -50,6 +50,14 @@ class Dispatcher:
                 await self._catch_up()
             await asyncio.sleep(WATCH_SECONDS)
 
+    async def replicas(self) -> int:
+        """Those that share the store, this one included. An event that any of them gets is not lost."""
+        return await self._reconciler.listeners()
+
+    def note_missed(self) -> None:
+        """Events went elsewhere, so memory must be compared with Slack."""
+        self._missed = True
+
     def _observe(self, sent_at: int, *, is_retry: bool) -> None:
         if not is_retry:
             self._clock.observe(sent_at)

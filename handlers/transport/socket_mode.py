@@ -11,6 +11,7 @@ import logging
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import proxy_bypass
 
@@ -25,6 +26,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot import metrics
 from bot.ports.failures import SlackFailure
 from handlers.slack.client import call
+from handlers.transport.census import Census
 from handlers.transport.dispatcher import ACK_SECONDS, Dispatcher
 from storage.errors import SetupError
 
@@ -47,6 +49,9 @@ class Socket(SocketModeClient):
         )
         self.expiring = False  # Slack has said that it will close this socket
         self._created_at = self.last_ping_pong_time = time.time()
+        self._hello: dict[str, Any] = {}
+        self._greeted = asyncio.Event()
+        self.message_listeners.append(self._note_hello)
 
     @property
     def has_answered(self) -> bool:
@@ -56,12 +61,29 @@ class Socket(SocketModeClient):
     def is_open(self) -> bool:
         return self.current_session is not None and not self.current_session.closed
 
+    @property
+    def fell_silent(self) -> bool:
+        """It was given up for lack of pongs, so Slack may not know that it is gone."""
+        return self.current_session is not None and isinstance(self.current_session.exception(), TimeoutError)
+
+    async def count(self) -> int | None:
+        """How many sockets the app had when this one opened, itself included. None if Slack does not say."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._greeted.wait(), ACK_SECONDS)
+        count = self._hello.get("num_connections")
+        return count if isinstance(count, int) else None
+
+    async def _note_hello(self, _: AsyncBaseSocketModeClient, frame: dict[str, Any], __: str | None) -> None:
+        if frame.get("type") == "hello":
+            self._hello = frame
+            self._greeted.set()
+
     async def connect(self) -> None:
         """Raises SlackFailure."""
         opened = await call(self.web_client.apps_connections_open(app_token=self.app_token))
         self.wss_uri = str(opened.get("url"))
-        # The SDK ignores NO_PROXY.
-        self.proxy = None if proxy_bypass(urlsplit(self.wss_uri).netloc) else self.web_client.proxy
+        if proxy_bypass(urlsplit(self.wss_uri).netloc):  # the SDK reads HTTPS_PROXY, and ignores NO_PROXY
+            self.proxy = None
         try:
             async with asyncio.timeout(OPEN_SECONDS):  # the only way out of the SDK's retry loop
                 await super().connect()  # type: ignore[no-untyped-call]
@@ -113,6 +135,7 @@ class Connection:
         self._client = client
         self._app_token = app_token
         self._dispatcher = dispatcher
+        self._census = Census(dispatcher)
         self._sockets: list[Socket] = []  # two while one replaces the other
         self._unacked: set[asyncio.Task[None]] = set()
         self._watcher: asyncio.Task[None] | None = None
@@ -148,20 +171,39 @@ class Connection:
         self._sockets.append(socket)
 
     async def _stay_connected(self) -> None:
+        await self._census.note(await self._sockets[0].count(), own=1)
         while True:
             await asyncio.sleep(WATCH_SECONDS)
             old = self._sockets[0]
-            if await old.is_connected() and not old.expiring:
-                continue
-            if not old.expiring:
-                metrics.ERRORS.labels("socket").inc()
-                log.warning("lost the connection to Slack")
-            if old.has_answered:
-                self._failures = 0
-            self._listen_to(await self._reconnect())
-            await self._wait_for_acks()
-            await old.close()
-            self._sockets.remove(old)
+            if old.expiring or not await old.is_connected():
+                await self._replace(old)
+            elif self._census.is_due:
+                await self._recount(old)
+
+    async def _replace(self, old: Socket) -> None:
+        if not old.expiring:
+            metrics.ERRORS.labels("socket").inc()
+            log.warning("lost the connection to Slack")
+        if old.has_answered:
+            self._failures = 0
+        await self._hand_over(old, await self._reconnect())
+
+    async def _recount(self, old: Socket) -> None:
+        try:
+            new = await open_socket(self._client, self._app_token)
+        except SlackFailure:
+            self._census.postpone()  # the old socket still works
+        else:
+            await self._hand_over(old, new)
+
+    async def _hand_over(self, old: Socket, new: Socket) -> None:
+        self._listen_to(new)
+        own = 2 if old.is_open or old.fell_silent else 1
+        total = await new.count()
+        await self._wait_for_acks()
+        await old.close()
+        self._sockets.remove(old)
+        await self._census.note(total, own)
 
     async def _reconnect(self) -> Socket:
         while True:
@@ -177,8 +219,10 @@ class Connection:
                 return socket
 
     async def _wait_for_acks(self) -> None:
-        if self._unacked:
-            await asyncio.wait(self._unacked, timeout=ACK_SECONDS)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(ACK_SECONDS):
+                while self._unacked:  # more may arrive meanwhile
+                    await asyncio.wait(self._unacked)
 
     async def _handle(self, socket: AsyncBaseSocketModeClient, request: SocketModeRequest) -> None:
         task = asyncio.current_task()  # the SDK runs each frame in a task of its own

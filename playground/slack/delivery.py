@@ -43,6 +43,7 @@ class Connection:
     socket: web.WebSocketResponse
     transport: asyncio.Transport
     unacked: dict[str, Envelope] = field(default_factory=dict)
+    stranded: bool = False  # nothing passes either way, and Slack does not know
 
 
 class Delivery(Workspace):
@@ -140,6 +141,11 @@ class Delivery(Workspace):
                 connection.transport.abort()
                 self._lose(connection)
 
+    def strand_connections(self) -> None:
+        """As when a router forgets them. Until they are dropped, they count and take a share of events."""
+        for connection in self.connections:
+            connection.stranded = True
+
     async def _carry(self, envelope: Envelope) -> None:
         delays = list(self.retry_delays) if envelope.type == "events_api" else []
         while not envelope.acked:
@@ -190,7 +196,8 @@ class Delivery(Workspace):
         envelope.sent_at = time.monotonic()
         with contextlib.suppress(TimeoutError, ConnectionError):
             async with asyncio.timeout(self.ack_seconds):
-                await connection.socket.send_json(frame)
+                if not connection.stranded:
+                    await connection.socket.send_json(frame)
                 await envelope.attempt_over.wait()
         if not envelope.acked:
             envelope.retry_reason = "timeout"
@@ -241,13 +248,13 @@ class Delivery(Workspace):
         connection = Connection(socket, transport)
         try:
             await socket.prepare(request)
-            count = len(self.connections) + 1
-            info = {"connection_info": {"app_id": self.app_id}, "debug_info": {"host": "local"}}
-            await socket.send_json({"type": "hello", "num_connections": count, **info})
             self.connections.append(connection)
+            await socket.send_json(self._hello())
             self._connected.set()
             self.changed()
             async for frame in socket:
+                if connection.stranded:
+                    continue
                 if frame.type is aiohttp.WSMsgType.PING and self.answer_pings:
                     await socket.pong(frame.data)
                 elif frame.type is aiohttp.WSMsgType.TEXT:
@@ -257,8 +264,18 @@ class Delivery(Workspace):
         except ConnectionError:
             pass
         finally:
-            self._lose(connection)
+            if not connection.stranded:
+                self._lose(connection)
         return socket
+
+    def _hello(self) -> Json:
+        """Only the new socket is told the count, which includes itself and any that it is to replace."""
+        return {
+            "type": "hello",
+            "num_connections": len(self.connections),
+            "debug_info": {"host": "local", "build_number": 1, "approximate_connection_time": 18060},
+            "connection_info": {"app_id": self.app_id},
+        }
 
     def _lose(self, connection: Connection) -> None:
         if connection in self.connections:
