@@ -62,8 +62,11 @@ class Permissions:
         person = await self._slack.person(user)
         if person is None and not team:
             return "unknown"
-        if person.is_outsider if person else team != self._slack.team:
-            return None if self._allow_outsiders else "outsider"
+        if person.is_outsider if person else team not in (self._slack.team, self._slack.enterprise):
+            if self._allow_outsiders:
+                return None
+            # On Enterprise Grid the other team may be a sister workspace.
+            return "unknown" if person is None and self._slack.enterprise else "outsider"
         if self._allow_guests:
             return None
         if person is None:

@@ -24,6 +24,7 @@ class Identity:
     team_url: str
     bot_user: str
     bot_id: str
+    enterprise: str = ""  # the organization's id on Enterprise Grid
 
 
 async def identify(client: AsyncWebClient) -> Identity:
@@ -40,14 +41,14 @@ async def identify(client: AsyncWebClient) -> Identity:
         ) from None
     if not me.get("bot_id"):
         raise SetupError("SLACK_BOT_TOKEN is not a bot's token. Use the one that starts with xoxb-.")
-    return Identity(me["team_id"], me["url"], me["user_id"], me["bot_id"])
+    return Identity(me["team_id"], me["url"], me["user_id"], me["bot_id"], me.get("enterprise_id") or "")
 
 
 def build_app(settings: Settings, client: AsyncWebClient, me: Identity) -> AsyncApp:
     """An app that has no listeners yet."""
     secret = settings.slack_signing_secret
     authorized = AuthorizeResult(
-        enterprise_id=None,
+        enterprise_id=me.enterprise or None,
         team_id=me.team,
         bot_user_id=me.bot_user,
         bot_id=me.bot_id,

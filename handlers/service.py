@@ -73,6 +73,7 @@ async def running_bot(settings: Settings) -> AsyncIterator[RunningBot]:
             team_url=me.team_url,
             bot_user=me.bot_user,
             bot_id=me.bot_id,
+            enterprise=me.enterprise,
         )
         slack, writer = slack_reader(client), WebApiWriter(client, partial(_note_own_deletion, store))
         reconciler = Reconciler(store, slack_reader(impatient(client)), catch_up)

@@ -64,7 +64,7 @@ class TurnReader:
         self._names = {slack.bot_user: BOT_NAME}
         self._timezones: dict[str, str] = {}
         self._channels_named: set[str] = set()
-        self._has_met_visitors = False  # guests or people from other organizations
+        self._has_met_visitors = False  # guests, or people from other workspaces
         self._posts_read: dict[Source, str] = {}
         self._files: set[SharedFile] = set()
         self._in_view: Collection[str] = {job.ts}
@@ -191,7 +191,7 @@ class TurnReader:
         self._names[user] = person.name if person else user
         if person:
             self._timezones[user] = person.timezone
-            self._has_met_visitors |= person.is_guest or person.is_outsider
+            self._has_met_visitors |= not (person.sees_public_channels or person.is_bot)
 
     async def _name_channel(self, channel_id: str) -> None:
         """Anyone can type an id, so another channel is named only if those who are here may see its name."""
@@ -203,7 +203,7 @@ class TurnReader:
     async def _is_among_members(self) -> bool:
         """As far as can be told from the asker, the people in the prompt and the channel's own flag."""
         asker = await self._slack.person(self._job.details["asker"])
-        if asker is None or asker.is_guest or asker.is_outsider or self._has_met_visitors:
+        if asker is None or not asker.sees_public_channels or self._has_met_visitors:
             return False
         here = await self.this_channel()
         return not here.is_shared if here else is_dm(self._job.channel)

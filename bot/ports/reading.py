@@ -4,14 +4,29 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+SLACK_ITSELF = ("USLACK", "USLACKBOT")  # the senders of system notices, and of reminders and emails
+
+
+def is_person(asker: str) -> bool:
+    """False for Slack itself, and for a bot id, which is what an app asks under."""
+    return asker.startswith(("U", "W")) and asker not in SLACK_ITSELF
+
 
 @dataclass(frozen=True)
 class SharedFile:
+    """What comes with a post and can go without it. So a link's preview is one too."""
+
     id: str
     name: str = ""
     mimetype: str = ""
     size: int = 0
     url: str = ""  # empty for a Slack Connect stub
+    kind: Literal["file", "canvas", "email", "link preview"] = "file"
+    text: str = ""  # of an email or a preview, which comes in the post itself
+
+    @property
+    def heading(self) -> str:
+        return f"{self.kind.capitalize()}: {self.name}"
 
 
 @dataclass(frozen=True)
@@ -47,10 +62,17 @@ class Listing:
 class Person:
     id: str
     name: str
-    is_admin: bool = False  # an admin or owner of the home workspace
+    is_admin: bool = False  # an admin or owner of the home workspace, or of its Enterprise organization
     is_guest: bool = False
-    is_outsider: bool = False
+    is_outsider: bool = False  # from another organization
     timezone: str = ""
+    is_from_sister_workspace: bool = False  # a colleague on Enterprise Grid who has not joined this one
+    is_bot: bool = False
+
+    @property
+    def sees_public_channels(self) -> bool:
+        """Without having joined them."""
+        return not (self.is_guest or self.is_outsider or self.is_from_sister_workspace or self.is_bot)
 
 
 @dataclass(frozen=True)
@@ -58,13 +80,14 @@ class Channel:
     name: str
     kind: Literal["public", "private", "group DM"]
     topic: str = ""  # markup decoded, as in a post
-    is_shared: bool = False  # with another organization
+    is_shared: bool = False  # with another organization or workspace
 
 
 class SlackReader(Protocol):
     """Reading Slack. A failed call raises SlackFailure unless it says otherwise."""
 
     team: str
+    enterprise: str  # the organization's id on Enterprise Grid, and else empty
     bot_user: str
 
     async def person(self, user: str, *, fresh: bool = False) -> Person | None:

@@ -52,7 +52,7 @@ class Buttons:
                 interaction.channel,
                 body["container"]["message_ts"],
                 interaction.user,
-                body["user"].get("team_id") or body["team"]["id"],
+                _team_of(body),
                 needs_newest=action["action_id"] == "regenerate",
             )
             refusal = await self.store.write_urgently(second_thoughts.pressed, press, self.settings)
@@ -84,3 +84,10 @@ class Buttons:
         }
         if not await self.store.write_urgently(decide, approval_id, user, tools, approve=approve):
             raise Refusal(TOO_LATE)
+
+
+def _team_of(body: Json) -> str:
+    """The presser's. On Enterprise Grid a payload may name only the organization."""
+    return str(
+        body["user"].get("team_id") or (body.get("team") or body.get("enterprise") or {}).get("id", "")
+    )

@@ -24,7 +24,7 @@ async def readable_by(
         joined = {channel for channel in channels if await slack.is_member(channel, user)}
     rest = set(channels) - joined
     person = await slack.person(user) if rest else None
-    if person is None or person.is_guest or person.is_outsider:
+    if person is None or not person.sees_public_channels:
         return joined
     return joined | {channel for channel in rest if await _is_public(client, channel)}
 

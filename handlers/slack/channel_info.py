@@ -41,4 +41,5 @@ class ChannelInfo:
             "group DM" if info.get("is_mpim") else "public" if info.get("is_private") is False else "private"
         )
         topic = decode((info.get("topic") or {}).get("value"))
-        return Channel(info.get("name") or channel, kind, topic, bool(info.get("is_ext_shared")))
+        is_shared = any(info.get(flag) for flag in ("is_shared", "is_ext_shared", "is_org_shared"))
+        return Channel(info.get("name") or channel, kind, topic, is_shared)

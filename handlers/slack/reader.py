@@ -17,6 +17,7 @@ from handlers.slack.channel_info import ChannelInfo
 from handlers.slack.client import call, call_with_time
 from handlers.slack.downloads import download
 from handlers.slack.markup import Node, nodes
+from handlers.slack.people import look_up
 from handlers.slack.posts import read_post
 
 PAGE_SIZE = 999
@@ -37,8 +38,10 @@ class WebApiReader:
         team_url: str,
         bot_user: str,
         bot_id: str,
+        enterprise: str = "",
     ) -> None:
         self.team = team
+        self.enterprise = enterprise
         self.bot_user = bot_user
         self._client = client
         self._session = session
@@ -58,7 +61,7 @@ class WebApiReader:
 
     async def _look_up(self, user: str) -> Person | None:
         try:
-            body = await call(self._client.users_info(user=user))
+            person = self._people[user] = await look_up(self._client, user, self.team, self.enterprise)
         except SlackFailure as failure:
             if failure.lasting:
                 self._people.pop(user, None)
@@ -66,7 +69,6 @@ class WebApiReader:
             return None
         finally:
             del self._lookups[user]
-        person = self._people[user] = _person(user, body.get("user") or {}, self.team)
         return person
 
     async def channel(self, channel: str) -> Channel | None:
@@ -193,28 +195,6 @@ class WebApiReader:
     def link(self, channel: str, ts: str, thread: str) -> str:
         url = f"{self._team_url}/archives/{channel}/p{ts.replace('.', '')}"
         return url if thread in ("", ts) else f"{url}?thread_ts={thread}&cid={channel}"
-
-
-def _person(user: str, record: Node, team: str) -> Person:
-    profile = record.get("profile") or {}
-    at_home = record.get("team_id") == team and not record.get("is_stranger")
-    # On Enterprise Grid a member may be listed under a sister workspace, whose roles do not count here.
-    member = at_home or team in ((record.get("enterprise_user") or {}).get("teams") or ())
-    has_role = any(record.get(role) for role in ("is_admin", "is_owner", "is_primary_owner"))
-    names = (
-        profile.get("display_name"),
-        profile.get("real_name"),
-        record.get("real_name"),
-        record.get("name"),
-    )
-    return Person(
-        id=user,
-        name=next(filter(None, names), user),
-        is_admin=at_home and has_role and not record.get("deleted"),
-        is_guest=bool(record.get("is_restricted") or record.get("is_ultra_restricted")),
-        is_outsider=not member,
-        timezone=record.get("tz") or "",
-    )
 
 
 def _since(oldest: str) -> dict[str, Any]:

@@ -32,6 +32,7 @@ class Workspace:
         self.bot_name: str = self.features.get("bot_user", {}).get("display_name", "Bot")
         self.url = ""
         self.installed = True
+        self.enterprise_id: str | None = None  # set it for a workspace on Enterprise Grid
 
         self.agent_features = True  # off: streams, status and suggested prompts are refused
         self.page_size = 1000
@@ -41,6 +42,7 @@ class Workspace:
         self.stream_seconds = 300.0
 
         self.users: dict[str, Json] = {}
+        self.bots: dict[str, Json] = {}  # other apps, by bot id
         self.channels: dict[str, Channel] = {}
         self.files: dict[str, File] = {}
         self.uploads: list[File] = []  # the files that the bot shared
@@ -95,6 +97,21 @@ class Workspace:
         self.changed()
         return id
 
+    def add_colleague(
+        self, id: str, name: str, team: str | None, *, org_role: str = "", joined: bool = False, **flags: Any
+    ) -> str:
+        """Someone from a sister workspace on Enterprise Grid. With `team=None` the record names none.
+
+        `org_role` is a flag such as "is_owner". `joined` makes them a member of this workspace too.
+        """
+        teams = [team or "T0SISTER", *([self.team_id] if joined else [])]
+        in_org = {"id": id, "enterprise_id": self.enterprise_id, "teams": teams}
+        in_org |= {role: role == org_role for role in ("is_admin", "is_owner", "is_primary_owner")}
+        self.add_user(id, name, team_id=team, enterprise_user=in_org, **flags)
+        if team is None:
+            del self.users[id]["team_id"]
+        return id
+
     def add_channel(
         self, id: str, name: str, members: Iterable[str], kind: str = "channel", with_bot: bool = True
     ) -> str:
@@ -110,6 +127,10 @@ class Workspace:
 
     def team_of(self, user: str) -> str:
         return str(self.users.get(user, {}).get("team_id", self.team_id))
+
+    def is_external(self, user: str) -> bool:
+        org = self.users.get(user, {}).get("enterprise_user", {}).get("enterprise_id")
+        return self.team_of(user) != self.team_id and not (org and org == self.enterprise_id)
 
     def permalink(self, message: Message) -> str:
         link = f"{self.url}/archives/{message.channel}/p{message.ts.replace('.', '')}"

@@ -24,6 +24,7 @@ def auth_test(slack: People, args: Json) -> Json:
         "user_id": slack.bot_user,
         "bot_id": slack.bot_id,
         "is_enterprise_install": False,
+        **({"enterprise_id": slack.enterprise_id} if slack.enterprise_id else {}),
     }
 
 
@@ -41,6 +42,13 @@ def known_user(slack: People, id: str) -> Json:
 @method("users.info", "users:read", "user")
 def user_info(slack: People, args: Json) -> Json:
     return {"user": known_user(slack, args["user"])}
+
+
+@method("bots.info", "users:read", "bot")
+def bot_info(slack: People, args: Json) -> Json:
+    if args["bot"] not in slack.bots:
+        raise Refusal("bot_not_found")
+    return {"bot": slack.bots[args["bot"]]}
 
 
 def _page(
@@ -66,7 +74,8 @@ def _describe(slack: People, place: Channel) -> Json:
         "is_im": place.kind == "im",
         "is_mpim": place.kind == "mpim",
         "is_archived": place.archived,
-        "is_ext_shared": any(slack.team_of(user) != slack.team_id for user in place.members),
+        "is_shared": any(slack.team_of(user) != slack.team_id for user in place.members),
+        "is_ext_shared": any(map(slack.is_external, place.members)),
     }
     if place.kind == "im":
         return info | {"user": place.members[0]}

@@ -1,0 +1,48 @@
+"""Who someone is to this workspace: a member, a colleague on Enterprise Grid, an outsider or an app."""
+
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot.ports.reading import Person
+from handlers.slack.client import call
+from handlers.slack.markup import Node
+
+_ROLES = ("is_admin", "is_owner", "is_primary_owner")
+
+
+async def look_up(client: AsyncWebClient, user: str, team: str, enterprise: str) -> Person:
+    """`user` may be a bot id. Raises SlackFailure."""
+    if user.startswith("B"):
+        bot = (await call(client.bots_info(bot=user))).get("bot") or {}
+        return Person(user, bot.get("name") or "An app", is_bot=True)
+    return _person(user, (await call(client.users_info(user=user))).get("user") or {}, team, enterprise)
+
+
+def _person(user: str, record: Node, team: str, enterprise: str) -> Person:
+    profile, in_org = record.get("profile") or {}, record.get("enterprise_user") or {}
+    listed_under = record.get("team_id") or ""
+    is_colleague = bool(enterprise) and enterprise in (in_org.get("enterprise_id"), listed_under)
+    at_home = listed_under == team and not record.get("is_stranger")
+    is_member = at_home or team in (in_org.get("teams") or ())
+    # A record that is listed under a sister workspace may show that one's roles, which do not count here.
+    roles_are_ours = at_home or (is_member and listed_under in ("", enterprise))
+    is_admin = (roles_are_ours and _has_role(record)) or (is_colleague and _has_role(in_org))
+    names = (
+        profile.get("display_name"),
+        profile.get("real_name"),
+        record.get("real_name"),
+        record.get("name"),
+    )
+    return Person(
+        id=user,
+        name=next(filter(None, names), user),
+        is_admin=is_admin and not record.get("deleted"),
+        is_guest=bool(record.get("is_restricted") or record.get("is_ultra_restricted")),
+        is_outsider=not (is_member or is_colleague),
+        timezone=record.get("tz") or "",
+        is_from_sister_workspace=is_colleague and not is_member,
+        is_bot=bool(record.get("is_bot") or record.get("is_workflow_bot")),
+    )
+
+
+def _has_role(record: Node) -> bool:
+    return any(record.get(role) for role in _ROLES)
