@@ -1,12 +1,18 @@
-"""A Chat Completions request, as a script or a test reads it."""
+"""A request in any format, as a script or a test reads it."""
 
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from urllib.parse import unquote
 
-Json = dict[str, Any]
+from playground.model.reading import AS_CHAT
+from playground.model.reading import Api as Api
+from playground.model.reading import Json as Json
 
+CHARS_PER_TOKEN = 4
+
+_GEMINI_PATH = re.compile(r"/models/([^/]+):(streamG|g)enerateContent$")
+_BEDROCK_PATH = re.compile(r"/model/(.+)/converse(-stream)?$")
 _HEADERS = re.compile(r"^From: (.*)\nSent: \w{3} \d{4}-.*\n\n", re.MULTILINE)
 _POSTED = re.compile(r" \(\w{3} \d{4}-[^()\n]*\)(?=: )")
 
@@ -25,11 +31,29 @@ def text_of(message: Json) -> str:
 
 @dataclass(frozen=True)
 class Request:
+    """`body` is as it was sent. The properties have Chat Completions' shapes, whatever the format."""
+
     body: Json
+    api: Api = "chat"
+    model: str = ""
+    stream: bool = False
+
+    @cached_property
+    def _as_chat(self) -> Json:
+        return AS_CHAT[self.api](self.body)
 
     @property
     def messages(self) -> list[Json]:
-        return list(self.body["messages"])
+        return list(self._as_chat["messages"])
+
+    @property
+    def tool_definitions(self) -> list[Json]:
+        return list(self._as_chat.get("tools") or ())
+
+    @property
+    def has_images(self) -> bool:
+        contents = (message.get("content") for message in self.messages)
+        return any(part["type"] == "image_url" for c in contents if isinstance(c, list) for part in c)
 
     @cached_property
     def text(self) -> str:
@@ -49,9 +73,9 @@ class Request:
     @property
     def tools(self) -> list[str]:
         """The names of the tools that the model may call: none under `tool_choice: none`."""
-        if self.body.get("tool_choice") == "none":
+        if self._as_chat.get("tool_choice") == "none":
             return []
-        return [tool["function"]["name"] for tool in self.body.get("tools") or ()]
+        return [tool["function"]["name"] for tool in self.tool_definitions]
 
     @property
     def tool_results(self) -> list[str]:
@@ -63,3 +87,15 @@ class Request:
             if message["role"] == "tool":
                 results.insert(0, text_of(message))
         return results
+
+
+def parse(path: str, body: Json) -> Request:
+    """The request that was posted to a URL's path."""
+    path = path.partition("?")[0].rstrip("/")
+    if match := _GEMINI_PATH.search(unquote(path)):
+        return Request(body, "gemini", match[1], match[2] != "g")
+    if match := _BEDROCK_PATH.search(path):
+        return Request(body, "bedrock", unquote(match[1]), bool(match[2]))
+    endings: dict[str, Api] = {"responses": "responses", "messages": "anthropic"}
+    api = endings.get(path.rpartition("/")[2], "chat")
+    return Request(body, api, body.get("model") or "", bool(body.get("stream")))

@@ -52,23 +52,34 @@ class Call(Delivery):
     def arguments(self) -> str:
         return self.args if isinstance(self.args, str) else json.dumps(self.args, ensure_ascii=False)
 
+    @property
+    def parsed(self) -> Json | None:
+        """The arguments, for a format that can only carry an object."""
+        try:
+            value = json.loads(self.arguments or "{}")
+        except ValueError:
+            return None
+        return value if isinstance(value, dict) else None
+
     def pieces(self) -> Sequence[str]:
         return words(self.text)
 
 
 @dataclass(frozen=True)
 class Fail:
-    """An HTTP error with OpenAI's body. With status 200, an error event inside the stream."""
+    """An HTTP error in the provider's shape. With status 200, an error event inside the stream."""
 
     status: int = 500
     message: str = "The server had an error while processing your request."
     _: KW_ONLY
-    code: str | None = None
+    code: str | None = None  # OpenAI's code, or another provider's type of error
     param: str | None = None
     body: Json | None = None  # replaces the whole body
     retry: bool = False  # whether the client is told to try again, at once
+    retry_after: float | None = None  # seconds, as the provider says it; the client then decides alone
 
     def payload(self) -> Json:
+        """The body as OpenAI sends it."""
         if self.body is not None:
             return self.body
         kind = "invalid_request_error" if 400 <= self.status < 500 else "server_error"

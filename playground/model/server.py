@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import math
 from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -9,15 +10,20 @@ from typing import Self
 
 from aiohttp import web
 
-from playground.model import rules
-from playground.model.request import Request
+from playground.model import failures
+from playground.model.formats.base import Format, Wire
+from playground.model.formats.chat import Chat, Dialect
+from playground.model.formats.openai_responses import Responses
+from playground.model.request import Api, Request, parse
 from playground.model.responses import Call, Fail, Response, Say
-from playground.model.wire import KEEP_ALIVE, Completion, event
 
 Script = Callable[[Request], Response | str | Awaitable[Response | str]]
 
 _MAX_BODY_BYTES = 50 * 2**20
-_EVENT_STREAM = {"Content-Type": "text/event-stream"}
+_PATHS = (
+    "/v1/chat/completions",
+    "/v1/responses",
+)
 
 
 class LocalModel:
@@ -32,7 +38,8 @@ class LocalModel:
         *,
         api_key: str | None = None,
         context_chars: int | None = None,
-        overflow_style: rules.OverflowStyle = "openai",
+        overflow_style: failures.OverflowStyle = "openai",
+        dialect: Dialect = "openai",
         port: int = 0,
     ) -> None:
         self.script = script
@@ -40,10 +47,17 @@ class LocalModel:
         self.context_chars = context_chars
         self.overflow_style = overflow_style
         self.names = ["gpt-6-luna", "stand-in"]  # listed by /v1/models; any name is answered
-        self.url = ""
+        self.takes_images = True
+        self.url = ""  # the base URL for OpenAI's two formats
+        self.origin = ""  # the base URL for Anthropic, Gemini and Bedrock
         self.requests: list[Request] = []  # the accepted ones
         self.rejected: list[Fail] = []  # what each of the others was told
         self._port = port
+        self._chat = Chat(dialect)
+        self._formats: dict[Api, Format] = {
+            "chat": self._chat,
+            "responses": Responses(),
+        }
         self._queue: deque[Response | str] = deque()
         self._handlers: set[asyncio.Task[object]] = set()
         self._changed = asyncio.Event()
@@ -51,12 +65,13 @@ class LocalModel:
 
     async def __aenter__(self) -> Self:
         app = web.Application(client_max_size=_MAX_BODY_BYTES)
-        app.router.add_post("/v1/chat/completions", self._complete)
+        app.add_routes(web.post(path, self._complete) for path in _PATHS)
         app.router.add_get("/v1/models", self._list_models)
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", self._port, backlog=1024).start()
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}/v1"
+        self.origin = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        self.url = f"{self.origin}/v1"
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -65,6 +80,15 @@ class LocalModel:
         await self._runner.cleanup()
         if self._script_error:
             raise self._script_error
+
+    @property
+    def dialect(self) -> Dialect:
+        """Whose Chat Completions it speaks."""
+        return self._chat.dialect
+
+    @dialect.setter
+    def dialect(self, dialect: Dialect) -> None:
+        self._chat.dialect = dialect
 
     @property
     def active(self) -> int:
@@ -84,25 +108,27 @@ class LocalModel:
                 await self._changed.wait()
 
     async def _list_models(self, http: web.Request) -> web.Response:
-        if fault := self._key_fault(http):
-            return self._reject(fault)
+        if fault := self._key_fault(http, "chat"):
+            return self._reject(fault, "chat")
         data = [{"id": name, "object": "model", "created": 0, "owned_by": "local"} for name in self.names]
         return web.json_response({"object": "list", "data": data})
 
     async def _complete(self, http: web.Request) -> web.StreamResponse:
         try:
-            request = Request(await http.json())
-        except ValueError:
-            return self._reject(Fail(400, "We could not parse the JSON body of your request."))
-        if fault := self._key_fault(http) or rules.first_fault(request.body) or self._overflow(request):
-            return self._reject(fault)
+            request = parse(http.raw_path, await http.json())
+        except (ValueError, AttributeError):
+            fail = Fail(400, "We could not parse the JSON body of your request.")
+            return self._reject(fail, parse(http.raw_path, {}).api)
+        form = self._formats[request.api]
+        if fault := self._key_fault(http, request.api) or form.first_fault(request) or self._beyond(request):
+            return self._reject(fault, request.api)
         handler = asyncio.current_task()
         assert handler
         self.requests.append(request)
         self._handlers.add(handler)
         self._changed.set()
         try:
-            return await _deliver(http, request, await self._decide(request))
+            return await _deliver(http, form, request, await self._decide(request))
         finally:
             self._handlers.discard(handler)
             self._changed.set()
@@ -116,62 +142,69 @@ class LocalModel:
             return Fail(500)
         return Say(response) if isinstance(response, str) else response
 
-    def _key_fault(self, http: web.Request) -> Fail | None:
-        if self.api_key is None or http.headers.get("Authorization") == f"Bearer {self.api_key}":
+    def _key_fault(self, http: web.Request, api: Api) -> Fail | None:
+        if self.api_key is None or self._formats[api].key(http.headers) == self.api_key:
             return None
-        return Fail(401, "Incorrect API key provided.", code="invalid_api_key")
+        return failures.bad_key(api)
 
-    def _overflow(self, request: Request) -> Fail | None:
-        if self.context_chars is None:
-            return None
-        return rules.overflow(request, self.context_chars, self.overflow_style)
+    def _beyond(self, request: Request) -> Fail | None:
+        """A valid request may still be more than this model can take."""
+        if not self.takes_images and request.has_images:
+            return failures.image_refused(request.api)
+        if self.context_chars is not None and len(request.text) > self.context_chars:
+            return failures.overflow(request, self.context_chars, self.overflow_style)
+        return None
 
-    def _reject(self, fault: Fail) -> web.Response:
+    def _reject(self, fault: Fail, api: Api) -> web.Response:
         self.rejected.append(fault)
         self._changed.set()
-        return _error(fault)
+        return _error(self._formats[api], fault)
 
 
-def _error(fail: Fail) -> web.Response:
+def _error(form: Format, fail: Fail) -> web.Response:
     if fail.status == 200:
-        return web.Response(body=event(fail.payload()), headers=_EVENT_STREAM)
-    headers = {"x-should-retry": str(fail.retry).lower(), "retry-after-ms": "1"}
-    return web.json_response(fail.payload(), status=fail.status, headers=headers)
+        return web.Response(body=form.error_stream(fail), content_type=form.stream_type)
+    if fail.retry_after is None:
+        headers = {"x-should-retry": str(fail.retry).lower(), "retry-after-ms": "1"}
+    else:
+        headers = {"Retry-After": str(math.ceil(fail.retry_after))}
+    body = form.error_body(fail) if fail.body is None else fail.body
+    return web.json_response(body, status=fail.status, headers=headers | form.error_headers(fail))
 
 
-async def _deliver(http: web.Request, request: Request, answer: Response) -> web.StreamResponse:
+async def _deliver(http: web.Request, form: Format, request: Request, answer: Response) -> web.StreamResponse:
     if isinstance(answer, Fail):
-        return _error(answer)
+        return _error(form, answer)
     if answer.delay:
         await asyncio.sleep(answer.delay)
-    completion = Completion(request, answer)
-    if request.body.get("stream"):
-        stream = web.StreamResponse(headers=_EVENT_STREAM)
+    wire = form.wire(request, answer)
+    if request.stream:
+        stream = web.StreamResponse(headers={"Content-Type": form.stream_type})
         with suppress(ConnectionError):
             await stream.prepare(http)
-            await _stream(stream, completion, answer)
+            await _stream(stream, wire, answer)
         return stream
     if answer.hold:
         await answer.hold.wait()
     if answer.words_per_second:
         await asyncio.sleep(len(answer.pieces()) / answer.words_per_second)
-    return web.json_response(completion.whole())
+    return web.json_response(wire.whole())
 
 
-async def _stream(stream: web.StreamResponse, completion: Completion, answer: Say | Call) -> None:
-    chunks = completion.chunks()
-    await stream.write(completion.opening())
+async def _stream(stream: web.StreamResponse, wire: Wire, answer: Say | Call) -> None:
+    await stream.write(wire.opening())
+    chunks = wire.chunks()
     if answer.hold:
         await _write(stream, chunks[: answer.hold_after], answer.words_per_second)
         await answer.hold.wait()
         chunks = chunks[answer.hold_after :]
     await _write(stream, chunks, answer.words_per_second)
     if answer.repeat_from is not None:
-        repeated = completion.chunks()[answer.repeat_from :] or [KEEP_ALIVE]
+        repeated = wire.repeated(answer.repeat_from)
         while True:
             await _write(stream, repeated, answer.words_per_second)
             await asyncio.sleep(0)  # a write that fits the socket's buffer lets no other task run
-    await stream.write_eof(completion.closing())
+    await stream.write_eof(wire.closing())
 
 
 async def _write(stream: web.StreamResponse, chunks: list[bytes], per_second: float | None) -> None:

@@ -12,7 +12,8 @@ RESULT = {"role": "tool", "tool_call_id": "c1", "content": "7"}
 
 
 def tools(name="add", **schema):
-    return [{"type": "function", "function": {"name": name, "parameters": {"type": "object"} | schema}}]
+    parameters = {"type": "object", "properties": {}} | schema
+    return [{"type": "function", "function": {"name": name, "parameters": parameters}}]
 
 
 @pytest.fixture

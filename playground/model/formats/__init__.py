@@ -1,0 +1,1 @@
+"""Each provider's format: what it refuses, and how it answers."""
