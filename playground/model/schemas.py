@@ -108,8 +108,11 @@ def bedrock_problems(tools: list[Json], model: str) -> Iterator[str]:
         yield from (f"The model returned the following errors: {why}" for why in anthropic_problems(tools))
 
 
-def gemini_problems(tools: list[Json], *, json_schema: bool) -> Iterator[str]:
-    """Google takes JSON Schema as `parametersJsonSchema`, and only a subset of OpenAPI as `parameters`."""
+def gemini_problems(tools: list[Json], *, json_schema: bool | set[str]) -> Iterator[str]:
+    """Google takes JSON Schema as `parametersJsonSchema`, and only a subset of OpenAPI as `parameters`.
+
+    `json_schema` says whether the tools are sent the first way, or names those that are.
+    """
     if len(tools) > _GEMINI_TOOLS:
         yield f"At most {_GEMINI_TOOLS} function declarations can be specified."
     for name in _repeated(tools):
@@ -122,7 +125,7 @@ def gemini_problems(tools: list[Json], *, json_schema: bool) -> Iterator[str]:
             continue
         if str(schema.get("type")).upper() != "OBJECT":
             yield f"{at}.parameters: functionDeclaration parameters schema should be of type OBJECT"
-        if not json_schema:
+        if not (function["name"] in json_schema if isinstance(json_schema, set) else json_schema):
             yield from _openapi_problems(schema, f"{at}.parameters")
         elif problem := _invalid(json.dumps(schema)):
             yield f"{at}.parameters_json_schema: {problem}"

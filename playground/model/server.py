@@ -11,8 +11,11 @@ from typing import Self
 from aiohttp import web
 
 from playground.model import failures
+from playground.model.formats.anthropic import Anthropic
 from playground.model.formats.base import Format, Wire
+from playground.model.formats.bedrock import Bedrock
 from playground.model.formats.chat import Chat, Dialect
+from playground.model.formats.gemini import Gemini
 from playground.model.formats.openai_responses import Responses
 from playground.model.request import Api, Request, parse
 from playground.model.responses import Call, Fail, Response, Say
@@ -23,6 +26,11 @@ _MAX_BODY_BYTES = 50 * 2**20
 _PATHS = (
     "/v1/chat/completions",
     "/v1/responses",
+    "/v1/messages",
+    "/v1beta/models/{name}:streamGenerateContent",
+    "/v1beta/models/{name}:generateContent",
+    "/model/{name:.+}/converse-stream",
+    "/model/{name:.+}/converse",
 )
 
 
@@ -57,6 +65,9 @@ class LocalModel:
         self._formats: dict[Api, Format] = {
             "chat": self._chat,
             "responses": Responses(),
+            "anthropic": Anthropic(),
+            "gemini": Gemini(),
+            "bedrock": Bedrock(),
         }
         self._queue: deque[Response | str] = deque()
         self._handlers: set[asyncio.Task[object]] = set()

@@ -6,7 +6,7 @@ import json
 import os
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -33,11 +33,6 @@ def fresh_id(prefix: str, length: int = 24) -> str:
 
 def halves(text: str) -> tuple[str, str]:
     return text[: len(text) // 2], text[len(text) // 2 :]
-
-
-def current_turn(messages: list[Json]) -> int:
-    """Where the messages begin that follow the last one from the user."""
-    return max((index + 1 for index, message in enumerate(messages) if message["role"] == "user"), default=0)
 
 
 class Signer:
@@ -78,7 +73,7 @@ class Wire(ABC):
         self.request = request
         self.answer = answer
         self.reasoning = answer.reasoning or reasoning
-        self.thoughts = words(answer.reasoning) or ([reasoning] if reasoning else [])
+        self.thoughts = words(answer.reasoning)
         self.pieces = answer.pieces()
         self.calls = [answer, *answer.also] if isinstance(answer, Call) else []
 
@@ -94,6 +89,12 @@ class Wire(ABC):
 
     @abstractmethod
     def ending(self, finish_reason: str) -> bytes: ...
+
+    def thinking(self, delta: Callable[[str], bytes], start: bytes = b"", end: bytes = b"") -> Block:
+        """Reasoning that the script did not ask for does not count among its chunks."""
+        if self.reasoning and not self.thoughts:
+            start += delta(self.reasoning)
+        return Block([delta(thought) for thought in self.thoughts], start, end)
 
     def chunks(self) -> list[bytes]:
         return self._framed[0]

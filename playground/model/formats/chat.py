@@ -5,16 +5,13 @@ import time
 from collections.abc import Iterator
 from typing import Literal
 
-from playground.model.formats import chat_rules
-from playground.model.formats.base import THOUGHT, Block, Format, Wire, current_turn, event, fresh_id, halves
+from playground.model.formats import chat_rules, gemini
+from playground.model.formats.base import THOUGHT, Block, Format, Wire, event, fresh_id, halves
 from playground.model.formats.openai_rules import invalid
 from playground.model.request import Json, Request
 from playground.model.responses import Call, Fail, Say
 
 Dialect = Literal["openai", "gemini", "mistral", "deepseek"]
-
-# What Google says to send with a call that Gemini did not make.
-DUMMY_SIGNATURES = ("skip_thought_signature_validator", "context_engineering_is_the_way_to_go")
 
 
 class Chat(Format):
@@ -31,9 +28,9 @@ class Chat(Format):
         if self.dialect == "mistral":
             yield from chat_rules.mistral_faults(messages)
         if own or self._reasoning:
-            turn = current_turn(messages)
+            asked = max((i for i, message in enumerate(messages) if message["role"] == "user"), default=-1)
             for index, message in enumerate(messages):
-                yield from self._echo_faults(message, f"messages[{index}]", index >= turn)
+                yield from self._echo_faults(message, f"messages[{index}]", index > asked)
 
     def _echo_faults(self, message: Json, at: str, current: bool) -> Iterator[Fail]:
         for field in message.keys() & {"reasoning_content", *self._reasoning}:
@@ -47,12 +44,9 @@ class Chat(Format):
                     400, "The `reasoning_content` in the thinking mode must be passed back to the API."
                 )
         for index, call in enumerate(calls if self.dialect == "gemini" else ()):
-            name = call["function"]["name"]
             signature = call.get("extra_content", {}).get("google", {}).get("thought_signature")
-            if signature and signature not in DUMMY_SIGNATURES and not self.signer.signed(name, signature):
-                yield Fail(400, "Corrupted thought signature.")
-            if not signature and current and index == 0:
-                yield Fail(400, f"Function call `{name}` is missing a thought_signature.")
+            for problem in gemini.signature_problems(self.signer, signature, current and index == 0):
+                yield Fail(400, problem)
 
     def wire(self, request: Request, answer: Say | Call) -> Wire:
         wire = Completion(request, answer, self.dialect)
@@ -60,7 +54,7 @@ class Chat(Format):
             self._reasoning.setdefault(answer.reasoning_field, set()).add(wire.reasoning)
             self._reasoned_calls.update(call["id"] for call in wire.tool_calls)
         if wire.tool_calls and self.dialect == "gemini":
-            signature = self.signer.sign(wire.calls[0].name)
+            signature = gemini.sign(self.signer)
             wire.tool_calls[0]["extra_content"] = {"google": {"thought_signature": signature}}
         return wire
 
@@ -87,7 +81,7 @@ class Completion(Wire):
 
     def whole(self) -> Json:
         message: Json = {"role": "assistant", "content": "".join(self.pieces)}
-        if self.thoughts:
+        if self.reasoning:
             message[self.answer.reasoning_field] = self.reasoning
         if self.tool_calls:
             message |= {"content": message["content"] or None, "tool_calls": self.tool_calls}
@@ -99,7 +93,7 @@ class Completion(Wire):
         return self._chunk({"role": "assistant", "content": ""})
 
     def blocks(self) -> Iterator[Block]:
-        yield Block([self._chunk({self.answer.reasoning_field: thought}) for thought in self.thoughts])
+        yield self.thinking(lambda text: self._chunk({self.answer.reasoning_field: text}))
         yield Block([self._chunk({"content": piece}) for piece in self.pieces])
         for index, call in enumerate(self.tool_calls):
             parts = [call | {"function": call["function"] | {"arguments": ""}}]
