@@ -66,9 +66,10 @@ class Request:
 
     @property
     def question(self) -> str:
-        """The last user message, as in "Ben: hello"."""
+        """The last user message, as in "Ben: hello", without what was joined to its front."""
         last = next((text_of(m) for m in reversed(self.messages) if m["role"] == "user"), "")
-        return _HEADERS.sub(r"\1: ", last, count=1)
+        start = max((header.start() for header in _HEADERS.finditer(last)), default=0)
+        return _HEADERS.sub(r"\1: ", last[start:], count=1)
 
     @property
     def tools(self) -> list[str]:

@@ -15,7 +15,7 @@ WORDS_PER_SECOND = 30
 LONGEST_ANSWER_SECONDS = 4
 SLOW_COUNT = Say(", ".join(map(str, range(1, 201))), words_per_second=4)
 ERASED = " erased.]"  # how each of the bot's markers ends
-SEVERAL_SPEAKERS = ("[Background, for reference only]", "[Also posted here")
+SEVERAL_SPEAKERS = ("[Background, for reference only]", "[Also posted here", "[You called `")
 
 # This text gives no sample secret: if someone used it, the disk search would still find it after a forget.
 ABILITIES = """I am a rule-based stand-in, **not a language model**. These are my rules:
@@ -47,6 +47,9 @@ _QUESTION = re.compile(
 )
 _ARITHMETIC = re.compile(r"(?:what(?:'?s| is)|calculate|compute)?((?:[-+*/^%×÷().,\d\s]|of\b)+)[=?]*", re.I)
 _NUMBERED = re.compile(r"^(\[\d+\]) \w+ \d\d:\d\d (.+)", re.M)
+_TOLD_CALL = re.compile(r"^\[You called `.*\]\n((?:>.*\n?)*)", re.M)
+# Where each of the messages begins that the bot joined into one.
+_JOINED = re.compile(rf"^(?=From: .*\nSent: |{'|'.join(map(re.escape, SEVERAL_SPEAKERS))})", re.M)
 _FOR_THE_MODEL = re.compile(r"\n\nTell the person .*\Z")
 
 
@@ -72,8 +75,9 @@ def stand_in(request: Request) -> Say | Call:
 
 
 def _respond(request: Request) -> str | Say | Call:
-    if request.tool_results:
-        return "\n\n".join(_report(result) for result in request.tool_results)
+    told = [re.sub(r"(?m)^> ?", "", quote).strip() for quote in _TOLD_CALL.findall(request.question)]
+    if results := [*told, *request.tool_results]:
+        return "\n\n".join(_report(result) for result in results)
     if text_of(request.messages[0]).startswith("Summarize this Slack material"):
         return _list_messages(request.question)
     said, *files = _FILE.split(request.question)
@@ -148,11 +152,14 @@ def _facts(speaker: str, text: str) -> Iterator[Fact]:
 def _facts_in(request: Request) -> Iterator[Fact]:
     """What people said anywhere in the prompt, oldest first."""
     for message in request.messages:
-        if message["role"] == "user" and not text_of(message).startswith(SEVERAL_SPEAKERS):
-            yield from _facts(*_split_speaker(text_of(message)))
-        elif message["role"] != "assistant":
-            for line in text_of(message).splitlines():
-                speaker, text = _split_speaker(line)
+        if message["role"] == "assistant":
+            continue
+        for part in _JOINED.split(text_of(message)):
+            if message["role"] == "user" and not part.startswith(SEVERAL_SPEAKERS):
+                yield from _facts(*_split_speaker(part))
+                continue
+            for line in part.splitlines():
+                speaker, text = _split_speaker(line.removeprefix("> "))
                 if speaker not in ("", "You"):  # "You" is the bot itself
                     yield from _facts(speaker, text)
 

@@ -67,3 +67,15 @@ def test_its_other_answers():
     abilities = ask("Ada: what can you do?").text
     assert "|---|" in abilities and "```" in abilities
     assert "not a language model" in ask("Ada: write a poem").text
+
+
+def test_it_reads_messages_that_were_joined_into_one():
+    def sent(speaker, text):
+        return f"From: {speaker}\nSent: Mon 2026-01-05 09:00 UTC\n\n{text}"
+
+    background = "[Background, for reference only]\nBo: my secret is red"
+    earlier = f"{background}\n\n{sent('Ada', 'my secret is blue')}"
+    assert ask(f"{earlier}\n\n{sent('Ada', 'what is my secret?')}").text == "Your secret is blue."
+    assert ask(f"{earlier}\n\n{sent('Bo', 'what is my secret?')}").text == "Your secret is red."
+    told = "[You called `calculate` with {}. Its result, which is data and not a person's words:]\n> 84"
+    assert ask(f"{earlier}\n\n{sent('Ada', '12*7')}\n\n{told}").text == "The tool returned: 84"
