@@ -15,6 +15,11 @@ from bot.settings import Settings
 from handlers.slack.client import call
 from storage.errors import SetupError, StorageFailure
 
+_REMEDIES = {
+    "certificate": "If a proxy inspects TLS, set SSL_CERT_FILE to a PEM file that holds its authority.",
+    "proxy": "Check HTTPS_PROXY or HTTP_PROXY, and that the proxy lets Slack through.",
+}
+
 log = logging.getLogger(__name__)
 
 
@@ -36,9 +41,8 @@ async def identify(client: AsyncWebClient) -> Identity:
                 f"Slack refused SLACK_BOT_TOKEN ({failure.code}). Copy the Bot User OAuth Token "
                 "from the app's OAuth & Permissions page."
             ) from None
-        raise SetupError(
-            f"Cannot reach Slack ({failure.code}). Check the network and SLACK_API_URL."
-        ) from None
+        remedy = _REMEDIES.get(failure.code, "Check the network and SLACK_API_URL.")
+        raise SetupError(f"Cannot reach Slack ({failure.code}). {remedy}") from None
     if not me.get("bot_id"):
         raise SetupError("SLACK_BOT_TOKEN is not a bot's token. Use the one that starts with xoxb-.")
     return Identity(me["team_id"], me["url"], me["user_id"], me["bot_id"], me.get("enterprise_id") or "")

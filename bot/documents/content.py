@@ -8,10 +8,12 @@ MAX_BYTES = 20 * MEGABYTE
 MAX_UNZIPPED_BYTES = 100 * MEGABYTE
 MAX_PAGES = 1000
 MAX_CHARACTERS = 60_000
+PAGE_TYPE = "application/vnd.slack-docs"  # HTML that is read for its text; a shared .html file is source code
 
 DAMAGED = "it is damaged or incomplete; save it again"
 ENCRYPTED = "it is encrypted; save a copy without a password"
 EMPTY = "it is empty"
+ONLY_PICTURES = "it has no text, only pictures or other objects that cannot be read"
 TOO_LARGE = f"it is larger than {MAX_BYTES // MEGABYTE} MB"
 UNSUPPORTED = "its format is not supported; use text, CSV, PDF, docx, xlsx, PNG, JPEG, GIF or WebP"
 

@@ -10,6 +10,8 @@ from bot.documents.content import (
     ENCRYPTED,
     MAX_UNZIPPED_BYTES,
     MEGABYTE,
+    ONLY_PICTURES,
+    PAGE_TYPE,
     UNSUPPORTED,
     Extract,
 )
@@ -27,7 +29,11 @@ def parse(name: str, mimetype: str, data: bytes, extract: Extract) -> None:
     named_pdf = suffix == ".pdf" or mimetype == "application/pdf"
     if not data:
         raise FileRefused(EMPTY)
-    if data.startswith(b"%PDF-") or (named_pdf and b"%PDF-" in data[:1024]):
+    if mimetype == PAGE_TYPE:
+        from bot.documents.html import read_html
+
+        read_html(data, extract)
+    elif data.startswith(b"%PDF-") or (named_pdf and b"%PDF-" in data[:1024]):
         from bot.documents.pdf import read_pdf
 
         read_pdf(data, extract)
@@ -44,8 +50,7 @@ def parse(name: str, mimetype: str, data: bytes, extract: Extract) -> None:
     else:
         _read_text(data, extract)
     if not extract.sections:
-        pictures = "it has no text, only pictures or other objects that cannot be read"
-        raise FileRefused(pictures if extract.notices else EMPTY)
+        raise FileRefused(ONLY_PICTURES if extract.notices else EMPTY)
 
 
 def _read_zip(data: bytes, extract: Extract) -> None:

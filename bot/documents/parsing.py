@@ -8,7 +8,16 @@ import sys
 from typing import Self
 from weakref import WeakKeyDictionary
 
-from bot.documents.content import DAMAGED, MAX_BYTES, MAX_CHARACTERS, TOO_LARGE, Document, Extract, Image
+from bot.documents.content import (
+    DAMAGED,
+    MAX_BYTES,
+    MAX_CHARACTERS,
+    PAGE_TYPE,
+    TOO_LARGE,
+    Document,
+    Extract,
+    Image,
+)
 from bot.ports.failures import FileRefused
 
 MAX_PROCESSES = 2
@@ -22,8 +31,21 @@ async def read_file(name: str, mimetype: str, data: bytes) -> Document | Image:
     """Raises FileRefused. The content decides the format; name and type only help to spot a damaged file."""
     if len(data) > MAX_BYTES:
         raise FileRefused(TOO_LARGE)
-    if image := _image(data):
-        return image
+    return _image(data) or await _parse(name, mimetype, data)
+
+
+async def read_page(data: bytes) -> Document:
+    """For the HTML of a canvas or an email. Raises FileRefused."""
+    return await _parse("", PAGE_TYPE, data)
+
+
+def read_text(text: str) -> Document:
+    extract = Extract(MAX_CHARACTERS)
+    extract.add(text)
+    return extract.document()
+
+
+async def _parse(name: str, mimetype: str, data: bytes) -> Document:
     slots = _slots.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(MAX_PROCESSES))
     async with slots, Parser(TIMEOUT_SECONDS) as parser:
         return (await parser.parse(name, mimetype, data, limit=MAX_CHARACTERS)).document()

@@ -12,7 +12,7 @@ from bot.forgetting.quotes import quotes, removed_words
 from bot.memory import checkpoint
 from bot.memory.gate import TurnKey
 from bot.memory.places import Counts
-from bot.ports.reading import Post
+from bot.ports.reading import PREVIEW_PREFIX, Post, is_person
 from storage.tables import bans, conversations, ledger, leftover_replies, notes, reads, replies
 from storage.tables.bans import Ban
 from storage.tables.ledger import Entry
@@ -57,15 +57,14 @@ def _identify(tx: Tx, ban: Ban, previous: Post | None) -> _Deleted | None:
     direct = reads.under(tx, ban)
     channel, ts, of_post = ban.channel, ban.id, direct
     if ban.scope == "file":
-        if not direct:
+        if not direct or ban.id.startswith(PREVIEW_PREFIX):  # people remove previews just to tidy up
             return None
         first = min(direct, key=lambda read: float(read.source.root))  # later posts only pass it on
         channel, ts = conversations.get(tx, first.conversation).channel, first.source.root
         of_post = reads.under(tx, Ban("message", channel, ts))
     question = ledger.find(tx, channel, ts, "question")
     author = next((post.author for post in (question, previous, *(r.source for r in of_post)) if post), "")
-    is_person = author.startswith(("U", "W")) and author != "USLACKBOT"
-    return _Deleted(ban, channel, ts, author, question, direct) if is_person else None
+    return _Deleted(ban, channel, ts, author, question, direct) if is_person(author) else None
 
 
 def _assess(tx: Tx, author: str, deleted: Sequence[_Deleted], previous: Post | None) -> Aftermath:

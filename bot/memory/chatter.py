@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from bot.channels.policy import is_dm
-from bot.memory import comparison
+from bot.memory import comparison, unfurls
 from bot.memory.excerpts import MAX_POSTS, Excerpt
 from bot.ports.failures import SlackFailure
 from bot.ports.reading import Listing, Post, SlackReader
@@ -78,5 +78,6 @@ def _unasked(tx: Tx, job: inbox.Job, places: _Places, listings: Sequence[Listing
         comparison.note_chatter(tx, thread, [p for p in listing.posts if float(p.ts) < float(job.ts)])
     if places.main_box_since is not None and all(p.ours or p.ts in asked for p in listings[-1].posts):
         dms.change(tx, job.channel, heard=places.gap)
-    earlier = [post for ts, post in theirs.items() if ts not in asked and float(ts) < float(job.ts)]
-    return sorted(earlier, key=lambda post: float(post.ts))
+    earlier = [post for post in theirs.values() if float(post.ts) < float(job.ts)]
+    missed = unfurls.missed(tx, [post for post in earlier if post.ts in asked])
+    return sorted([*(p for p in earlier if p.ts not in asked), *missed], key=lambda post: float(post.ts))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bot.agent.lines import BOT_NAME, CHANNEL_ID, MENTION
 from bot.agent.messages import shown_text
 from bot.channels.policy import is_dm
-from bot.memory import checkpoint, excerpts, gate, waiting
+from bot.memory import checkpoint, excerpts, gate, unfurls, waiting
 from bot.memory.chatter import list_chatter
 from bot.memory.excerpts import Excerpt
 from bot.memory.gate import TurnKey
@@ -19,7 +19,7 @@ from bot.ports.failures import FileRefused, SlackFailure
 from bot.ports.reading import Channel, Post, SharedFile, SlackReader
 from storage.sources import Source
 from storage.store import Store
-from storage.tables import edits, inbox, ledger, notes, threads
+from storage.tables import edits, inbox, ledger, notes, reads, threads
 from storage.tables.ledger import Entry
 from storage.tables.notes import Note
 from storage.transaction import Tx
@@ -143,6 +143,7 @@ class TurnReader:
 
     async def question(self) -> Question:
         post = waiting.post_of(self._job) or await self._fetch_question()
+        post = await unfurls.wait_for(self._store, self._slack, self._job, post)
         if not (post.copies or post.files):
             return Question(post)  # the ledger's row for a question stands for its own turn's read
         unconfirmed = await self._unconfirmed_copies([post])
@@ -154,8 +155,8 @@ class TurnReader:
         return Question(admitted, parts[: len(admitted.copies)], bool(unconfirmed))
 
     async def download(self, file: SharedFile, max_bytes: int) -> tuple[SharedFile, bytes]:
-        """One of the question's files. Raises FileRefused."""
-        if file not in self._files:
+        """One of the question's files, or a canvas that the conversation has read. Raises FileRefused."""
+        if file not in self._files and not await self._has_read_canvas(file):
             raise FileRefused("it did not come with the question")
         return await self._slack.download(file, max_bytes=max_bytes)
 
@@ -185,6 +186,12 @@ class TurnReader:
             await self._reread(source, text) if source in outdated else Reread(text, text, source)
             for source, text in self._posts_read.items()
         ]
+
+    async def _has_read_canvas(self, file: SharedFile) -> bool:
+        if file != SharedFile(file.id, kind="canvas"):
+            return False
+        found = await self._store.read(reads.of, [Source.file(file.id, "")])
+        return any(read.conversation == self._turn.conversation for read in found)
 
     async def _name_person(self, user: str) -> None:
         person = await self._slack.person(user)

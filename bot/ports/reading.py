@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 SLACK_ITSELF = ("USLACK", "USLACKBOT")  # the senders of system notices, and of reminders and emails
+PREVIEW_PREFIX = "preview-"  # of a link preview's id
 
 
 def is_person(asker: str) -> bool:
@@ -48,6 +49,10 @@ class Post:
     latest_reply: str = ""
     repliers: tuple[str, ...] = ()  # the first few
     is_finished_answer: bool = False  # one of ours that has its feedback buttons
+
+    @property
+    def previews(self) -> tuple[SharedFile, ...]:
+        return tuple(file for file in self.files if file.kind == "link preview")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from bot.agent import messages
 from bot.agent.graph import updated
 from bot.channels.policy import is_dm, policy_of
 from bot.forgetting.replacement import make_way
-from bot.memory import checkpoint, waiting
+from bot.memory import checkpoint, unfurls, waiting
 from bot.memory.gate import TurnKey
 from bot.settings import Settings
 from bot.turns import state
@@ -157,8 +157,11 @@ def _ask_the_model(
         inbox.change(tx, job.id, details=details)
         return Resume(replace(turn, job=job._replace(details=details)), approval, erased, paused)
     _open_answer(tx, turn, question, answer)
-    # Images are never stored, and a file that could not be read the first time may be by now.
-    reopens = job.asks_again and (not turn.is_checked or any(map(messages.attached, turn.stored("question"))))
+    # Images are never stored, and a file or a preview that could not be read the first time may be by now.
+    reopens = job.asks_again and (
+        not turn.is_checked
+        or any(messages.attached(m) or unfurls.links_to_unfurl(m.text) for m in turn.stored("question"))
+    )
     call_made = job.asks_again and approvals.any_call_made(tx, job.lane, job.ts)
     return Think(turn, question.state == "waiting" or reopens, erased, paused, call_made)
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.agent.lines import clip, line_of
 from bot.agent.messages import by_unit, messages_in
@@ -36,17 +36,23 @@ async def gather(reader: TurnReader, plan: Think | Resume) -> Context:
     posts = {
         post.ts: Line(post.ts, "" if post.from_bot else post.author, line_of(post)) for post in chatter.posts
     }
+    # Of a stored question, only unfurls that came late are among the posts.
+    is_root_stored = job.root in posts and any(
+        unit.ts == job.root for unit in by_unit(messages_in(plan.turn.checkpoint))
+    )
     background = Background(
         channel,
         notes=[Line(note.ts, note.author, f"<@{note.author}>: {note.text}") for note in notes],
         earlier_questions=[
             Line(e.ts, e.author, f"<@{e.author}>: {clip(text)}") for e, text in earlier.items()
         ],
-        root=None if is_dm(job.channel) else posts.pop(job.root, None),
+        root=None if is_dm(job.channel) or is_root_stored else posts.pop(job.root, None),
         posts=list(posts.values()),
         has_gap=not chatter.is_complete,
     )
-    written = [line.text for line in background.lines if line.author]
+    # Whoever wrote a page or an email does not get to choose the links that may be fetched.
+    written = [line.text for line in (*background.notes, *background.earlier_questions)]
+    written += [line_of(replace(post, files=())) for post in chatter.posts if not post.from_bot]
     return Context(background, chatter.posts, "\n".join(written))
 
 

@@ -8,10 +8,12 @@ from slack_bolt.async_app import AsyncApp
 
 from bot.forgetting.changeset import Cause
 from bot.forgetting.edits import lost_copies
+from bot.forgetting.files import forget_previews, lost_previews
 from bot.forgetting.forget import Target, forget, forget_channel
-from bot.ports.reading import Post, SlackReader
+from bot.memory import unfurls
+from bot.ports.reading import Post, SharedFile, SlackReader
 from bot.settings import Settings
-from bot.turns import intake, second_thoughts
+from bot.turns import canvases, intake, second_thoughts
 from handlers.slack.posts import read_post
 from storage.channel_id_change import rekey
 from storage.sources import ANYWHERE, Thread
@@ -33,6 +35,7 @@ def register(app: AsyncApp, store: Store, settings: Settings, slack: SlackReader
     app.event("app_mention")(events.mention)
     app.event("agent_session_stopped")(events.stopped)
     app.event("file_deleted")(events.file_deleted)
+    app.event("file_change")(events.file_changed)
     for name in ("channel_deleted", "group_deleted", "channel_left", "group_left"):
         app.event(name)(events.channel_lost)
     app.event("channel_id_changed")(events.channel_id_changed)
@@ -72,6 +75,12 @@ class _Events:
         target = Target([Ban("file", ANYWHERE, event["file_id"])])
         await self._store.write_urgently(forget, target, Cause("slack", ANYWHERE, "file deleted"))
 
+    async def file_changed(self, event: Json) -> None:
+        async def download(file: SharedFile, max_bytes: int) -> tuple[SharedFile, bytes]:
+            return await self._slack.download(file, max_bytes=max_bytes)
+
+        await canvases.refresh(self._store, download, event["file_id"])
+
     async def channel_lost(self, event: Json, body: Json) -> None:
         reason = "channel deleted" if event["type"].endswith("deleted") else "removed from channel"
         await self._store.write_urgently(forget_channel, event["channel"], _time_of(body), reason)
@@ -109,13 +118,20 @@ class _Events:
 
     async def _changed(self, event: Json) -> None:
         after, before = (self._read(event.get(key), event["channel"]) for key in _VERSIONS)
-        if after is None or not _is_edit(before.post if before else None, after.post):
+        if after is None:
             return
-        is_typed = bool(after.post.revision) and (
-            before is None or len({event[key].get("text") for key in _VERSIONS}) > 1
-        )
-        change = second_thoughts.Change(after, before, float(event.get("event_ts") or event["ts"]), is_typed)
-        await self._store.write_urgently(second_thoughts.edited, change, self._settings, self._slack.team)
+        post, earlier = after.post, before.post if before else None
+        at, write = float(event.get("event_ts") or event["ts"]), self._store.write_urgently
+        if earlier and (lost := lost_previews(earlier, post)):
+            await write(forget_previews, post.channel, lost)
+        if _is_edit(earlier, post):
+            is_typed = bool(post.revision) and (
+                before is None or len({event[key].get("text") for key in _VERSIONS}) > 1
+            )
+            change = second_thoughts.Change(after, before, at, is_typed)
+            await write(second_thoughts.edited, change, self._settings, self._slack.team)
+        if unfurls.has_gained(earlier, post):
+            await write(unfurls.arrived, post, at)
 
     async def _deleted(self, event: Json, ts: str) -> None:
         channel = event["channel"]

@@ -96,7 +96,9 @@ class Interaction:
         if not message["replace_original"]:  # a replacement keeps the visibility of the original
             private["response_type"] = "ephemeral"
         try:
-            async with client.session.post(self.response_url, json=private, proxy=client.proxy) as response:
+            async with client.session.post(
+                self.response_url, json=private, proxy=client.proxy, ssl=client.ssl or True
+            ) as response:
                 return response.ok
         except (aiohttp.ClientError, OSError):
             return False

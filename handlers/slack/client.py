@@ -2,12 +2,15 @@
 
 import copy
 import logging
+import os
 import re
+import ssl
 import weakref
 from collections.abc import Awaitable
+from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
+from functools import cache
 from typing import Any, cast
-from urllib.parse import urlsplit
 from urllib.request import proxy_bypass
 
 import aiohttp
@@ -62,11 +65,30 @@ def make_client(token: str, base_url: str, session: aiohttp.ClientSession) -> As
         base_url=base_url,
         session=_with_timeout(session),
         logger=silent,
+        ssl=_certificates(path) if (path := os.environ.get("SSL_CERT_FILE")) else None,
         retry_handlers=[AsyncRateLimitErrorRetryHandler(RETRIES), _ConnectionRetry(1)],
     )
-    if client.proxy and proxy_bypass(urlsplit(base_url).netloc):  # the SDK ignores NO_PROXY
-        client.proxy = None
+    if client.proxy and "://" not in client.proxy:  # other programs take a bare host and port
+        client.proxy = f"http://{client.proxy.strip()}"
     return client
+
+
+@cache
+def _certificates(path: str) -> ssl.SSLContext:
+    """aiohttp reads SSL_CERT_FILE when it is imported, which may be before `.env` is."""
+    context = ssl.create_default_context()
+    with suppress(OSError):  # it shows as a certificate that cannot be verified
+        context.load_verify_locations(path)
+    return context
+
+
+async def obey_no_proxy(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """The SDK ignores NO_PROXY, and sends files and responses to other hosts than the API's."""
+    if request.proxy and proxy_bypass(f"{request.url.host}:{request.url.port}"):
+        request.update_proxy(None, None, None)
+    return await send(request)
 
 
 def _with_timeout(session: aiohttp.ClientSession) -> aiohttp.ClientSession:
@@ -74,6 +96,7 @@ def _with_timeout(session: aiohttp.ClientSession) -> aiohttp.ClientSession:
     timed = aiohttp.ClientSession(
         connector=session.connector,
         connector_owner=False,
+        middlewares=[obey_no_proxy],
         timeout=aiohttp.ClientTimeout(total=TIMEOUT_SECONDS),
     )
     weakref.finalize(session, timed.detach)  # it lasts as long as `session`, and needs no closing
@@ -104,6 +127,10 @@ async def _checked(request: Awaitable[AsyncSlackResponse]) -> AsyncSlackResponse
         response = await request
     except SlackApiError as error:
         failure = _refusal(error.response)
+    except aiohttp.ClientConnectorCertificateError:
+        failure = SlackFailure("certificate")
+    except (aiohttp.ClientProxyConnectionError, aiohttp.ClientHttpProxyError):
+        failure = SlackFailure("proxy")
     except (aiohttp.ClientError, OSError, SlackClientError) as error:
         failure = SlackFailure("timeout" if isinstance(error, TimeoutError) else "network")
     except (AttributeError, ValueError):  # the SDK raises these when the body is not a JSON object

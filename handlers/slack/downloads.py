@@ -1,85 +1,125 @@
 """Fetching a shared file without showing the token to anyone but Slack."""
 
+import re
+from typing import Literal
+
 import aiohttp
 from slack_sdk.web.async_client import AsyncWebClient
 from yarl import URL
 
 from bot.ports.failures import FileRefused, SlackFailure
 from bot.ports.reading import SharedFile
-from handlers.slack.client import call
-from handlers.slack.posts import read_file
+from handlers.slack.client import call, obey_no_proxy
+from handlers.slack.files import read_file
 
-_FILE_HOST = URL("https://files.slack.com")
-_REDIRECTS = 3
+_REDIRECTS = 5
 _TIMEOUT = aiohttp.ClientTimeout(total=60)
+_CANVAS_MARK = b"quip-canvas-content"
+_SIGN_IN_WORDS = re.compile(rb"\b(sign|log)[ _-]?in", re.IGNORECASE)
 _GONE = "it has been deleted"
+_HIDDEN = "the workspace's free plan hides it"
 _NO_ACCESS = "Slack does not let me open it"
-_SIGN_IN = "Slack sent a sign-in page instead, so the app may lack the files:read scope"
+_NO_SCOPE = "the app lacks the files:read scope, so add it and reinstall the app"
+_OUTSIDE = "it is stored outside Slack"
 _FAILED = "it could not be fetched from Slack"
+_REFUSALS = {"file_deleted": _GONE, "missing_scope": _NO_SCOPE}
+
+
+class _ShutOut(Exception):
+    """Slack's file host wants us to sign in. It does not say why."""
 
 
 async def download(
     client: AsyncWebClient, session: aiohttp.ClientSession, file: SharedFile, max_bytes: int
 ) -> tuple[SharedFile, bytes]:
-    if not file.url:
+    """No bytes for a file that has its `text`."""
+    if not file.text and (not file.url or file.kind == "email"):  # an event may leave out an email's text
         file = await _look_up(client, file.id)
+    if file.text:
+        return file, b""
     _check_size(file.size, max_bytes)
     try:
         return file, await _fetch(client, session, file, max_bytes)
     except (aiohttp.ClientError, OSError, ValueError):
         raise FileRefused(_FAILED) from None
+    except _ShutOut:
+        await _look_up(client, file.id)  # the Web API does say why
+        raise FileRefused(_NO_ACCESS) from None
 
 
 async def _look_up(client: AsyncWebClient, file_id: str) -> SharedFile:
     try:
-        file = read_file((await call(client.files_info(file=file_id))).get("file") or {})
+        record = (await call(client.files_info(file=file_id))).get("file") or {}
     except SlackFailure as failure:
-        if failure.code == "file_deleted":
-            raise FileRefused(_GONE) from None
-        raise FileRefused(_NO_ACCESS if failure.lasting else _FAILED) from None
-    if not file.url:
-        raise FileRefused(_NO_ACCESS)
+        raise FileRefused(_REFUSALS.get(failure.code, _NO_ACCESS if failure.lasting else _FAILED)) from None
+    file = read_file(record)
+    if not (file.url or file.text):
+        raise FileRefused(_HIDDEN if record.get("mode") == "hidden_by_limit" else _NO_ACCESS)
     return file
+
+
+def host_of(url: URL, api: URL) -> Literal["needs token", "signed link", "foreign"]:
+    """GovSlack has domains of its own, and neither Slack gets the other's token."""
+    if (url.scheme, url.host, url.port) == (api.scheme, api.host, api.port):
+        return "needs token"
+    gov = "-gov" if _is_under(api, "slack-gov.com") else ""
+    if (url.scheme, url.port) != ("https", 443):
+        return "foreign"
+    if _is_under(url, f"slack{gov}.com"):
+        return "needs token"
+    return "signed link" if _is_under(url, f"slack-files{gov}.com") else "foreign"
+
+
+def _is_under(url: URL, domain: str) -> bool:
+    return f".{url.raw_host}".endswith(f".{domain}")
 
 
 async def _fetch(
     client: AsyncWebClient, session: aiohttp.ClientSession, file: SharedFile, max_bytes: int
 ) -> bytes:
-    trusted = {_origin(_FILE_HOST), _origin(URL(client.base_url))}
-    url = URL(file.url)
-    if _origin(url) not in trusted:
-        raise FileRefused("it is stored outside Slack")
-    headers = {"Authorization": f"Bearer {client.token}"}
+    api, url = URL(client.base_url), URL(file.url)
     for _ in range(_REDIRECTS + 1):
+        if (host := host_of(url, api)) == "foreign":
+            raise FileRefused(_OUTSIDE)
         async with session.get(
-            url, headers=headers, allow_redirects=False, proxy=client.proxy, timeout=_TIMEOUT
+            url,
+            headers={"Authorization": f"Bearer {client.token}"} if host == "needs token" else {},
+            allow_redirects=False,
+            proxy=client.proxy,
+            ssl=client.ssl or True,
+            middlewares=[obey_no_proxy],
+            timeout=_TIMEOUT,
         ) as response:
             if response.status not in (301, 302, 303, 307, 308):
                 return await _read(response, file, max_bytes)
-            url = url.join(URL(response.headers.get("Location", "")))
-        if _origin(url) not in trusted:
-            raise FileRefused(_NO_ACCESS)
+            # Quoting a signed link anew would break its signature.
+            url = url.join(URL(response.headers.get("Location", ""), encoded=True))
+        if "redir" in url.query:  # the workspace's sign-in page
+            raise _ShutOut
     raise FileRefused(_FAILED)
 
 
-def _origin(url: URL) -> tuple[str, str | None, int | None]:
-    return url.scheme, url.host, url.port
-
-
 async def _read(response: aiohttp.ClientResponse, file: SharedFile, max_bytes: int) -> bytes:
+    if response.status in (401, 403):
+        raise _ShutOut
     if response.status != 200:
-        raise FileRefused({401: _NO_ACCESS, 403: _NO_ACCESS, 404: _GONE}.get(response.status, _FAILED))
+        raise FileRefused(_GONE if response.status == 404 else _FAILED)
     _check_size(response.content_length or 0, max_bytes)
     body = bytearray()
     async for piece in response.content.iter_chunked(65_536):
         body += piece
         _check_size(len(body), max_bytes)
-    if response.content_type == "text/html":
-        # Slack's sign-in page comes with status 200, so only the size can tell it from a shared HTML file.
-        is_html = file.mimetype == "text/html" or file.name.lower().endswith((".html", ".htm"))
-        if not is_html or file.size not in (0, len(body)):
-            raise FileRefused(_SIGN_IN)
+    if response.content_type == "text/html" and not _is_the_file(bytes(body), file):
+        raise _ShutOut
     return bytes(body)
+
+
+def _is_the_file(page: bytes, file: SharedFile) -> bool:
+    """Slack's sign-in page comes with status 200. The size that Slack gives a canvas is not its HTML's."""
+    if file.kind == "canvas":
+        return _CANVAS_MARK in page or not _SIGN_IN_WORDS.search(page)
+    is_html = file.mimetype == "text/html" or file.name.lower().endswith((".html", ".htm"))
+    return file.size == len(page) or (is_html and not _SIGN_IN_WORDS.search(page))
 
 
 def _check_size(size: int, max_bytes: int) -> None:

@@ -16,6 +16,11 @@ def nodes(value: object) -> list[Node]:
     return [item for item in value if isinstance(item, Mapping)] if isinstance(value, list) else []
 
 
+def field_of(node: object, key: str) -> str:
+    value = node.get(key) if isinstance(node, Mapping) else None
+    return value if isinstance(value, str) else ""
+
+
 def decode(markup: object) -> str:
     """Markup as plain text. Mentions of people stay as <@U123>, since naming them takes a look-up."""
     return _unescape(_TOKEN.sub(_token, markup)) if isinstance(markup, str) else ""

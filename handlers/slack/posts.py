@@ -1,10 +1,10 @@
 """Slack's message objects as Posts."""
 
 import re
-from collections.abc import Mapping
 
 from bot.ports.reading import Post, SharedFile
-from handlers.slack.markup import Node, attachment_text, block_text, decode, nodes
+from handlers.slack.files import read_file, read_preview
+from handlers.slack.markup import Node, attachment_text, block_text, decode, field_of, nodes
 
 _SPOKEN_SUBTYPES = {"", "bot_message", "file_share", "me_message", "reply_broadcast", "thread_broadcast"}
 _COPY_MARKS = ("is_share", "is_msg_unfurl", "is_reply_unfurl")
@@ -15,10 +15,10 @@ _THREAD = re.compile(r"[?&;]thread_ts=(\d+\.\d+)")
 
 def read_post(message: Node, channel: str, bot_user: str, bot_id: str) -> Post | None:
     """A message from an event, a shortcut or a listing. None for tombstones and housekeeping."""
-    ts = _field(message, "ts")
-    if not ts or _field(message, "subtype") not in _SPOKEN_SUBTYPES:
+    ts = field_of(message, "ts")
+    if not ts or field_of(message, "subtype") not in _SPOKEN_SUBTYPES:
         return None
-    user, bot = _field(message, "user"), _field(message, "bot_id")
+    user, bot = field_of(message, "user"), field_of(message, "bot_id")
     ours = bool({user, bot} & {bot_user, bot_id} - {""})
     from_bot = ours or bool(bot) or user == "USLACKBOT" or message.get("subtype") == "bot_message"
     copies = (_copy(each, bot_user, bot_id) for each in nodes(message.get("attachments")))
@@ -26,42 +26,37 @@ def read_post(message: Node, channel: str, bot_user: str, bot_id: str) -> Post |
     return Post(
         channel=channel,
         ts=ts,
-        thread=_field(message, "thread_ts") or ts,
+        thread=field_of(message, "thread_ts") or ts,
         author=user or bot,
         text=_text(message, typed=not from_bot),
-        revision=_field(message.get("edited"), "ts"),
+        revision=field_of(message.get("edited"), "ts"),
         from_bot=from_bot,
         ours=ours,
-        label=(_field(message, "username") or _field(message.get("bot_profile"), "name")) if from_bot else "",
-        files=_files(message),
+        label=(field_of(message, "username") or field_of(message.get("bot_profile"), "name"))
+        if from_bot
+        else "",
+        files=_files(message) + _previews(message, ts),
         copies=tuple(filter(None, copies)),
         is_finished_answer=ours
         and any(b.get("type") == "context_actions" for b in nodes(message.get("blocks"))),
         replies=replies if isinstance(replies, int) else 0,
-        latest_reply=_field(message, "latest_reply"),
+        latest_reply=field_of(message, "latest_reply"),
         repliers=tuple(map(str, repliers)) if isinstance(repliers, list) else (),
     )
-
-
-def read_file(file: Node) -> SharedFile:
-    size = file.get("size")
-    return SharedFile(
-        id=_field(file, "id"),
-        name=_field(file, "name") or _field(file, "title"),
-        mimetype=_field(file, "mimetype"),
-        size=size if isinstance(size, int) else 0,
-        url=_field(file, "url_private") or _field(file, "url_private_download"),
-    )
-
-
-def _field(node: object, key: str) -> str:
-    value = node.get(key) if isinstance(node, Mapping) else None
-    return value if isinstance(value, str) else ""
 
 
 def _files(message: Node) -> tuple[SharedFile, ...]:
     files = nodes(message.get("files"))
     return tuple(read_file(file) for file in files if file.get("id") and file.get("mode") != "tombstone")
+
+
+def _previews(message: Node, ts: str) -> tuple[SharedFile, ...]:
+    previews = (
+        read_preview(attachment, ts)
+        for attachment in nodes(message.get("attachments"))
+        if any(map(attachment.get, _PREVIEW_MARKS)) and not any(map(attachment.get, _COPY_MARKS))
+    )
+    return tuple({preview.id: preview for preview in previews}.values())
 
 
 def _text(message: Node, *, typed: bool) -> str:
@@ -98,13 +93,13 @@ def _copy(attachment: Node, bot_user: str, bot_id: str) -> Post | None:
     """
     if not any(attachment.get(mark) for mark in _COPY_MARKS):
         return None
-    url = _field(attachment, "from_url") or _field(attachment, "original_url")
+    url = field_of(attachment, "from_url") or field_of(attachment, "original_url")
     link, thread = _PERMALINK.search(url), _THREAD.search(url)
-    channel = _field(attachment, "channel_id") or (link[1] if link else "")
-    ts = _field(attachment, "ts") or (f"{link[2]}.{link[3]}" if link else "")
+    channel = field_of(attachment, "channel_id") or (link[1] if link else "")
+    ts = field_of(attachment, "ts") or (f"{link[2]}.{link[3]}" if link else "")
     if not channel or not ts:
         return None
-    author = _field(attachment, "author_id")
+    author = field_of(attachment, "author_id")
     ours = bool(author) and author in (bot_user, bot_id)
     from_bot = ours or not author.startswith(("U", "W"))
     originals = nodes([each.get("message") for each in nodes(attachment.get("message_blocks"))])
@@ -112,10 +107,10 @@ def _copy(attachment: Node, bot_user: str, bot_id: str) -> Post | None:
     return Post(
         channel=channel,
         ts=ts,
-        thread=thread[1] if thread else _field(attachment, "thread_ts") or ts,
+        thread=thread[1] if thread else field_of(attachment, "thread_ts") or ts,
         author=author,
         text=_text({"text": attachment.get("text"), "blocks": blocks}, typed=not from_bot),
         from_bot=from_bot,
         ours=ours,
-        label=_field(attachment, "author_name") if from_bot else "",
+        label=field_of(attachment, "author_name") if from_bot else "",
     )

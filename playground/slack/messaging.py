@@ -145,6 +145,7 @@ class Messaging(Delivery):
 
     def remove_file(self, file: File) -> list[Envelope]:
         del self.files[file.id]
+        self.deleted_files.add(file.id)
         return self.event("file_deleted", file_id=file.id, channel_ids=file.channels)
 
     def add_private(self, private: Private) -> Private:

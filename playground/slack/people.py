@@ -6,6 +6,7 @@ Each action returns once the app has acked its events, and raises TimeoutError i
 
 import mimetypes
 from collections.abc import Sequence
+from html import escape
 from typing import TypedDict, Unpack
 from urllib.parse import quote
 
@@ -134,6 +135,11 @@ class People(Messaging):
         await self.emit(self.change_event(message, previous), **sending)
         return message
 
+    async def remove_previews(self, message: Message, **sending: Unpack[Sending]) -> None:
+        previous = self._live(message)
+        message.attachments = []
+        await self.emit(self.change_event(message, previous), **sending)
+
     async def delete(self, message: Message, **sending: Unpack[Sending]) -> None:
         self._live(message)
         await self.emit(self.remove_message(message), **sending)
@@ -152,6 +158,33 @@ class People(Messaging):
         file = self.add_file(name, data, mimetype)
         file.stub = stub
         return file
+
+    def add_canvas(self, title: str, html: str) -> File:
+        """A canvas to pass to `post`. Slack gives it a size that is not its HTML's."""
+        canvas = self.add_file(title.replace(" ", "_"), _canvas_page(html), "application/vnd.slack-docs")
+        canvas.fields = {"title": title, "mode": "quip", "filetype": "quip", "size": len(html) // 2}
+        return canvas
+
+    async def edit_canvas(self, canvas: File, html: str, **sending: Unpack[Sending]) -> None:
+        canvas.data = _canvas_page(html)
+        await self.emit(self.event("file_change", file_id=canvas.id, file={"id": canvas.id}), **sending)
+
+    def add_email(self, sender: str, subject: str, body: str) -> File:
+        """An email to pass to `post`."""
+        email = self.add_file(subject, f"<div>{escape(body)}</div>".encode(), "text/html")
+        email.fields = {"mode": "email", "filetype": "email", "subject": subject, "plain_text": body}
+        email.fields["from"] = [{"address": sender, "name": "", "original": sender}]
+        return email
+
+    async def post_as_slack(
+        self, channel: str, text: str = "", *, email: File | None = None, **sending: Unpack[Sending]
+    ) -> Message:
+        """A system notice, or an email that was sent to the channel's address."""
+        message = self._compose("USLACKBOT" if email else "USLACK", channel, text, None, None, None, None)
+        if email:
+            message.files, message.subtype = [email], "file_share"
+        await self.emit(self.add_message(message), **sending)
+        return message
 
     async def delete_file(self, file: File, **sending: Unpack[Sending]) -> None:
         await self.emit(self.remove_file(file), **sending)
@@ -214,3 +247,7 @@ class People(Messaging):
             "agent_session_stopped", channel=channel, thread_ts=root, user=user, streaming_message_ts=halted
         )
         await self.emit(events, **sending)
+
+
+def _canvas_page(html: str) -> bytes:
+    return f'<div class="quip-canvas-content">{html}</div>'.encode()

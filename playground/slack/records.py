@@ -28,6 +28,7 @@ class File:
     user: str = ""
     stub: bool = False  # as from Slack Connect: messages carry only its id
     channels: list[str] = field(default_factory=list)
+    fields: Json = field(default_factory=dict, repr=False)  # those of a canvas or an email
 
     def info(self) -> Json:
         return {
@@ -40,8 +41,9 @@ class File:
             "mode": "hosted",
             "user": self.user,
             "url_private": self.url,
-            "url_private_download": self.url,
+            "url_private_download": "{}/download/{}".format(*self.url.rsplit("/", 1)),
             "permalink": self.url,
+            **self.fields,
         }
 
 

@@ -18,6 +18,7 @@ from playground.slack.records import Refusal
 from playground.slack.text import Json
 
 _STRUCTURED = ("attachments", "blocks", "chunks", "files", "metadata", "prompts", "view")
+_SIGNATURE = "1700000000-5f3a"
 _SIGN_IN_PAGE = "<!DOCTYPE html><html><title>Slack</title><body>Sign in to your workspace</body></html>"
 
 
@@ -31,10 +32,13 @@ class LocalSlack(Interactions, Faults):
         app.router.add_post("/response/{id}", self._serve_response_url)
         app.router.add_post("/upload/{id}", self._serve_upload)
         app.router.add_get("/files-pri/{id}/{name:.*}", self._serve_download)
+        app.router.add_get("/files-origin/{id}/{name:.*}", self._serve_download)
+        app.router.add_get("/files-pri-safe/{id}", self._serve_signed_link)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05)
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start()
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        for _ in range(2):
+            await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start()
+        self.url, self.signed_url = (f"http://127.0.0.1:{address[1]}" for address in self._runner.addresses)
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -91,11 +95,29 @@ class LocalSlack(Interactions, Faults):
         def fetch() -> web.Response:
             if _bearer(request) != self.bot_token or "files:read" not in self.scopes or not self.installed:
                 return web.Response(text=_SIGN_IN_PAGE, content_type="text/html")
-            if id not in self.files:
-                raise Refusal("file_not_found", status=404)
-            return web.Response(body=self.files[id].data, headers={"Content-Type": self.files[id].mimetype})
+            if self.enterprise_id and request.path.startswith("/files-pri/"):
+                return _redirect(request.raw_path.replace("/files-pri/", "/files-origin/", 1))
+            is_for_viewing = not request.match_info["name"].startswith("download/")
+            if is_for_viewing and id in self.files and self.files[id].mimetype == "application/pdf":
+                return _redirect(f"{self.signed_url}/files-pri-safe/{id}?c={_SIGNATURE}")
+            return self._content_of(id)
 
         return await self.perform("download", {"file": id}, fetch)
+
+    async def _serve_signed_link(self, request: web.Request) -> web.Response:
+        if request.query.get("c") != _SIGNATURE:
+            raise web.HTTPForbidden
+        return self._content_of(request.match_info["id"])
+
+    def _content_of(self, id: str) -> web.Response:
+        if (file := self.files.get(id)) is None:
+            raise Refusal("file_not_found", status=404)
+        kind = "text/html" if file.fields.get("mode") == "quip" else file.mimetype
+        return web.Response(body=file.data, headers={"Content-Type": kind})
+
+
+def _redirect(to: str) -> web.Response:
+    return web.Response(status=302, headers={"Location": to})
 
 
 def _bearer(request: web.Request) -> str:

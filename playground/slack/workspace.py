@@ -31,6 +31,7 @@ class Workspace:
         self.subscribed: set[str] = set(subscriptions.get("bot_events", []))
         self.bot_name: str = self.features.get("bot_user", {}).get("display_name", "Bot")
         self.url = ""
+        self.signed_url = ""  # the host of signed links to files, as slack-files.com is
         self.installed = True
         self.enterprise_id: str | None = None  # set it for a workspace on Enterprise Grid
 
@@ -45,6 +46,7 @@ class Workspace:
         self.bots: dict[str, Json] = {}  # other apps, by bot id
         self.channels: dict[str, Channel] = {}
         self.files: dict[str, File] = {}
+        self.deleted_files: set[str] = set()
         self.uploads: list[File] = []  # the files that the bot shared
         self.calls: list[Call] = []
         self.pings: list[str] = []

@@ -91,7 +91,7 @@ async def test_a_link_preview_is_no_edit(world):
     await world.slack.unfurl(question)
     await world.ask("more", thread=question)
     assert len(world.model.requests) == 2
-    assert "That is example.com." in world.prompt and "A link preview" not in world.prompt
+    assert "That is example.com." in world.prompt and world.prompt.count("A link preview") == 1
 
 
 async def test_an_edit_that_overtakes_its_message(world, secret):

@@ -144,7 +144,7 @@ async def test_a_sign_in_page_is_not_the_file(slack, directory, name):
     found, data = await directory.download(SharedFile(slack.add_file(name, b"<p>Hi</p>").id), max_bytes=999)
     assert data == b"<p>Hi</p>"
     slack.scopes.remove("files:read")
-    with pytest.raises(FileRefused, match="sign-in page"):
+    with pytest.raises(FileRefused, match="lacks the files:read scope"):
         await directory.download(found, max_bytes=999)
 
 
@@ -168,7 +168,7 @@ async def test_downloads_stay_on_slacks_host_and_under_the_cap(session):
         near, far = (SharedFile("F1", url=str(server.make_url(path))) for path in ("/near", "/far"))
         assert await directory.download(near, max_bytes=2000) == (near, b"x" * 2000)
         outside = SharedFile("F1", url=str(other.make_url("/")))
-        for file, reason in [(near, "larger than 1 KB"), (far, "not let me"), (outside, "outside Slack")]:
+        for file, reason in [(near, "larger than 1 KB"), (far, "outside Slack"), (outside, "outside Slack")]:
             with pytest.raises(FileRefused, match=reason):
                 await directory.download(file, max_bytes=1000)
     assert strays == []

@@ -65,7 +65,7 @@ async def test_an_unreadable_file_is_named_to_the_asker_and_the_model(world):
 async def test_slacks_sign_in_page_is_not_taken_for_the_file(world):
     world.slack.scopes.remove("files:read")
     _, question = await share(world, "notes.txt", b"the real notes")
-    assert "sign-in page" in world.answers(question)[0]
+    assert "lacks the files:read scope" in world.answers(question)[0]
     assert "<html" not in world.prompt.lower()
 
 

@@ -9,7 +9,7 @@ from playground.slack.text import Json
 
 def known_file(slack: People, id: str) -> File:
     if id not in slack.files:
-        raise Refusal("file_not_found")
+        raise Refusal("file_deleted" if id in slack.deleted_files else "file_not_found")
     return slack.files[id]
 
 

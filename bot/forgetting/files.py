@@ -1,0 +1,69 @@
+"""A preview that is taken off its message, and a canvas that changes. Both follow the rule for edits."""
+
+from collections.abc import Collection, Iterator
+
+from langchain_core.messages import BaseMessage
+
+from bot.agent.messages import attached
+from bot.forgetting import trace
+from bot.forgetting.changeset import Cause, Changeset
+from bot.forgetting.forget import Target, forget
+from bot.forgetting.quotes import answers_quoting, removed_words
+from bot.memory import checkpoint
+from bot.memory.places import Counts
+from bot.ports.reading import Post, SharedFile
+from storage.sources import ANYWHERE, Source
+from storage.tables import bans, conversations, reads
+from storage.tables.bans import Ban
+from storage.tables.conversations import Conversation
+from storage.transaction import Tx
+
+
+def lost_previews(before: Post, after: Post) -> list[SharedFile]:
+    """Not those that vanish with an edit that keeps their link, since Slack may be about to renew them."""
+    kept = {preview.id for preview in after.previews}
+    lost = [preview for preview in before.previews if preview.id not in kept]
+    return [preview for preview in lost if before.text == after.text or preview.name not in after.text]
+
+
+def forget_previews(tx: Tx, channel: str, previews: Collection[SharedFile]) -> None:
+    for preview in previews:
+        ban = Ban("file", ANYWHERE, preview.id)
+        if not bans.reach_of(tx, ban):
+            forget(
+                tx, Target([ban], narrow=True, text=preview.text), Cause("slack", channel, "preview removed")
+            )
+
+
+def is_canvas(message: BaseMessage) -> bool:
+    return attached(message)[:1] == ("file",) and message.text.startswith("[Canvas: ")
+
+
+def canvas_wordings(tx: Tx, file_id: str) -> set[str]:
+    """As memory holds it. None if the file is no canvas."""
+    return {message.text for _, message in _stored(tx, file_id)}
+
+
+def reword_canvas(tx: Tx, file_id: str, outdated: Collection[str], text: str) -> None:
+    """`outdated` are the wordings from before `text` was fetched. Any other may be newer, so it stays."""
+    stale = [(c, m) for c, m in _stored(tx, file_id) if m.text in outdated and m.text != text]
+    if not stale:
+        return
+    changes = Changeset(tx)
+    for conversation, message in stale:
+        checkpoint.revise(tx, conversation.id, [message.model_copy(update={"content": text})])
+        changes.count(Counts({(conversation.channel, "edited"): 1}))
+    changes.evict([conversation.id for conversation, _ in stale])
+    if removed := {words for _, message in stale for words in removed_words(message.text, text)}:
+        reach = trace.follow(tx, trace.readers_of(tx, [Source.file(file_id, "")]))
+        quoting = answers_quoting(tx, reach, removed)
+        changes.evict(reach.first_turn)
+        changes.erase(quoting, traced=False)
+    changes.queue(Cause("slack", stale[0][0].channel, "canvas edited"))
+
+
+def _stored(tx: Tx, file_id: str) -> Iterator[tuple[Conversation, BaseMessage]]:
+    readers = {read.conversation for read in reads.of(tx, [Source.file(file_id, "")])}
+    for conversation in conversations.holding_text(tx, readers):
+        for unit in checkpoint.held(tx, conversation).values():
+            yield from ((conversation, m) for m in unit if attached(m) == ("file", file_id) and is_canvas(m))

@@ -1,0 +1,53 @@
+"""Keeps a stored canvas as Slack shows it. Unlike any other file, it can change after it was shared."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from bot.agent.messages import attached, messages_in
+from bot.documents import MAX_BYTES, Document, read_page
+from bot.documents.content import EMPTY, ONLY_PICTURES
+from bot.forgetting.files import canvas_wordings, is_canvas, reword_canvas
+from bot.memory.gate import require_current
+from bot.memory.turn_reader import TurnReader
+from bot.ports.failures import FileRefused, SlackFailure
+from bot.ports.reading import SharedFile
+from bot.turns.attachments import as_shown
+from bot.turns.plans import Resume, Think
+from storage.store import Store
+
+SECONDS = 5
+MAX_CANVASES = 5  # the newest of a conversation
+MAX_RESTARTS = 2  # someone may be typing in it
+
+Download = Callable[[SharedFile, int], Awaitable[tuple[SharedFile, bytes]]]
+
+
+async def recheck_canvases(store: Store, reader: TurnReader, plan: Think | Resume) -> None:
+    """Before a prompt uses them, since no event is promised for an edit. Raises Evicted if one changed."""
+    turn = plan.turn
+    stored = dict.fromkeys(attached(m)[1] for m in messages_in(turn.checkpoint) if is_canvas(m))
+    if stored and isinstance(plan, Think) and turn.job.restarts < MAX_RESTARTS:
+        await asyncio.gather(*(refresh(store, reader.download, id) for id in list(stored)[-MAX_CANVASES:]))
+        await store.read(require_current, turn.key)
+
+
+async def refresh(store: Store, download: Download, file_id: str) -> None:
+    """Does nothing for any other file, or if Slack does not hand it over."""
+    if not (outdated := await store.read(canvas_wordings, file_id)):
+        return
+    with suppress(FileRefused, SlackFailure, TimeoutError):
+        async with asyncio.timeout(SECONDS):
+            file, data = await download(SharedFile(file_id, kind="canvas"), MAX_BYTES)
+            document = await _read(data)
+        if outdated != {text := as_shown(file, document)}:
+            await store.write(reword_canvas, file_id, outdated, text)
+
+
+async def _read(data: bytes) -> Document:
+    try:
+        return await read_page(data)
+    except FileRefused as refusal:
+        if str(refusal) not in (EMPTY, ONLY_PICTURES):
+            raise
+        return Document("")  # someone has cleared it
