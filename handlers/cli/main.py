@@ -101,17 +101,30 @@ def manifest(plain: bool, url: str | None) -> None:
 
 
 @main.command()
-def doctor() -> None:
+@click.option(
+    "--live",
+    "channel",
+    metavar="CHANNEL",
+    is_flag=False,
+    flag_value="",  # an unquoted #name never reaches us, and deserves a better message than click's
+    help="Instead, try what the bot assumes about Slack by posting in this channel (name, id or link).",
+)
+@click.option("--yes", "-y", is_flag=True, help="With --live, do not ask before posting.")
+def doctor(channel: str | None, yes: bool) -> None:
     """Check Slack, the model, storage and the tools."""
     settings = _settings()
+    if channel is not None:
+        from handlers.cli.doctor.live import try_live
+
+        sys.exit(try_live(settings, channel, ask=not yes and sys.stdin.isatty()))
     from handlers.cli.doctor import examine
+    from handlers.cli.doctor.finding import show
 
     async def report() -> bool:
         failed = False
-        async for verdict, part, detail in examine(settings):
-            colour = {"ok": "green", "FAIL": "red", "skip": "yellow"}[verdict]
-            click.echo(f"{click.style(f'{verdict:4}', fg=colour)}  {part:10}  {detail}")
-            failed |= verdict == "FAIL"
+        async for finding in examine(settings):
+            show(finding)
+            failed |= finding.verdict == "FAIL"
         return failed
 
     sys.exit(int(_complete(report())))

@@ -3,6 +3,8 @@
 from collections.abc import Awaitable
 from typing import Literal, NamedTuple
 
+import click
+
 from storage.errors import SetupError, StorageFailure
 
 
@@ -10,6 +12,12 @@ class Finding(NamedTuple):
     verdict: Literal["ok", "FAIL", "skip"]
     part: str
     detail: str
+
+
+def show(finding: Finding) -> None:
+    verdict, part, detail = finding
+    colour = {"ok": "green", "FAIL": "red", "skip": "yellow"}[verdict]
+    click.echo(f"{click.style(f'{verdict:4}', fg=colour)}  {part:10}  {detail}")
 
 
 async def check(part: str, trial: Awaitable[str]) -> Finding:
