@@ -1,8 +1,8 @@
 """Keeping a model's Markdown from pinging a crowd or making Slack fetch a URL.
 
-A ping is broken by an invisible character, so the text reads the same. Slack's own mass mentions are
-broken everywhere, since Slack may see code differently than we do. Group handles and images are left
-alone in code, where `@property` and `vec![1]` must survive copying.
+A ping is broken by an invisible character, so the text reads the same. What cannot ping is left alone,
+since it must survive copying: an `@` in code, in a URL or in an email address. Slack's own tokens, such as
+`<!here>`, ping even in code, and are broken everywhere.
 """
 
 import re
@@ -12,14 +12,19 @@ from handlers.slack.markdown_regions import regions
 
 BREAK = "\u200b"
 
-_CROWD = re.compile(
-    r"<(?=!(?:here|channel|everyone|group|subteam))|@(?=(?:here|channel|everyone)(?![a-z0-9]))", re.IGNORECASE
-)
-_HANDLE_OR_IMAGE = r"(?<![A-Za-z0-9/<])@(?=\w)|(?<=<)@(?=[^\WUW])|!(?=\[)"
+_TOKEN = re.compile(r"<(?=!(?:here|channel|everyone|group|subteam))", re.IGNORECASE)
+_CROWD = r"(?<![A-Za-z0-9])@(?=(?i:here|channel|everyone)(?![A-Za-z0-9]))"
+_HANDLE = r"(?<![A-Za-z0-9À-ɏ/<])@(?=\w)|(?<=<)@(?=[^\WUW])"
+_LIVE = rf"(?P<live>{_CROWD}|{_HANDLE}|!(?=\[))"
+# Only as far as every parser agrees that it is a URL.
+_SURE_URL = r"(?<![^\s(<*])(?a:(?:https?://|www\.)[\w-]+(?:\.[\w-]+)*(?::\d+)?[/?#][\w.~:/?#&=%+@,-]*)"
+_LINE = re.compile(f"{_SURE_URL}|{_LIVE}")
+# Slack's own markup has simpler rules for code than Markdown. A crowd is safe only in code by both.
+_BY_SLACKS_RULES = re.compile(rf"```(?s:.*?)(?:```|\Z)|`[^`\n]+`|{_SURE_URL}|(?P<live>{_CROWD})")
 # Also matches an escaped backtick, so that it is not taken for the start of code.
 _INLINE_CODE = r"\\[\\`]|(?P<ticks>`++)[^\n]+?(?<!`)(?P=ticks)(?!`)"
 # A lone backtick may pair with one on a later line, so nothing counts as code until its paragraph ends.
-_PROSE = re.compile(rf"{_INLINE_CODE}|(?P<unsure>`(?s:.*?)(?=\n\n|\Z))|(?P<live>{_HANDLE_OR_IMAGE})")
+_PROSE = re.compile(rf"{_INLINE_CODE}|(?P<unsure>`(?s:.*?)(?=\n\n|\Z))|{_SURE_URL}|{_LIVE}")
 _TICKS = re.compile(rf"{_INLINE_CODE}|(?P<stray>`+)")
 _UNFINISHED = re.compile(r"(?:<(?:![a-z]{0,8})?|@[a-z]{0,8})\Z", re.IGNORECASE)
 
@@ -35,18 +40,21 @@ _LINKS = re.compile(
 
 
 def defuse(markdown: str) -> str:
-    return _outside_fences(_CROWD.sub(rf"\g<0>{BREAK}", markdown), lambda prose: _PROSE.sub(_break, prose))
+    if "@" not in markdown and "!" not in markdown:
+        return markdown
+    text = _outside_fences(_TOKEN.sub(rf"\g<0>{BREAK}", markdown), lambda prose: _PROSE.sub(_break, prose))
+    return _BY_SLACKS_RULES.sub(_break, text)
 
 
 def _break(match: re.Match[str]) -> str:
-    if match["unsure"]:
+    if match.lastgroup == "unsure":
         return defuse_line(match[0])
     return match[0] + BREAK if match["live"] else match[0]
 
 
 def defuse_line(text: str) -> str:
     """Like `defuse`, for a title or a notification, where backticks protect nothing."""
-    return re.sub(_HANDLE_OR_IMAGE, rf"\g<0>{BREAK}", _CROWD.sub(rf"\g<0>{BREAK}", text))
+    return _LINE.sub(_break, _TOKEN.sub(rf"\g<0>{BREAK}", text))
 
 
 def settled(markdown: str) -> str:
@@ -61,7 +69,8 @@ def settled(markdown: str) -> str:
 
 def unlink(markdown: str) -> str:
     """Turn links into inline code, because `chat.update` cannot be told not to fetch them."""
-    return _outside_fences(markdown, lambda prose: _LINKS.sub(_as_code, prose))
+    # Defused again, since this moves the borders of code and of URLs.
+    return defuse(_outside_fences(markdown, lambda prose: _LINKS.sub(_as_code, prose)))
 
 
 def has_url(text: str) -> bool:

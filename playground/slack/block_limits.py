@@ -1,6 +1,7 @@
 """Block Kit's limits."""
 
 import json
+import re
 from typing import Any
 
 from playground.slack.records import Refusal
@@ -42,6 +43,16 @@ def check_view(view: Any, kind: str) -> None:
             _need("submit" in view or not has_input, "a dialog with an input needs submit")
     except (ValueError, KeyError, TypeError, AttributeError) as problem:
         raise Refusal("invalid_arguments", response_metadata={"messages": [repr(problem)]}) from None
+
+
+def are_sources(sources: object) -> bool:
+    def is_source(source: object) -> bool:
+        match source:
+            case {"type": "url", "url": str(url), "text": str(text)}:
+                return bool(text and re.fullmatch(r"https?://\S+", url)) and len(url) <= 3000
+        return False
+
+    return isinstance(sources, list) and all(map(is_source, sources))
 
 
 def _need(condition: object, problem: str) -> None:
@@ -92,6 +103,9 @@ def _check_block(block: Json) -> None:
         case "task_card":
             _need(block["task_id"] and isinstance(block["title"], str), "a task card needs an id and a title")
             _need(block["status"] in TASK_STATUSES, "unknown status of a task")
+            _need(are_sources(block.get("sources", [])), "a source needs a URL and a text")
+            for key in {"details", "output"} & block.keys():
+                _need(block[key]["type"] == "rich_text", f"{key} must be rich text")
         case "table":
             _need(0 < len(block["rows"]) <= 100, "a table holds 1 to 100 rows")
             _need(all(len(row) <= 20 for row in block["rows"]), "a table holds up to 20 columns")

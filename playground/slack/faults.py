@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, Self, TypeVar
 
+from playground.slack.rate_limits import CALLS_PER_MINUTE, POST_BURST
 from playground.slack.records import Call, Refusal
 from playground.slack.text import Json
 from playground.slack.workspace import Workspace
@@ -78,9 +79,14 @@ class Faults(Workspace):
         self.latency = 0.0
         self.rate_limits: dict[str, int] = {}  # calls per window, by method
         self.rate_window = 60.0
+        self._limits_posts = False
         self._recent: dict[str, deque[float]] = defaultdict(deque)
         self._faults: dict[tuple[str, str], list[Fault]] = {}
         self._holds: dict[tuple[str, str], list[Hold]] = {}
+
+    def limit_rates(self, minute: float = 60) -> None:
+        """Turn on Slack's own limits. A shorter `minute`, in seconds, makes their time pass faster."""
+        self.rate_limits, self.rate_window, self._limits_posts = dict(CALLS_PER_MINUTE), minute, True
 
     def fail(
         self,
@@ -133,7 +139,7 @@ class Faults(Workspace):
             if self.latency:
                 await asyncio.sleep(self.latency)
             await self._interfere(call, "before")
-            self._count_against_limit(method)
+            self._count_against_limit(method, args)
             result = effect()
             await self._interfere(call, "after")
         except Refusal as refusal:
@@ -153,11 +159,18 @@ class Faults(Workspace):
             if _strikes(fault):
                 raise fault.refusal()
 
-    def _count_against_limit(self, method: str) -> None:
+    def _count_against_limit(self, method: str, args: Json) -> None:
         if limit := self.rate_limits.get(method):
-            now, recent = time.monotonic(), self._recent[method]
-            while recent and recent[0] <= now - self.rate_window:
-                recent.popleft()
-            if len(recent) >= limit:
-                raise Refusal("ratelimited", status=429, retry_after=recent[0] + self.rate_window - now)
-            recent.append(now)
+            _count(self._recent[method], limit, self.rate_window)
+        elif method == "chat.postMessage" and self._limits_posts:
+            recent = self._recent[f"{method} {args.get('channel')}"]
+            _count(recent, POST_BURST, POST_BURST * self.rate_window / 60)
+
+
+def _count(recent: deque[float], limit: int, window: float) -> None:
+    now = time.monotonic()
+    while recent and recent[0] <= now - window:
+        recent.popleft()
+    if len(recent) >= limit:
+        raise Refusal("ratelimited", status=429, retry_after=recent[0] + window - now)
+    recent.append(now)

@@ -103,7 +103,7 @@ def pings_in(text: str, blocks: list[Json]) -> list[str]:
 def _pings(text: str, *, bare: bool) -> list[str]:
     found = _PING.findall(text) if "<!" in text else []
     if bare and "@" in text:
-        found += _BARE_PING.findall(_CODE.sub(" ", _PING.sub(" ", text)))
+        found += _BARE_PING.findall(_URL.sub("link", _CODE.sub(" ", _PING.sub(" ", text))))
     return found
 
 

@@ -16,6 +16,7 @@ from handlers.slack.streaming.shared import SharedReplyState
 from handlers.slack.streaming.status import ThreadStatus
 
 _SERVER_SKEW_SECONDS = 1  # allowed between the clocks of two of Slack's servers
+_NOTIFICATION_BYTES = 4000  # `chat.update` counts bytes, and a character can take four
 
 
 class ReplyMessage:
@@ -150,9 +151,13 @@ def _content(markdown: str, blocks: list[Block]) -> dict[str, Any]:
 
 
 def _notification(markdown: str) -> str:
-    return (
-        clip(escape(defuse_line(without_urls(markdown))), 3000) if markdown.strip() else "Was this helpful?"
-    )
+    if not markdown.strip():
+        return "Was this helpful?"
+    text, length = without_urls(markdown), 3000
+    # Defused after clipping, which can turn "@herewith" into "@here".
+    while len((line := escape(defuse_line(clip(text, length)))).encode()) > _NOTIFICATION_BYTES:
+        length //= 2
+    return line
 
 
 def _gist(text: str) -> str:

@@ -24,7 +24,8 @@ class Content:
         message.attachments = self.attachments
         cards = [block for block in self.blocks if block["type"] == "task_card"]
         message.tasks = {card["task_id"]: card | {"id": card["task_id"]} for card in cards}
-        message.show(text_of(self.blocks, controls=False) if self.blocks else self.text)
+        rest = [block for block in self.blocks if block not in cards]
+        message.show(text_of(rest, controls=False) if self.blocks else self.text)
         slack.notice_side_effects(message)
 
 
@@ -92,7 +93,7 @@ def post_message(slack: People, args: Json) -> Json:
 def _replace(slack: People, message: Message, args: Json) -> None:
     if is_streaming(slack, message):
         raise Refusal("streaming_state_conflict")
-    if len(args.get("text") or "") > 4000:
+    if len((args.get("text") or "").encode()) > 4000:  # bytes, not characters
         raise Refusal("msg_too_long")
     content, previous = _content(args), slack.payload_of(message)
     content.fill(slack, message)

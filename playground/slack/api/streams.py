@@ -2,7 +2,7 @@
 
 from playground.slack.api.chat import bot_message, is_streaming, own_message, receipt
 from playground.slack.api.methods import method, writable_channel
-from playground.slack.block_limits import MARKDOWN_LIMIT, TASK_STATUSES, check_blocks
+from playground.slack.block_limits import MARKDOWN_LIMIT, TASK_STATUSES, are_sources, check_blocks
 from playground.slack.people import People
 from playground.slack.records import Message, Refusal
 from playground.slack.text import Json
@@ -30,8 +30,15 @@ def _is_valid(chunk: object) -> bool:
             return len(title) <= 256
         case {"type": "task_update", "id": str(), "title": str(title), "status": status, **rest}:
             texts = [title, *(str(rest.get(key) or "") for key in ("details", "output"))]
-            return status in TASK_STATUSES and all(len(text) <= 256 for text in texts)
+            is_short = all(len(text) <= 256 for text in texts)
+            return status in TASK_STATUSES and is_short and are_sources(rest.get("sources", []))
     return False
+
+
+def _updated(task: Json, chunk: Json) -> Json:
+    """A title and a status replace the old ones. All else is added to what the card holds."""
+    added = {key: task[key] + chunk[key] for key in {"details", "output", "sources"} & task.keys() & {*chunk}}
+    return task | chunk | added
 
 
 def _extend(slack: People, message: Message, args: Json, closing: list[Json]) -> None:
@@ -52,7 +59,7 @@ def _extend(slack: People, message: Message, args: Json, closing: list[Json]) ->
     message.show(text)
     for chunk in chunks:
         if chunk["type"] == "task_update":
-            message.tasks[chunk["id"]] = message.tasks.get(chunk["id"], {}) | chunk
+            message.tasks[chunk["id"]] = _updated(message.tasks.get(chunk["id"], {}), chunk)
     slack.notice_side_effects(message)
 
 

@@ -1,0 +1,15 @@
+"""Slack's published rate limits, for the methods that the local Slack serves."""
+
+_TIERS = {
+    20: "chat.startStream chat.stopStream",
+    50: """agents.sessions.setStatus apps.connections.open chat.delete chat.update conversations.history
+        conversations.info conversations.open conversations.replies files.delete users.conversations""",
+    100: """assistant.threads.setSuggestedPrompts chat.appendStream chat.postEphemeral conversations.members
+        files.completeUploadExternal files.getUploadURLExternal files.info users.info views.open
+        views.publish views.update""",
+}
+CALLS_PER_MINUTE = {method: calls for calls, methods in _TIERS.items() for method in methods.split()}
+
+# `chat.postMessage` takes about one message a second in each channel. Slack allows "short bursts" and
+# gives no size for them.
+POST_BURST = 5
