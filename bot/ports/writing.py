@@ -22,6 +22,15 @@ class ToolRequest:
     arguments: dict[str, Any]
 
 
+@dataclass(frozen=True)
+class Citation:
+    """A source on a task card."""
+
+    label: str
+    url: str = ""
+
+
+RestingStatus = Literal["active", "suspended"]  # of a thread in which no turn runs
 Again = Literal["retry", "regenerate"]  # the button that asks for a new answer
 TaskStatus = Literal["in_progress", "complete", "error"]
 OnPosted = Callable[[str], Awaitable[None]]  # awaited with each new message's ts as soon as it exists
@@ -40,7 +49,16 @@ class Reply(Protocol):
     def remark(self, sentence: str) -> None:
         """Our own words, in a paragraph of their own and outside any code block that the model left open."""
 
-    def progress(self, task_id: str, title: str, status: TaskStatus) -> None: ...
+    def progress(
+        self, task_id: str, title: str, status: TaskStatus, sources: Sequence[Citation] = ()
+    ) -> None:
+        """Show a task card. Give its sources only with its last status, since Slack adds them up."""
+
+    @property
+    def has_tasks(self) -> bool: ...
+
+    def halt(self) -> None:
+        """Someone pressed Stop. Text that Slack does not show yet is dropped, and only remarks follow."""
 
     async def finish(self, *, feedback: bool, again: Again | None = None) -> None:
         """Return once all that was written is in Slack. Raises SlackFailure, or what the guard raised."""
@@ -59,6 +77,12 @@ class SlackWriter(Protocol):
 
     async def clear_status(self, to: Address) -> None:
         """End the thread's "working" status, which a run that died has left on. Never raises."""
+
+    async def set_status(self, channel: str, thread: str, status: RestingStatus) -> None:
+        """Does nothing where Slack shows no status."""
+
+    async def tell(self, channel: str, thread: str, person: str, sentence: str) -> None:
+        """Our own words, which only that person sees. `thread` may be empty."""
 
     async def ask_approval(
         self, to: Address, approval_id: str, calls: Sequence[ToolRequest], expires_at: float

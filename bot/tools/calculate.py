@@ -14,6 +14,7 @@ from typing import Any
 
 from langchain_core.tools import tool
 
+from bot.tools.cards import brief
 from bot.tools.spec import ToolFailure, ToolSpec
 
 MAX_CHARACTERS = 2000
@@ -294,4 +295,6 @@ def spec() -> ToolSpec:
         """Work out arithmetic: + - * / ^ mod, 15% of 80, sqrt, ln, round, mean, sin (radians) and more."""
         return await asyncio.to_thread(evaluate, expression)
 
-    return ToolSpec(calculate)
+    return ToolSpec(
+        calculate, title="Calculating", describe=lambda call: f"Calculating {brief(call['expression'])}"
+    )

@@ -14,6 +14,7 @@ from bot.documents.folder import WITH_HEADINGS, Version, cannot_open, survey
 from bot.documents.parsing import Parser
 from bot.documents.passages import split_passages
 from bot.ports.failures import FileRefused
+from bot.tools.cards import brief, cite
 from bot.tools.spec import ToolFailure, ToolSpec
 from storage.errors import SetupError
 from storage.knowledge import KnowledgeIndex, Passage
@@ -61,7 +62,11 @@ class KnowledgeBase:
             """
             return await self.search(query)
 
-        return ToolSpec(search_knowledge_base)
+        return ToolSpec(
+            search_knowledge_base,
+            title="Searching the knowledge base",
+            describe=lambda call: f"Searching the knowledge base for “{brief(call['query'])}”",
+        )
 
     def status(self) -> str:
         """One line of counts, without file names."""
@@ -77,6 +82,8 @@ class KnowledgeBase:
             raise ToolFailure(f"The query is over {MAX_QUERY_CHARACTERS} characters. Use a few keywords.")
         status = self.status()
         passages = await asyncio.to_thread(self._index.search, query, RESULTS)
+        for passage in passages:
+            cite(passage.path)
         found = [f"Source: {', '.join(filter(None, (p.path, p.place)))}\n{p.text}" for p in passages]
         return "\n\n".join([f"Knowledge base: {status}.", *(found or ["No passage matches."])])
 

@@ -6,7 +6,8 @@ from langchain_core.tools import tool
 from langgraph.prebuilt import ToolRuntime
 from pydantic import BaseModel, Field
 
-from bot.memory.findings import Findings
+from bot.memory.findings import LINKED, Findings
+from bot.tools.cards import cite_message
 from bot.tools.spec import ToolContext, ToolSpec
 
 MAX_HITS = 20  # forgetting any that is shown erases this conversation's answers from here on
@@ -32,7 +33,9 @@ def spec() -> ToolSpec:
         hits = await reader.recall(query, MAX_HITS, choose=findings.that_fit)
         if not hits:
             return NO_MATCH
+        for entry in list(hits)[:LINKED]:
+            cite_message(reader.link(entry.ts, entry.root), entry.at, runtime.context.timezone)
         names = dict(await reader.names(hits.values()))
         return await asyncio.to_thread(findings.text, hits, names)
 
-    return ToolSpec(recall)
+    return ToolSpec(recall, title="Looking through earlier messages")

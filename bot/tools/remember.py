@@ -19,4 +19,4 @@ def spec() -> ToolSpec:
         await runtime.context.save_note(quote)
         return f"Noted for this channel: {quote}"
 
-    return ToolSpec(remember)
+    return ToolSpec(remember, title="Keeping a note")

@@ -1,13 +1,16 @@
 """What every tool has in common. Plugins import from here, so these names stay."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 from langchain_core.messages import BaseMessage
 from langchain_core.tools import BaseTool
 
 from bot.memory.turn_reader import TurnReader
+from bot.tools.cards import cite as cite
+from bot.tools.cards import in_words
 
 
 class ToolFailure(Exception):
@@ -42,3 +45,10 @@ class ToolSpec:
     channels: frozenset[str] = frozenset()  # empty: everywhere
     timeout_seconds: float | None = None  # None: the operator's default
     title: str = ""  # what its task card says, such as "Searching the handbook"; empty: made from its name
+    describe: Callable[[Mapping[str, Any]], str] | None = None  # a better title, from a call's arguments
+
+    def title_of(self, arguments: Mapping[str, Any]) -> str:
+        with suppress(Exception):  # the arguments are the model's, and nothing has checked them yet
+            if self.describe and (described := self.describe(arguments)):
+                return str(described)
+        return self.title or in_words(self.tool.name)

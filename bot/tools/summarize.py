@@ -15,6 +15,7 @@ from bot.agent.messages import Unit, by_unit, shown_text
 from bot.memory.excerpts import MAX_POSTS, Excerpt
 from bot.model import ContextOverflow, ModelFailure
 from bot.ports.failures import SlackFailure
+from bot.tools.cards import cite_message
 from bot.tools.spec import ToolContext, ToolFailure, ToolSpec
 
 MAX_PARTS = 20
@@ -60,6 +61,8 @@ def spec() -> ToolSpec:
         summary = await _Summarizer(context, gaps).of(lines)
         cited = [number for number in range(1, len(posts) + 1) if f"[{number}]" in summary] or [1]
         sources = [(n, reader.link(posts[n - 1].ts, posts[n - 1].thread)) for n in cited]
+        for number, link in sources:
+            cite_message(link, float(posts[number - 1].ts), context.timezone)
         return "\n\n".join(
             [
                 " ".join([f"Read {len(posts)} messages.", *gaps]),
@@ -69,7 +72,11 @@ def spec() -> ToolSpec:
             ]
         )
 
-    return ToolSpec(summarize, timeout_seconds=TIMEOUT_SECONDS)
+    return ToolSpec(
+        summarize,
+        timeout_seconds=TIMEOUT_SECONDS,
+        describe=lambda call: f"Summarizing this {'channel' if call.get('scope') == 'channel' else 'thread'}",
+    )
 
 
 def _gaps(excerpt: Excerpt, scope: str) -> list[str]:

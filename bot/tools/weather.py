@@ -9,6 +9,7 @@ from langchain_core.tools import tool
 from pydantic import BaseModel, Field
 
 from bot.settings import Settings
+from bot.tools.cards import brief, cite
 from bot.tools.spec import ToolFailure, ToolSpec
 
 MAX_PLACE = 200
@@ -154,6 +155,7 @@ def spec(settings: Settings) -> ToolSpec:
         units: Literal["metric", "imperial"] = "metric",
     ) -> str:
         """Current weather and a daily forecast, from today, for a place such as "Paris, France"."""
+        cite("Open-Meteo", "https://open-meteo.com/")
         try:
             async with aiohttp.ClientSession() as session:
                 found = await _locate(session, settings.geocoding_url, key, place)
@@ -170,4 +172,9 @@ def spec(settings: Settings) -> ToolSpec:
         except (ValueError, LookupError, TypeError, AttributeError):
             raise ToolFailure(_UNREADABLE) from None
 
-    return ToolSpec(get_weather, sends_to="Open-Meteo")
+    return ToolSpec(
+        get_weather,
+        sends_to="Open-Meteo",
+        title="Checking the weather",
+        describe=lambda call: f"Checking the weather in {brief(call['place'])}",
+    )

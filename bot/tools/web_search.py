@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from yarl import URL
 
 from bot.settings import Settings
+from bot.tools.cards import brief, cite
 from bot.tools.spec import LinkContext, ToolFailure, ToolSpec
 
 MAX_RESULTS = 6
@@ -92,10 +93,17 @@ def spec(settings: Settings) -> ToolSpec:
             if hit.url and _FETCHABLE.fullmatch(hit.url) and len(hits) < MAX_RESULTS:
                 hits.setdefault(hit.url, hit)
         runtime.context.links.update(hits)
+        for url, hit in hits.items():
+            cite(hit.title or "", url)
         entries = [
             f"{number}. {_line(hit.title)}\n{url}\n{_line(hit.content)}".strip()
             for number, (url, hit) in enumerate(hits.items(), 1)
         ]
         return "\n\n".join(entries) or "No results.", list(hits)
 
-    return ToolSpec(web_search, sends_to="SearXNG and its engines" if searxng else "public search engines")
+    return ToolSpec(
+        web_search,
+        sends_to="SearXNG and its engines" if searxng else "public search engines",
+        title="Searching the web",
+        describe=lambda call: f"Searching the web for “{brief(call['query'])}”",
+    )

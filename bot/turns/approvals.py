@@ -8,7 +8,7 @@ from bot.agent.messages import in_answer, open_calls
 from bot.memory import checkpoint, gate
 from bot.memory.gate import TurnKey
 from bot.ports.writing import SlackWriter
-from bot.turns import notices
+from bot.turns import notices, thread_status
 from storage.outcomes import Outcome
 from storage.store import Store
 from storage.tables import approvals, inbox, ledger, replies
@@ -52,6 +52,11 @@ def unknown_results(answer: Sequence[BaseMessage], ts: str) -> list[BaseMessage]
 
 
 async def update_card(store: Store, writer: SlackWriter, job: inbox.Job) -> None:
+    """A job of this kind that names no approval is for the thread's status."""
+    if "approval" not in job.details:
+        await thread_status.update(store, writer, job)
+        return
+    await store.write(thread_status.queue, job.thread)
     approval = await store.read(approvals.find, job.details["approval"])
     if approval and approval.card and job.outcome:
         await writer.settle_approval(

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
 from bot.memory import gate
@@ -24,6 +24,7 @@ class RunningTurn:
     def __init__(self, store: Store, key: TurnKey, job: inbox.Job) -> None:
         self.key = key
         self.job = job.id
+        self.on_stop: Callable[[], None] = lambda: None  # called if Stop is pressed during this run
         self._store = store
         self._is_stopped = job.stopped
         self._confirmed_at = time.monotonic()
@@ -58,6 +59,8 @@ class RunningTurn:
 
     def learn(self, *, is_current: bool, is_stopped: bool, as_of: float) -> None:
         self._confirmed_at = as_of if is_current else -TRUSTED_SECONDS
+        if is_stopped and not self._is_stopped:
+            self.on_stop()
         self._is_stopped = is_stopped
         if not is_current or is_stopped:
             _expire(self._scopes.get(Stopped if is_current else Evicted))

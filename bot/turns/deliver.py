@@ -54,7 +54,7 @@ class Delivery:
         afresh = notices.way_to_start_afresh(job.channel, command)
         closing = notices.closing(plan.result, call_made=plan.call_made, way_to_start_afresh=afresh)
         self.reply.write(plan.stored_text)
-        if not plan.has_answer:
+        if not (plan.has_answer or self.reply.has_tasks):  # a task card can repeat what was asked
             self._posts_notices = True
             await self._store.write(replies.mark_notices, job.thread, job.id)
         if closing:
@@ -65,10 +65,10 @@ class Delivery:
             if not failure.lasting or failure.code == "thread_not_found":
                 raise
             outcome = Outcome.UNDELIVERED
-            await self._say(notices.sentence(outcome, call_made=plan.call_made))
+            await self.say(notices.sentence(outcome, call_made=plan.call_made))
         if plan.card and not await self._post_card(plan.card, tools):
             await self._store.write(approvals.cancel, [plan.card.approval], Outcome.CARD_REFUSED)
-            await self._say(notices.sentence(Outcome.CARD_REFUSED, call_made=plan.call_made))
+            await self.say(notices.sentence(Outcome.CARD_REFUSED, call_made=plan.call_made))
         return outcome
 
     def _open_reply(self) -> Reply:
@@ -76,12 +76,12 @@ class Delivery:
         self._open_replies.push_async_callback(reply.close)
         return reply
 
-    async def _say(self, sentence: str) -> None:
+    async def say(self, sentence: str, again: Again | None = "retry") -> None:
         """In a message of its own."""
         self._posts_notices = True
         reply = self._open_reply()
         reply.write(sentence)
-        await reply.finish(feedback=False, again="retry")
+        await reply.finish(feedback=False, again=again)
 
     async def _on_posted(self, ts: str) -> None:
         if not self._has_posted:

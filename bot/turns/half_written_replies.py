@@ -1,5 +1,6 @@
 """Deletes what earlier runs of a job have posted, so that its question ends with one reply."""
 
+import asyncio
 from collections.abc import Sequence
 
 from bot.ports.failures import SlackFailure
@@ -13,13 +14,41 @@ from storage.tables import inbox, ledger, replies, threads
 from storage.tables.replies import PostedReply
 from storage.transaction import Tx
 
+PATIENCE_SECONDS = 2
+
+
+class OldReplies:
+    """The old reply goes before the new one comes, unless a rate limit on deletions would hold that up."""
+
+    def __init__(self, writer: SlackWriter, channel: str) -> None:
+        self._writer = writer
+        self._channel = channel
+        self._deleting: list[asyncio.Task[int]] = []
+
+    async def withdraw(self, messages: Sequence[str]) -> int:
+        """Returns how many Slack refused to delete, or 0 if that is left to `finish`."""
+        if not messages:
+            return 0
+        self._deleting.append(task := asyncio.create_task(self._writer.withdraw(self._channel, messages)))
+        await asyncio.wait([task], timeout=PATIENCE_SECONDS)
+        return self._deleting.pop().result() if task.done() else 0
+
+    async def finish(self) -> int:
+        """The job must wait for this, so that after a crash it deletes them again."""
+        return sum(await asyncio.gather(*self._deleting))
+
+    def abandon(self) -> None:
+        for task in self._deleting:
+            if not task.cancel() and not task.cancelled():
+                task.exception()  # the next run tries again, so asyncio need not log it
+
 
 async def withdraw_earlier_runs(
-    store: Store, slack: SlackReader, writer: SlackWriter, turn: Turn, settings: Settings
+    store: Store, slack: SlackReader, writer: SlackWriter, old: OldReplies, turn: Turn, settings: Settings
 ) -> None:
     job = turn.job
     own = [reply for reply in await store.read(replies.in_thread, job.thread) if reply.job == job.id]
-    await writer.withdraw(job.channel, [reply.ts for reply in own])
+    await old.withdraw([reply.ts for reply in own])
     try:
         posts = (await slack.thread(*job.thread, oldest=job.ts)).posts
     except SlackFailure as failure:
@@ -29,7 +58,7 @@ async def withdraw_earlier_runs(
     had_reply = any(not reply.withdrawn for reply in own)
     if ts := await store.read(_posted_unrecorded, job, posts, settings, slack.bot_user, had_reply):
         await store.write(replies.add, PostedReply(job.channel, ts, job.root, job.ts, job.id))
-        await writer.withdraw(job.channel, [ts])
+        await old.withdraw([ts])
     await writer.clear_status(turn.address)
 
 

@@ -10,6 +10,7 @@ from storage.outcomes import Outcome
 
 CHANNEL_NOT_ALLOWED = "I am not enabled in this channel. Whoever runs Wipeboard can allow it."
 LATE = "_I wrote this when you asked, but could not deliver it until now._"
+STOP_CONFIRMED = "Stopped. Nothing more is running here."
 CALL_MADE = "The approved call was made, so check what it did before you go on."
 
 _NOT_RUN = "Nothing on this card was run."

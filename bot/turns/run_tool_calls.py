@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Mapping
+from itertools import count
 from typing import Any
 
 from langchain_core.messages import ToolCall, ToolMessage
@@ -13,6 +14,7 @@ from bot.agent.graph import Execute
 from bot.memory import gate
 from bot.memory.gate import Evicted
 from bot.ports.writing import Reply
+from bot.tools.cards import collecting_citations
 from bot.tools.spec import ToolFailure, ToolSpec
 from bot.turns.approvals import start_call
 from bot.turns.model_requests import OverBudget
@@ -45,6 +47,7 @@ class ToolCalls:
         self._store = store
         self._turn = turn
         self._reply = reply
+        self._card_numbers = count(1)  # some servers use the same ids for the calls of every step
         self._timeout_seconds = timeout_seconds
         self._may_request_approval = may_request_approval
 
@@ -69,10 +72,15 @@ class ToolCalls:
             await self._store.write(start_call, self._turn.key, self._turn.job.details["approval"])
         else:
             await self._store.read(gate.require_current, self._turn.key)
-        self._reply.progress(call_id, f"Using {name}", "in_progress")
-        result = await self._execute(spec, request.override(tool=spec.tool), execute)
+        card, title = f"task-{next(self._card_numbers)}", spec.title_of(call["args"])
+        self._reply.progress(card, title, "in_progress")
+        with collecting_citations() as sources:
+            result = await self._execute(spec, request.override(tool=spec.tool), execute)
         self.unfinished_approved.discard(call_id)
-        self._reply.progress(call_id, f"Using {name}", "error" if result.status == "error" else "complete")
+        if result.status == "error":
+            self._reply.progress(card, title, "error")
+        else:
+            self._reply.progress(card, title, "complete", sources)
         return result
 
     async def _execute(self, spec: ToolSpec, request: ToolCallRequest, execute: Execute) -> ToolMessage:

@@ -13,7 +13,7 @@ from bot.tools.registry import ToolRegistry
 from bot.turns import notices, state
 from bot.turns.cancellation import RunningTurn
 from bot.turns.deliver import Delivery
-from bot.turns.half_written_replies import withdraw_earlier_runs
+from bot.turns.half_written_replies import OldReplies, withdraw_earlier_runs
 from bot.turns.model_requests import ModelRequests
 from bot.turns.plans import Deliver, Plan, Remark, Result, Resume, Think, Withdraw
 from bot.turns.retries import once_stored
@@ -46,13 +46,17 @@ class Stages:
         self, plan: Plan, running: RunningTurn, model: ModelRequests, open_replies: AsyncExitStack
     ) -> Outcome:
         turn = plan.turn
+        old = OldReplies(self._writer, turn.job.channel)
+        open_replies.callback(old.abandon)
         if turn.job.begun:
-            await withdraw_earlier_runs(self._store, self._slack, self._writer, turn, self._settings)
-        refused = await self._writer.withdraw(turn.job.channel, turn.job.details.get("replaces", ()))
+            await withdraw_earlier_runs(self._store, self._slack, self._writer, old, turn, self._settings)
+        refused = await old.withdraw(turn.job.details.get("replaces", ()))
         reader = self._reader.for_turn(turn.key, turn.job)
         delivery = Delivery(self._store, self._writer, turn, running.confirm, open_replies)
+        running.on_stop = lambda: delivery.reply.halt()
         match plan:
             case Withdraw():
+                await old.finish()
                 return Outcome.WITHDRAWN
             case Deliver():
                 settled = await self._review_stored(plan, reader)
@@ -67,7 +71,12 @@ class Stages:
             remarks = [*settled.result.remarks, Remark.OLD_REPLY_STAYS]
             settled = replace(settled, result=replace(settled.result, remarks=remarks))
         tools = self._tool_registry.for_channel(turn.job.channel)
-        return await delivery.finish(settled, tools, self._settings.command)
+        outcome = await delivery.finish(settled, tools, self._settings.command)
+        if await old.finish() and not refused:
+            await delivery.say(
+                notices.closing(Result(Outcome.ANSWERED, [Remark.OLD_REPLY_STAYS])), again=None
+            )
+        return outcome
 
     async def _review_stored(self, plan: Deliver, reader: TurnReader) -> Deliver:
         """An answer that has waited may come from something deleted during an outage, or be hours old."""

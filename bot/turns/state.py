@@ -17,6 +17,7 @@ from bot.channels.policy import is_dm
 from bot.forgetting.quotes import quotes, removed_since_read
 from bot.memory import checkpoint, gate
 from bot.memory.gate import Evicted
+from bot.turns import thread_status
 from bot.turns.conversation_choice import note_unread
 from bot.turns.plans import Card, Deliver, Remark, Result, Thought, Turn
 from storage.errors import Unreadable
@@ -39,7 +40,7 @@ def settle(
     """Stores the checkpoint and the result. From here on, a new run only delivers them."""
     gate.require_current(tx, turn.key)
     job, is_paused = turn.job, thought.result.outcome == Outcome.PAUSED
-    thought = _apply_late_edits(tx, turn, thought)
+    thought = _apply_late_stop(tx, job, _apply_late_edits(tx, turn, thought))
     held = by_unit(messages_in(thought.checkpoint)) if _save(tx, turn, thought) else {}
     _update_ledger(tx, turn, thought, held)
     store_result(tx, job, thought.result)
@@ -86,6 +87,8 @@ def end(tx: Tx, turn: Turn, ending: Ending, spent: Usage) -> None:
         ending = "finished" if current and current.outcome else "failed"
     if ending == "finished":
         inbox.remove(tx, job.id)
+        if approvals.in_thread(tx, job.lane, job.thread):
+            thread_status.queue(tx, job.thread)
         if is_dm(job.channel) and not ledger.asked(tx, job.channel, [job.ts], with_refused=False):
             note_unread(tx, job.thread, job.ts)
     else:
@@ -95,6 +98,13 @@ def end(tx: Tx, turn: Turn, ending: Ending, spent: Usage) -> None:
         usage.add(tx, conversation.channel, spent)
     if conversation.dirty:
         checkpoint.clean(tx, conversation.id)
+
+
+def _apply_late_stop(tx: Tx, job: inbox.Job, thought: Thought) -> Thought:
+    """Stop was pressed just as the model finished, and counts on the reply to confirm it."""
+    if thought.result.outcome == Outcome.ANSWERED and (now := inbox.find(tx, job.id)) and now.stopped:
+        return replace(thought, result=Result(Outcome.STOPPED))
+    return thought
 
 
 def _apply_late_edits(tx: Tx, turn: Turn, thought: Thought) -> Thought:

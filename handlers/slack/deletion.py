@@ -1,19 +1,23 @@
 """Deleting the bot's own messages. Every `chat.delete` is made here."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.ports.failures import SlackFailure
 from bot.ports.writing import BeforeDelete
-from handlers.slack.client import call
+from handlers.slack.client import call, impatient
 from handlers.slack.markup import nodes
+from handlers.slack.rate_limits import DELETE, STOP, RateLimits
 
 
 class Deleter:
-    def __init__(self, client: AsyncWebClient, before_delete: BeforeDelete) -> None:
+    def __init__(self, client: AsyncWebClient, limits: RateLimits, before_delete: BeforeDelete) -> None:
         self._client = client
+        self._impatient = impatient(client)
+        self._limits = limits
         self._before_delete = before_delete
 
     async def delete(self, channel: str, ts: str) -> bool:
@@ -21,9 +25,11 @@ class Deleter:
         # Slack's event does not say who deleted a message, and may arrive before the response. Unless the
         # bot has been told first, it takes the deletion for a person's wish to forget.
         await self._before_delete(channel, ts)
+        delete = partial(self._impatient.chat_delete, channel=channel, ts=ts)
+        stop = partial(self._impatient.chat_stopStream, channel=channel, ts=ts)
         for last_try in (False, True):
             try:
-                await call(self._client.chat_delete(channel=channel, ts=ts))
+                await self._limits.call_patiently(DELETE, delete)
                 return True
             except SlackFailure as failure:
                 if not failure.lasting:
@@ -32,7 +38,7 @@ class Deleter:
                     return True
             if not last_try:
                 with suppress(SlackFailure):  # Slack may have refused because the message is still streaming
-                    await call(self._client.chat_stopStream(channel=channel, ts=ts))
+                    await self._limits.call_patiently(STOP, stop)
         return False
 
     async def delete_if_misplaced(self, channel: str, response: dict[str, Any]) -> None:

@@ -1,28 +1,32 @@
 """Writing into Slack threads."""
 
+import asyncio
 import json
 from collections.abc import Sequence
+from functools import partial
 
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.ports.failures import SlackFailure
-from bot.ports.writing import Address, BeforeDelete, Guard, OnPosted, Reply, ToolRequest
+from bot.ports.writing import Address, BeforeDelete, Guard, OnPosted, Reply, RestingStatus, ToolRequest
 from handlers.slack import blocks
 from handlers.slack.client import call
-from handlers.slack.deletion import Deleter
+from handlers.slack.rate_limits import UPDATE, post_in
 from handlers.slack.sanitize import defuse_line, without_urls
 from handlers.slack.streaming.reply import Pace, SlackReply
 from handlers.slack.streaming.shared import SharedReplyState
-from handlers.slack.streaming.status import ThreadStatus
 
 APPROVAL_LIMIT = 11_000  # characters of names and arguments on one card
 
 
 class WebApiWriter:
     def __init__(self, client: AsyncWebClient, before_delete: BeforeDelete, pace: Pace | None = None) -> None:
-        self._client = client
-        self._deleter = Deleter(client, before_delete)
-        self._shared = SharedReplyState(client, self._deleter)
+        self._shared = SharedReplyState(client, before_delete)
+        self._client, self._limits, self._deleter = (
+            self._shared.client,
+            self._shared.limits,
+            self._shared.deleter,
+        )
         self._pace = pace or Pace()
 
     def reply(self, to: Address, on_posted: OnPosted, guard: Guard) -> Reply:
@@ -32,8 +36,20 @@ class WebApiWriter:
         return [await self._deleter.delete(channel, ts) for ts in replies].count(False)
 
     async def clear_status(self, to: Address) -> None:
-        if self._shared.statuses.available:
-            await ThreadStatus(self._shared, to).set(self._shared.impatient_client, "active")
+        if sending := self._shared.statuses.set(to.channel, to.thread, "active"):
+            await asyncio.wait([sending], timeout=self._pace.patience)
+
+    async def set_status(self, channel: str, thread: str, status: RestingStatus) -> None:
+        sending = self._shared.statuses.set(channel, thread, status)
+        if sending and (failure := await asyncio.shield(sending)) and not failure.lasting:
+            raise failure
+
+    async def tell(self, channel: str, thread: str, person: str, sentence: str) -> None:
+        await call(
+            self._client.chat_postEphemeral(
+                channel=channel, thread_ts=thread or None, user=person, text=sentence
+            )
+        )
 
     async def ask_approval(
         self, to: Address, approval_id: str, calls: Sequence[ToolRequest], expires_at: float
@@ -53,17 +69,17 @@ class WebApiWriter:
         ]
         if sum(map(len, requests)) > APPROVAL_LIMIT or len(card) > blocks.MESSAGE_BLOCKS:
             raise SlackFailure("too_long", lasting=True)
+        post = partial(
+            self._client.chat_postMessage,
+            channel=to.channel,
+            thread_ts=to.thread,
+            text="A tool needs your approval.",
+            blocks=card,
+            unfurl_links=False,
+            unfurl_media=False,
+        )
         try:
-            posted = await call(
-                self._client.chat_postMessage(
-                    channel=to.channel,
-                    thread_ts=to.thread,
-                    text="A tool needs your approval.",
-                    blocks=card,
-                    unfurl_links=False,
-                    unfurl_media=False,
-                )
-            )
+            posted = await self._limits.call_patiently(post_in(to.channel), post)
         except SlackFailure as failure:
             if "too_long" in failure.code:
                 raise SlackFailure("too_long", lasting=True) from None
@@ -73,12 +89,15 @@ class WebApiWriter:
 
     async def settle_approval(self, channel: str, card: str, outcome: str) -> None:
         sentence = defuse_line(without_urls(outcome))
+        update = partial(
+            self._client.chat_update,
+            channel=channel,
+            ts=card,
+            text=sentence,
+            blocks=[blocks.section(sentence)],
+        )
         try:
-            await call(
-                self._client.chat_update(
-                    channel=channel, ts=card, text=sentence, blocks=[blocks.section(sentence)]
-                )
-            )
+            await self._limits.call_patiently(UPDATE, update)
         except SlackFailure as failure:
             # If the workspace forbids the edit, delete the card, so that its arguments do not stay on show.
             if not failure.lasting or not await self._deleter.delete(channel, card):

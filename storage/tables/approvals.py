@@ -52,6 +52,10 @@ def unfinished(tx: Tx, conversation: str) -> list[Approval]:
     return [a for a in _with(tx, conversation=conversation) if a.state in ("pending", "approved", "denied")]
 
 
+def in_thread(tx: Tx, conversation: str, thread: Thread) -> list[Approval]:
+    return [approval for approval in _with(tx, conversation=conversation) if approval.thread == thread]
+
+
 def for_question(tx: Tx, conversation: str, question: str) -> list[Approval]:
     return _with(tx, conversation=conversation, question=question)
 

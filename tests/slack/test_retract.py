@@ -27,7 +27,7 @@ async def test_shown_text_goes_and_the_rest_stays(slack, thread, streams, though
     reply.write(" two")
     await reply.finish(feedback=True)
     assert thread.texts == ["One two"]
-    assert list(thread.messages[0].tasks) == ["t1"] * streams
+    assert list(thread.messages[0].tasks) == ["t1"]
     assert sorted(thread.announced) == thread.posted[:-1]
     thread.check_ended()
 

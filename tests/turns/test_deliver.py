@@ -45,7 +45,7 @@ async def test_words_and_tool_progress_show_while_the_model_is_still_writing(wor
     hold.set()
     await world.idle()
     [card] = reply.tasks.values()
-    assert (card["title"], card["status"]) == ("Using calculate", "complete")
+    assert (card["title"], card["status"]) == ("Calculating 6*7", "complete")
     assert (reply.text, reply.streaming) == ("It is 42.", False)
     assert "feedback_buttons" in str(reply.blocks)
 

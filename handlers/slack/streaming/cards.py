@@ -1,33 +1,52 @@
 """Task cards, and their places among a stream's text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from bot.ports.writing import TaskStatus
-from handlers.slack.blocks import Block, clip
-from handlers.slack.sanitize import defuse_line
+from bot.ports.writing import Citation, TaskStatus
+from handlers.slack.blocks import Block
+from handlers.slack.streaming import card_layout
 
-_TITLE_LIMIT = 256
+_THINKING = "thinking"  # the id of our own card, which stands in for the thread's status
 
 
 class Cards:
     def __init__(self) -> None:
         self.in_message: list[str] = []  # the ids of the cards that the current message may hold
         self.running: set[str] = set()  # those of them that it may show as running
+        self._as_line = False  # Slack does not take them as blocks, so a line says what is running
         self._latest: dict[str, Block] = {}
         self._unsent: dict[str, int] = {}  # where in the text each changed card belongs
+        self._earlier: set[str] = set()  # those in the messages before the current one
+
+    @property
+    def has_tasks(self) -> bool:
+        return bool(self._latest.keys() - {_THINKING})
 
     @property
     def changed(self) -> bool:
         return bool(self._unsent)
 
-    def set(self, task_id: str, title: str, status: TaskStatus, position: int) -> None:
-        # Defused again after clipping, which can turn "@herewith" into "@here".
-        title = defuse_line(clip(defuse_line(title), _TITLE_LIMIT - 1))
-        self._latest[task_id] = {"type": "task_update", "id": task_id, "title": title, "status": status}
+    def set(
+        self, task_id: str, title: str, status: TaskStatus, sources: Sequence[Citation], position: int
+    ) -> None:
+        self._latest[task_id] = card_layout.chunk(task_id, title, status, sources)
         self._unsent.setdefault(task_id, position)
+
+    def begin_thinking(self) -> None:
+        self.set(_THINKING, "Thinking", "in_progress", (), 0)
+
+    def end_thinking(self) -> None:
+        """There is something else to show."""
+        if _THINKING not in self.in_message:
+            self._unsent.pop(_THINKING, None)
+        if self._latest.get(_THINKING, {}).get("status") == "in_progress":
+            self._latest[_THINKING] = card_layout.chunk(_THINKING, "Thinking", "complete")
+            if _THINKING in self.in_message:
+                self._unsent.setdefault(_THINKING, 0)
 
     def fail_unfinished(self, position: int) -> None:
         """The reply is ending, so a task that has not finished never will."""
+        self.end_thinking()
         for task_id, card in self._latest.items():
             if card["status"] == "in_progress":
                 self._latest[task_id] = card | {"status": "error"}
@@ -48,12 +67,24 @@ class Cards:
     def closing_chunks(self) -> list[Block]:
         return [self._latest[task_id] for task_id in self.in_message if task_id in self.running]
 
-    def blocks(self, task_ids: Iterable[str]) -> list[Block]:
-        """The cards as an update takes them, for a message that is no longer a stream."""
-        return [
-            {"type": "task_card", "task_id": card["id"], "title": card["title"], "status": card["status"]}
-            for card in map(self._latest.__getitem__, task_ids)
-        ]
+    def current(self) -> list[Block]:
+        """The cards of the current message, as chunks, for a call that replaces all of it."""
+        here = {*self.in_message, *(self._unsent.keys() - self._earlier)}
+        return [card for task_id, card in self._latest.items() if task_id in here]
+
+    def blocks(self, task_ids: Iterable[str] | None = None) -> list[Block]:
+        """The cards as a message takes them that is no stream. By default those of the current one."""
+        cards = self.current() if task_ids is None else [self._latest[task_id] for task_id in task_ids]
+        running = [card for card in cards if card["status"] == "in_progress"]
+        if self._as_line:
+            return [card_layout.line(card) for card in running[-1:]]
+        return [card_layout.block(card) for card in cards if card["id"] != _THINKING or card in running]
+
+    def give_up_blocks(self) -> bool:
+        """After Slack has refused a message's blocks. False if the cards cannot be the cause."""
+        were_sent = not self._as_line and bool(self.blocks())
+        self._as_line |= were_sent
+        return were_sent
 
     def sending(self, chunks: list[Block]) -> None:
         """Noted before the call, because a call that fails may still take effect."""
@@ -70,17 +101,21 @@ class Cards:
             if self._latest[card["id"]] is card:  # else it changed again during the call
                 self._unsent.pop(card["id"], None)
 
-    def removed(self) -> None:
-        """The current message holds no cards any more."""
-        self.in_message, self.running = [], set()
+    def skip_earlier(self) -> None:
+        """Only a stream repeats a card that an earlier message holds."""
+        self._unsent = {task_id: at for task_id, at in self._unsent.items() if task_id not in self._earlier}
 
-    def start_over(self) -> None:
-        """The reply's messages are deleted, so every card goes into the next one."""
-        self.removed()
-        self._unsent = dict.fromkeys(self._latest, 0)
+    def send_again(self, *, earlier_too: bool = False) -> None:
+        """The message that held them is gone."""
+        lost = {*self.in_message, *(self._earlier if earlier_too else ())}
+        self._earlier -= lost
+        self.in_message, self.running = [], set()
+        self._unsent = {task_id: 0 for task_id in self._latest if task_id in lost or task_id in self._unsent}
+        self.end_thinking()
 
     def next_message(self) -> None:
-        self.removed()
+        self._earlier.update(self.in_message)
+        self.in_message, self.running = [], set()
         self._unsent = dict.fromkeys(self._unsent, 0)
 
 

@@ -37,18 +37,18 @@ async def clean_up(state: ReplyState, retry_seconds: float) -> None:
 
 async def _end_cards(state: ReplyState, left: MessageWithCards) -> None:
     """Once a stream is over, only an update of the whole message can change its cards."""
-    try:
-        await state.message.rewrite(left.ts, left.text, state.cards.blocks(left.task_ids))
-    except SlackFailure as failure:
-        if not failure.lasting:
-            raise
-        if failure.code == "message_not_found":
-            return
-        # Slack may lack card blocks or forbid edits, so remove the cards instead.
-        if left.text.strip():
-            await state.message.rewrite(left.ts, left.text, [])
-        else:
-            await state.message.delete(left.ts)
+    if cards := state.cards.blocks(left.task_ids):
+        try:
+            return await state.message.rewrite(left.ts, cards, left.text)
+        except SlackFailure as failure:
+            if not failure.lasting:
+                raise
+            if failure.code == "message_not_found":
+                return None
+    # Slack may lack card blocks or forbid edits, so remove the cards instead.
+    if left.text.strip():
+        return await state.message.rewrite(left.ts, [], left.text)
+    return await state.message.delete(left.ts)
 
 
 async def _retried(attempt: Callable[[], Awaitable[None]], seconds: float, tries: int) -> None:

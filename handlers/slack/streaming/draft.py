@@ -61,6 +61,8 @@ class Draft:
 
     def stop(self) -> None:
         """End the message with what it shows. From now on remarks are kept, and all other text is dropped."""
+        if self.stopped:
+            return
         unsent = "".join(map(defuse, self._parts))[len(self.shown) :]
         remarks = [sentence for sentence in self._remarks if defuse(sentence) in unsent]
         self._parts = [close_code_block(self.shown), "\n\n".join(remarks)]

@@ -2,13 +2,15 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
+import random
+from collections.abc import Coroutine, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from bot.ports.failures import RateLimited, SlackFailure
-from bot.ports.writing import Address, Again, Guard, OnPosted, TaskStatus
+from bot.ports.writing import Address, Again, Citation, Guard, OnPosted, TaskStatus
 from handlers.slack.blocks import Block, actions, button, feedback_buttons
+from handlers.slack.rate_limits import MAX_REFUSALS
 from handlers.slack.streaming.close_streams import clean_up
 from handlers.slack.streaming.draft import MessageText
 from handlers.slack.streaming.message import ReplyMessage
@@ -21,7 +23,8 @@ from handlers.slack.streaming.stream_strategy import StreamStrategy
 log = logging.getLogger(__name__)
 
 MAX_FAILURES = 6  # in a row
-_TOO_BIG = {"msg_too_long", "msg_blocks_too_long", "msg_blocks_too_many", "invalid_blocks"}
+_TOO_MANY_BLOCKS = {"msg_blocks_too_many", "invalid_blocks"}  # or a kind that this workspace lacks
+_TOO_BIG = {"msg_too_long", "msg_blocks_too_long", *_TOO_MANY_BLOCKS}
 
 Strategy = StreamStrategy | PostAndUpdateStrategy
 
@@ -34,6 +37,7 @@ class Pace:
     append: float = 0.7  # between appends to a stream
     update: float = 3.0  # between updates of a posted message
     retry: float = 0.25  # doubled after each failure
+    patience: float = 1.5  # a rate limit this short is waited out, although there is a way round it
     release: float = 2.0  # how long a caller waits for the tidying up, which then goes on in the background
 
 
@@ -44,19 +48,22 @@ class SlackReply:
         self._shared = shared
         self._guard = guard
         self._pace = pace
-        self._status = ThreadStatus(shared, to)
+        self._status = ThreadStatus(shared.statuses, to)
         self._state = ReplyState(ReplyMessage(shared, to, on_posted, self._status))
-        self._streaming = StreamStrategy(self._state, shared.streams)
+        self._streaming = StreamStrategy(self._state, shared, to.channel)
         self._posting = PostAndUpdateStrategy(self._state)
         self._feedback = False
         self._again: Again | None = None
         self._has_text = False  # some text is in Slack
         self._refused_buttons = 0  # so many of their blocks are left out
-        self._failures = 0
+        self._failures = self._refusals = 0  # in a row; the refusals are those of a rate limit
+        self._halted = False
         self._taking_back: list[asyncio.Task[None]] = []  # deletions, which new text does not wait for
         self._changed = asyncio.Event()
         self._urgent = asyncio.Event()  # cuts short the pause between two calls
-        self._status_timer = asyncio.get_running_loop().call_later(pace.status, self._status.show)
+        self._status_timer = asyncio.get_running_loop().call_later(
+            pace.status, self._status.show, self._show_work
+        )
         self._sender = self._spawn(self._send_all())
         self._release = self._spawn(self._release_when_sent())
 
@@ -73,9 +80,21 @@ class SlackReply:
         self._state.draft.remark(sentence)
         self._wake_sender(sentence)
 
-    def progress(self, task_id: str, title: str, status: TaskStatus) -> None:
-        self._state.cards.set(task_id, title, status, self._state.draft.length())
+    def progress(
+        self, task_id: str, title: str, status: TaskStatus, sources: Sequence[Citation] = ()
+    ) -> None:
+        self._state.cards.end_thinking()
+        self._state.cards.set(task_id, title, status, sources, self._state.draft.length())
         self._changed.set()
+
+    @property
+    def has_tasks(self) -> bool:
+        return self._state.cards.has_tasks
+
+    def halt(self) -> None:
+        self._halted = True
+        self._changed.set()
+        self._urgent.set()
 
     async def finish(self, *, feedback: bool, again: Again | None = None) -> None:
         self._feedback, self._again = feedback, again
@@ -91,10 +110,18 @@ class SlackReply:
         # A shutdown does not wait for a Slack that hangs. The next start finds what was in flight.
         await self._wait_for_end(timeout=self._pace.release if task and task.cancelling() else None)
 
+    def _show_work(self) -> None:
+        """Where a thread has no status, the reply begins early, with a card of our own."""
+        state = self._state
+        if not (self._has_text or self.has_tasks or state.draft.length() or state.draft.finished):
+            state.cards.begin_thinking()
+            self._changed.set()
+
     def _wake_sender(self, new_text: str) -> None:
         self._changed.set()
         if not self._has_text and new_text.strip():
             self._status_timer.cancel()
+            self._state.cards.end_thinking()
             self._urgent.set()
 
     async def _wait_for_end(self, timeout: float | None) -> None:
@@ -116,29 +143,39 @@ class SlackReply:
         """However the sending ends, clean up and clear the status, as far as Slack allows."""
         await asyncio.gather(self._sender, return_exceptions=True)
         self._status_timer.cancel()
+        cleaning = self._spawn(self._clean_up())
+        await asyncio.wait([cleaning], timeout=self._pace.patience)  # it may be waiting out a rate limit
+        await self._status.clear()
+        await asyncio.gather(cleaning, *self._taking_back, return_exceptions=True)
+
+    async def _clean_up(self) -> None:
         try:
             await clean_up(self._state, self._pace.retry)
         except Exception:  # such as from `before_delete`; nobody awaits this task's result
             log.exception("could not clean up after a reply")
-        await self._status.clear()
-        await asyncio.gather(*self._taking_back, return_exceptions=True)
 
     async def _send_all(self) -> None:
         state = self._state
         while not state.closed.is_set():
             self._changed.clear()
-            if state.draft.retracted:
-                self._apply_retraction()
-            page = state.draft.page()
+            page = self._page()
             if not (page.ends or state.in_doubt or self._strategy_for(page).has_news(page)):
                 await self._changed.wait()
                 continue
             await self._guard()
             if state.closed.is_set():
                 return
-            if state.draft.retracted:
-                continue
+            page = self._page()  # text may have been taken back meanwhile
+            if self._is_better_replaced(page):
+                self._take_back([state.message.ts])
+                state.message_deleted()
             strategy = self._strategy_for(page)
+            if seconds := self._shared.limits.wait(strategy.method(page, self._buttons(page))):
+                # Another way may open sooner. The jitter keeps waiting replies from all calling at once.
+                await wait_for(self._changed, min(seconds, 1) + random.random() / 4)
+                continue
+            if not (page.ends or state.in_doubt or strategy.has_news(page)):
+                continue
             try:
                 complete = await self._send(strategy, page)
             except SlackFailure as failure:
@@ -151,17 +188,36 @@ class SlackReply:
             elif not page.ends:
                 await self._pause_between_calls()
 
-    def _apply_retraction(self) -> None:
+    def _page(self) -> MessageText:
+        """Only between calls is it known what Slack shows, so text is taken back here."""
         state = self._state
-        self._taking_back += [self._spawn(state.message.take_back(ts)) for ts in state.apply_retraction()]
-        self._has_text = bool(state.draft.shown.strip())
+        if state.draft.retracted:
+            self._take_back(state.apply_retraction())
+            self._has_text = bool(state.draft.shown.strip())
+        if self._halted:
+            state.cards.end_thinking()
+            state.draft.stop()
+        return state.draft.page()
+
+    def _is_better_replaced(self, page: MessageText) -> bool:
+        """Whether the message has ended up empty, or a new post can complete it long before it could."""
+        state, wait = self._state, self._shared.limits.wait
+        if not (page.ends and state.message.ts):
+            return False
+        if not page.text.strip():
+            return not state.cards.blocks()
+        closing = self._strategy_for(page).closing_method(page, self._buttons(page))
+        return wait(closing) > self._pace.patience and not wait(state.message.post_method)
+
+    def _take_back(self, messages: list[str]) -> None:
+        self._taking_back += [self._spawn(self._state.message.take_back(ts)) for ts in messages]
 
     def _strategy_for(self, page: MessageText) -> Strategy:
         return self._streaming if self._streaming.applies(page) else self._posting
 
     async def _pause_between_calls(self) -> None:
         state = self._state
-        if state.draft.finished or state.draft.retracted or state.closed.is_set():
+        if state.draft.finished or state.draft.retracted or self._halted or state.closed.is_set():
             return
         if self._has_text:
             self._urgent.clear()
@@ -175,7 +231,7 @@ class SlackReply:
             self._status_timer.cancel()  # a stream sets the status by itself
         self._has_text |= bool(state.draft.shown.strip())
         if complete or state.draft.shown != shown_before:
-            self._failures = 0
+            self._failures = self._refusals = 0
         return complete
 
     def _buttons(self, page: MessageText) -> list[Block]:
@@ -189,17 +245,24 @@ class SlackReply:
         """Handle the failures that mean the same to both strategies, and pass on the rest."""
         state, code = self._state, failure.code
         log.info("Slack did not take part of a reply: %s", code)
+        if isinstance(failure, RateLimited):  # it is on record, and the next call goes round it or waits
+            self._refusals += 1
+            if self._refusals > MAX_REFUSALS:
+                raise failure
+            return
         self._failures += 1
         if (self._failures > MAX_FAILURES and code not in _TOO_BIG) or code == "thread_not_found":
             raise failure
-        if not failure.lasting and not isinstance(failure, RateLimited):
+        if not failure.lasting:
             await self._prepare_retry(page)
+        elif code in _TOO_MANY_BLOCKS and strategy is self._posting and state.cards.give_up_blocks():
+            return
         elif code in _TOO_BIG:
             self._send_less(failure, page)
         elif code == "message_not_found" and state.message.ts:
             state.message_deleted()
         else:
-            await strategy.recover(failure, page)
+            strategy.recover(failure, page)
 
     async def _prepare_retry(self, page: MessageText) -> None:
         """The failed call may have taken effect, so simply repeating it could double the text."""

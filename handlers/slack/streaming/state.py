@@ -37,7 +37,7 @@ class ReplyState:
     def message_deleted(self) -> None:
         """Its text will be sent again, in a new message."""
         self.message.detach()
-        self.cards.removed()
+        self.cards.send_again()
         self.text_sent("")
 
     def apply_retraction(self) -> list[str]:
@@ -47,7 +47,7 @@ class ReplyState:
         outdated = [ts for ts in (*self._earlier, self.message.ts) if ts]
         self._earlier, self.left_running = [], []
         self.message_deleted()
-        self.cards.start_over()
+        self.cards.send_again(earlier_too=True)
         return outdated
 
     def next_message(self) -> None:

@@ -1,66 +1,80 @@
 """Sending a message as a stream: start, append and stop."""
 
-import time
-
-from bot.ports.failures import RateLimited, SlackFailure
+from bot.ports.failures import SlackFailure
 from handlers.slack.blocks import Block
+from handlers.slack.rate_limits import APPEND, START, STOP
 from handlers.slack.sanitize import has_url
 from handlers.slack.streaming.draft import MessageText
-from handlers.slack.streaming.shared import OptionalFeature
+from handlers.slack.streaming.shared import SharedReplyState
 from handlers.slack.streaming.state import ReplyState
 
 _NOT_STREAMING = "message_not_in_streaming_state"
 
 
 class StreamStrategy:
-    def __init__(self, state: ReplyState, feature: OptionalFeature) -> None:
+    def __init__(self, state: ReplyState, shared: SharedReplyState, channel: str) -> None:
         self.may_start = True  # False once this reply has given up on new streams
         self._state = state
-        self._feature = feature
-        self._stop_allowed_at = 0.0  # after a 429 on `chat.stopStream`
+        self._feature = shared.streams
+        self._limits = shared.limits
+        self._channel = channel
         self._stop_refused = False
 
     def applies(self, page: MessageText) -> bool:
         message = self._state.message
         if message.ts:
             return message.streaming
-        return self.may_start and self._feature.available and (bool(page.text.strip()) or not page.ends)
+        if self._limits.wait(START) or self._limits.wait(STOP) or not self._feature.available(self._channel):
+            return False
+        return self.may_start and (bool(page.text.strip()) or not page.ends)
 
     def has_news(self, page: MessageText) -> bool:
         return self._state.has_unsent_text(page.text) or self._state.cards.changed
 
+    def method(self, page: MessageText, buttons: list[Block]) -> str:
+        """What `send` would call."""
+        state = self._state
+        if not state.message.ts:
+            return START
+        if state.in_doubt:
+            return STOP
+        if not page.ends or (self._limits.wait(STOP) and self._chunks(page)):
+            return APPEND
+        return self.closing_method(page, buttons)
+
+    def closing_method(self, page: MessageText, buttons: list[Block]) -> str:
+        """The call without which the message cannot be completed."""
+        return APPEND if self._stop_refused and self._chunks(page) else STOP
+
+    def _chunks(self, page: MessageText) -> list[Block]:
+        shown = len(self._state.draft.shown)
+        return self._state.cards.chunks(page.text, shown, message_is_full=page.ends and not page.last)
+
     async def send(self, page: MessageText, buttons: list[Block]) -> bool:
-        """Make at most one call. Returns True once the message is complete."""
+        """Make one call. Returns True once the message is complete."""
         state, message = self._state, self._state.message
         if state.in_doubt:
             await message.stop_stream([], [])  # Slack refuses to update an open stream
             return False
-        chunks = state.cards.chunks(
-            page.text, len(state.draft.shown), message_is_full=page.ends and not page.last
-        )
+        method, chunks = self.method(page, buttons), self._chunks(page)
         state.cards.sending(chunks)
-        wait = self._stop_allowed_at - time.monotonic()
-        if not message.ts:
+        if method == START:
             await message.start_stream(chunks)
-        elif not page.ends or (chunks and (wait > 0 or self._stop_refused)):
+        elif method == APPEND:
             await message.append(chunks)
-        elif wait > 0:
-            await state.pause(wait)
         else:
             await message.stop_stream(chunks, buttons)
         state.cards.sent(chunks)
         state.text_sent(page.text)
         return not message.streaming
 
-    async def recover(self, failure: SlackFailure, page: MessageText) -> None:
+    def recover(self, failure: SlackFailure, page: MessageText) -> None:
         """Change course after a refusal, so that the next call can succeed."""
         state = self._state
         if not state.message.ts:
-            self._feature.refused(failure)
+            self._feature.refused(self._channel, failure)
             self.may_start = False
-        elif isinstance(failure, RateLimited):
-            await self._wait_out_rate_limit(failure.seconds, page)
-        elif failure.code == "stopped_by_user":
+        elif failure.code == "stopped_by_user" or (failure.code == _NOT_STREAMING and state.draft.stopped):
             self._leave_stopped_stream()
         elif failure.code == _NOT_STREAMING:
             # `chat.stopStream` says this both after Stop and after expiry. Only an append tells them apart,
@@ -74,13 +88,6 @@ class StreamStrategy:
             state.in_doubt = True  # the stream will be stopped, and the message rewritten by an update
         else:
             raise failure
-
-    async def _wait_out_rate_limit(self, seconds: float, page: MessageText) -> None:
-        was_stopping = page.ends and not self._state.in_doubt
-        if was_stopping and self._stop_allowed_at <= time.monotonic():
-            self._stop_allowed_at = time.monotonic() + seconds  # meanwhile the text can go by append
-        else:
-            await self._state.pause(seconds)
 
     def _leave_stopped_stream(self) -> None:
         """The person pressed Stop. Only our own remarks may follow, in a message of their own."""
