@@ -157,7 +157,7 @@ def spec(settings: Settings) -> ToolSpec:
         """Current weather and a daily forecast, from today, for a place such as "Paris, France"."""
         cite("Open-Meteo", "https://open-meteo.com/")
         try:
-            async with aiohttp.ClientSession() as session:
+            async with aiohttp.ClientSession(trust_env=True) as session:
                 found = await _locate(session, settings.geocoding_url, key, place)
                 parameters = {
                     "latitude": found.latitude,

@@ -41,7 +41,10 @@ async def _ask_searxng(base: str, query: str) -> list[_Hit]:
     parameters = {"q": re.sub(r"(?<!\S)!+", "", query), "format": "json"}
     try:
         url = URL(base.rstrip("/").removesuffix("/search") + "/search")
-        async with aiohttp.ClientSession() as session, session.get(url, params=parameters) as response:
+        async with (
+            aiohttp.ClientSession(trust_env=True) as session,
+            session.get(url, params=parameters) as response,
+        ):
             if response.status == 403:
                 raise ToolFailure("SearXNG refused. Its operator must add json to search.formats.")
             if response.status != 200:

@@ -18,6 +18,7 @@ from bot.tools.spec import ToolContext
 from bot.turns.agent_run import AgentRun
 from bot.turns.attachments import OpenedQuestion, open_question
 from bot.turns.cancellation import RunningTurn, Stopped
+from bot.turns.canvases import recheck_canvases
 from bot.turns.intake import accept_missed
 from bot.turns.model_requests import ModelRequests
 from bot.turns.note_taking import take_note
@@ -58,6 +59,7 @@ class Thinker:
                 remembers = turn.is_checked or await reader.check_conversation()
                 if isinstance(plan, Resume) and not remembers:  # its calls may hold something deleted
                     return Thought(Result(Outcome.UNCHECKED_DECISION), turn.checkpoint)
+                await recheck_canvases(self._store, reader, plan)
                 tools = self._tool_calls(plan, reply)
                 prepared = await prepare(
                     plan,

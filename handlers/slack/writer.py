@@ -8,6 +8,7 @@ from functools import partial
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.ports.failures import SlackFailure
+from bot.ports.reading import is_person
 from bot.ports.writing import Address, BeforeDelete, Guard, OnPosted, Reply, RestingStatus, ToolRequest
 from handlers.slack import blocks
 from handlers.slack.client import call
@@ -55,16 +56,18 @@ class WebApiWriter:
         self, to: Address, approval_id: str, calls: Sequence[ToolRequest], expires_at: float
     ) -> str:
         requests = [_spell_out(request) for request in calls]
+        question, who = f"<@{to.asker}>, may I run this?", "You or an admin"
+        if not is_person(to.asker):
+            question, who = "An app asked for this. May I run it?", "A workspace admin"
         card = [
-            blocks.section(f"<@{to.asker}>, may I run this?"),
+            blocks.section(question),
             *(section for request in requests for section in blocks.plain_sections(request)),
             blocks.actions(
                 blocks.button("Approve", "approve", approval_id, style="primary"),
                 blocks.button("Deny", "deny", approval_id, style="danger"),
             ),
             blocks.context(
-                "You or an admin can decide. "
-                f"Otherwise it expires {blocks.when(expires_at)}, and nothing is run."
+                f"{who} can decide. Otherwise it expires {blocks.when(expires_at)}, and nothing is run."
             ),
         ]
         if sum(map(len, requests)) > APPROVAL_LIMIT or len(card) > blocks.MESSAGE_BLOCKS:

@@ -50,7 +50,7 @@ class SlackReply:
         self._pace = pace
         self._status = ThreadStatus(shared.statuses, to)
         self._state = ReplyState(ReplyMessage(shared, to, on_posted, self._status))
-        self._streaming = StreamStrategy(self._state, shared, to.channel)
+        self._streaming = StreamStrategy(self._state, shared, to)
         self._posting = PostAndUpdateStrategy(self._state)
         self._feedback = False
         self._again: Again | None = None

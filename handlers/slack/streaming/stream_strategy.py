@@ -1,6 +1,8 @@
 """Sending a message as a stream: start, append and stop."""
 
 from bot.ports.failures import SlackFailure
+from bot.ports.reading import is_person
+from bot.ports.writing import Address
 from handlers.slack.blocks import Block
 from handlers.slack.rate_limits import APPEND, START, STOP
 from handlers.slack.sanitize import has_url
@@ -12,12 +14,13 @@ _NOT_STREAMING = "message_not_in_streaming_state"
 
 
 class StreamStrategy:
-    def __init__(self, state: ReplyState, shared: SharedReplyState, channel: str) -> None:
-        self.may_start = True  # False once this reply has given up on new streams
+    def __init__(self, state: ReplyState, shared: SharedReplyState, to: Address) -> None:
+        # False once this reply has given up on new streams. Slack streams only to a person.
+        self.may_start = is_person(to.asker)
         self._state = state
         self._feature = shared.streams
         self._limits = shared.limits
-        self._channel = channel
+        self._channel = to.channel
         self._stop_refused = False
 
     def applies(self, page: MessageText) -> bool:

@@ -1,5 +1,7 @@
 """The agent features: streamed messages, session status and suggested prompts."""
 
+import re
+
 from playground.slack.api.chat import bot_message, is_streaming, own_message, receipt
 from playground.slack.api.methods import method, writable_channel
 from playground.slack.block_limits import MARKDOWN_LIMIT, TASK_STATUSES, are_sources, check_blocks
@@ -72,6 +74,8 @@ def start_stream(slack: People, args: Json) -> Json:
     for key in ("recipient_user_id", "recipient_team_id") if place.kind != "im" else ():
         if not args.get(key):
             raise Refusal(f"missing_{key}")
+    if not re.fullmatch(r"([UW][A-Z0-9]{2,})?", args.get("recipient_user_id") or ""):
+        raise Refusal("invalid_arguments")
     message = bot_message(slack, place.id, args["thread_ts"])
     message.streaming = message.markdown = True
     _extend(slack, message, args, [])
