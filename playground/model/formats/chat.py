@@ -94,7 +94,9 @@ class Completion(Wire):
 
     def blocks(self) -> Iterator[Block]:
         yield self.thinking(lambda text: self._chunk({self.answer.reasoning_field: text}))
-        yield Block([self._chunk({"content": piece}) for piece in self.pieces])
+        # The benchmarks stream through here, and a string is much quicker to encode than an object.
+        before, _, after = self._chunk({"content": 0}).decode().rpartition("0")
+        yield Block([f"{before}{json.dumps(piece)}{after}".encode() for piece in self.pieces])
         for index, call in enumerate(self.tool_calls):
             parts = [call | {"function": call["function"] | {"arguments": ""}}]
             parts += [{"function": {"arguments": half}} for half in halves(call["function"]["arguments"])]
