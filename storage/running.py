@@ -13,9 +13,9 @@ def replicas(tx: Tx) -> int:
     """For a running bot, which counts itself. A replica joins before it listens, and leaves after."""
     if tx.connection.dialect.name != "postgresql":
         return 1
-    from storage.postgres.tables import LIVE_REPLICAS
+    from storage.postgres.queue import PRESENT_REPLICAS
 
-    return max(1, tx.connection.scalar(LIVE_REPLICAS))
+    return max(1, tx.connection.scalar(PRESENT_REPLICAS))
 
 
 def running_bots(folder: Path, database_url: str | None) -> int:
@@ -41,13 +41,11 @@ def _on_postgres(url: str) -> int:
         import psycopg
 
         from storage.postgres import connecting
-        from storage.postgres.tables import LIVE_REPLICAS
+        from storage.postgres.queue import PRESENT_REPLICAS
     except ImportError:
         raise SetupError("WIPEBOARD_DATABASE_URL needs the postgres extra.") from None
     try:
         with psycopg.connect(**connecting.parameters(url)) as server:
-            return sum(count for (count,) in server.execute(LIVE_REPLICAS.text.encode()))
-    except psycopg.errors.UndefinedTable:
-        return 0
+            return sum(count for (count,) in server.execute(PRESENT_REPLICAS.text.encode()))
     except (psycopg.Error, UnicodeError) as error:
         raise connecting.refusal(error) from None

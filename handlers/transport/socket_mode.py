@@ -45,7 +45,12 @@ class Socket(SocketModeClient):
     def __init__(self, client: AsyncWebClient, app_token: str) -> None:
         # The Web API client's logger is silent. The SDK's own would print frames and the socket's URL.
         super().__init__(
-            app_token, client.logger, client, auto_reconnect_enabled=False, ping_interval=PING_SECONDS
+            app_token,
+            client.logger,
+            client,
+            client.proxy,
+            auto_reconnect_enabled=False,
+            ping_interval=PING_SECONDS,
         )
         self.expiring = False  # Slack has said that it will close this socket
         self._created_at = self.last_ping_pong_time = time.time()
@@ -82,7 +87,7 @@ class Socket(SocketModeClient):
         """Raises SlackFailure."""
         opened = await call(self.web_client.apps_connections_open(app_token=self.app_token))
         self.wss_uri = str(opened.get("url"))
-        if proxy_bypass(urlsplit(self.wss_uri).netloc):  # the SDK reads HTTPS_PROXY, and ignores NO_PROXY
+        if proxy_bypass(urlsplit(self.wss_uri).netloc):  # the SDK ignores NO_PROXY
             self.proxy = None
         try:
             async with asyncio.timeout(OPEN_SECONDS):  # the only way out of the SDK's retry loop

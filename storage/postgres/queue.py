@@ -4,6 +4,7 @@ Its job manager is used without its worker, which stops for good when the databa
 """
 
 import asyncio
+import secrets
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -27,6 +28,13 @@ BEAT = "UPDATE procrastinate_workers SET last_heartbeat = now() WHERE id = %(wor
 HELD = text("SELECT EXISTS (SELECT FROM procrastinate_jobs WHERE id = :job AND worker_id = :worker)")
 NEWEST = text("SELECT max(id) FROM procrastinate_workers")
 
+# A replica's queue connections carry a name of its own. Unlike a heartbeat, and like its socket to Slack,
+# they last while the process is frozen and end when it is killed.
+PRESENT_REPLICAS = text("""
+    SELECT count(DISTINCT application_name) FROM pg_stat_activity
+    WHERE datname = current_database() AND application_name ~ ' replica [0-9a-f]{8}$'
+""")
+
 
 class Hold(NamedTuple):
     """A takeover deletes the job and makes a new one, so a hold that is lost never becomes good again."""
@@ -43,8 +51,9 @@ class Queue:
     """On connections of its own, so that a busy store delays no heartbeat. Methods raise QueueFailure."""
 
     def __init__(self, parameters: dict[str, Any]) -> None:
+        name = f"{parameters['application_name'][:40]} replica {secrets.token_hex(4)}"
         self._pool = AsyncConnectionPool(
-            kwargs=parameters,
+            kwargs=parameters | {"application_name": name},
             min_size=1,
             max_size=2,
             open=False,

@@ -145,6 +145,7 @@ async def test_replicas_are_no_strangers(stopped_world, postgres, counts, monkey
     async with running_bot(settings), running_bot(settings):
         await slack.until(lambda: len(counts) == 2)
         assert counts == [(1, 1), (2, 1)]
+        postgres.sql("DELETE FROM procrastinate_workers")  # as when they have stalled
         assert (await sockets_line(settings)).detail == "Only the replicas on this database are connected."
         assert len(counts) == 2 and WARNING not in caplog.text
         async with stranger(slack):
@@ -170,7 +171,7 @@ async def test_the_socket_goes_through_the_proxy_though_the_web_api_does_not(sto
         await asyncio.gather(pipe(reader, to_slack), pipe(from_slack, writer), return_exceptions=True)
 
     async with await asyncio.start_server(relay, "127.0.0.1", 0) as proxy:
-        address = f"http://127.0.0.1:{proxy.sockets[0].getsockname()[1]}"
+        address = f"127.0.0.1:{proxy.sockets[0].getsockname()[1]}"  # people leave out the scheme
         for name, value in {"HTTPS_PROXY": address, "HTTP_PROXY": address, "NO_PROXY": "localhost"}.items():
             monkeypatch.setenv(name, value)
         await stopped_world.start(slack_api_url=f"http://localhost:{port}/api/")
