@@ -2,66 +2,104 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from fnmatch import fnmatchcase
 
 from bot.settings import Settings
 from bot.tools import calculate, fetch_page, plugins, recall, remember, summarize, weather, web_search
 from bot.tools.knowledge import KnowledgeBase
+from bot.tools.limits import within_limits
 from bot.tools.mcp import McpServers
 from bot.tools.spec import ToolSpec
+from bot.tools.toolset import Note, ToolSet, sentences
+
+ELSEWHERE = ""  # stands for every channel that no tool names
 
 log = logging.getLogger(__name__)
 
 
-def is_chosen(name: str, chosen: Sequence[str] | None) -> bool:
-    return chosen is None or any(fnmatchcase(name.lower(), pattern.lower()) for pattern in chosen)
-
-
-def unmatched(chosen: Sequence[str] | None, names: Collection[str]) -> list[str]:
-    """The entries of WIPEBOARD_TOOLS that choose none of these tools."""
-    return [p for p in chosen or () if p.lower() != "none" and not any(is_chosen(n, [p]) for n in names)]
+def _is_chosen(name: str, chosen: Sequence[str] | None) -> bool:
+    spellings = {name.lower(), name.lower().removeprefix("_")}  # mending puts one before a digit
+    return chosen is None or any(fnmatchcase(s, pattern.lower()) for pattern in chosen for s in spellings)
 
 
 class ToolRegistry:
     def __init__(
         self,
-        local: Sequence[ToolSpec],
+        built_in: Sequence[ToolSpec],
+        from_plugins: ToolSet,
         servers: McpServers,
         knowledge: KnowledgeBase | None,
-        chosen: Sequence[str] | None,
+        settings: Settings,
     ) -> None:
-        self._local = local
-        self._servers = servers
-        self._chosen = chosen
+        self._local = [ToolSet("built in", list(built_in)), from_plugins]
+        self._chosen = settings.tools
+        self._prompt_tokens = settings.prompt_tokens
+        self._lists: dict[str, list[ToolSpec]] = {}
+        self._logged: set[Note] = set()
+        self.servers = servers
         self.knowledge = knowledge
+        self.notes: list[Note] = []  # what is mended or left out, of the tools that were chosen
+        servers.on_change = self._choose
+        self._choose()
 
     def for_channel(self, channel: str) -> dict[str, ToolSpec]:
-        return {
-            spec.tool.name: spec
-            for spec in (*self._local, *self._servers.specs())
-            if (not spec.channels or channel in spec.channels) and is_chosen(spec.tool.name, self._chosen)
-        }
+        # A server that is down keeps its places, so the others' tools do not come and go with it.
+        down = {id(spec) for toolset in self.servers.toolsets(only_down=True) for spec in toolset.specs}
+        specs = self._lists.get(channel, self._lists[ELSEWHERE])
+        return {spec.tool.name: spec for spec in specs if id(spec) not in down}
 
     def tool_lists(self) -> list[dict[str, ToolSpec]]:
         """Each distinct list that some channel is offered. The first is for channels that no tool names."""
-        named = {channel for spec in (*self._local, *self._servers.specs()) for channel in spec.channels}
-        lists = [self.for_channel(channel) for channel in ("", *sorted(named))]
+        lists = [self.for_channel(channel) for channel in self._lists]
         return list({tuple(offered): offered for offered in lists}.values())
+
+    def toolsets(self) -> list[ToolSet]:
+        """All that there is to choose from."""
+        return [*self._local, *self.servers.toolsets()]
+
+    def unmatched(self) -> list[str]:
+        """The entries of WIPEBOARD_TOOLS that choose no tool, not even one that is left out."""
+        names = [spec.tool.name for toolset in self.toolsets() for spec in toolset.specs]
+        names += [note.subject for note in self.notes if note.is_tool]
+        patterns = [pattern for pattern in self._chosen or () if pattern.lower() != "none"]
+        return [pattern for pattern in patterns if not any(_is_chosen(name, [pattern]) for name in names)]
+
+    def _choose(self) -> None:
+        toolsets = self.toolsets()
+        chosen = [[s for s in each.specs if _is_chosen(s.tool.name, self._chosen)] for each in toolsets]
+        named = {channel for specs in chosen for spec in specs for channel in spec.channels}
+        notes, self._lists = [], {}
+        for channel in (ELSEWHERE, *sorted(named)):
+            built_in, *others = [
+                [s for s in specs if not s.channels or channel in s.channels] for specs in chosen
+            ]
+            self._lists[channel], left_out = within_limits(built_in, others, self._prompt_tokens)
+            notes += left_out
+        offered = {spec.tool.name for specs in self._lists.values() for spec in specs}
+        for note in (note for toolset in toolsets for note in toolset.notes):
+            is_wanted = not note.is_tool or _is_chosen(note.subject, self._chosen)
+            if is_wanted if note.remedy else note.subject in offered:
+                notes.append(note)
+        self.notes = list(dict.fromkeys(notes))
+        for sentence in sentences(note for note in self.notes if note not in self._logged):
+            log.warning("%s", sentence)
+        self._logged.update(self.notes)
 
 
 @asynccontextmanager
 async def open_registry(settings: Settings) -> AsyncIterator[ToolRegistry]:
     async with AsyncExitStack() as resources:
-        local = [calculate.spec(), recall.spec(), remember.spec(), summarize.spec()]
-        local += [weather.spec(settings), web_search.spec(settings), fetch_page.spec(settings)]
+        built_in = [calculate.spec(), recall.spec(), remember.spec(), summarize.spec()]
+        built_in += [weather.spec(settings), web_search.spec(settings), fetch_page.spec(settings)]
         knowledge = None
         if settings.knowledge_dir:
             knowledge = await resources.enter_async_context(KnowledgeBase(settings.knowledge_dir))
-            local.append(knowledge.spec())
-        local += await asyncio.to_thread(plugins.specs)
+            built_in.append(knowledge.spec())
+        from_plugins = await asyncio.to_thread(plugins.load)
         servers = await resources.enter_async_context(McpServers(settings.mcp_config))
-        for name in unmatched(settings.tools, [spec.tool.name for spec in (*local, *servers.specs())]):
+        registry = ToolRegistry(built_in, from_plugins, servers, knowledge, settings)
+        for name in registry.unmatched():
             log.warning("WIPEBOARD_TOOLS names a tool that is unknown or not set up", extra={"tool": name})
-        yield ToolRegistry(local, servers, knowledge, settings.tools)
+        yield registry

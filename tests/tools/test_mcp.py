@@ -53,7 +53,7 @@ async def until(condition):
 
 async def inspect(spec, **arguments):
     text, image = (await call(spec, arguments)).content.splitlines()
-    assert image == "[image left out: only text is passed on]"
+    assert image == "[image (image/png, 3 bytes) left out: only text is passed on]"
     return json.loads(text)
 
 

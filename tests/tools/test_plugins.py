@@ -39,7 +39,8 @@ async def test_loads_good_plugins_and_skips_the_rest(tmp_path, monkeypatch, capl
     (tmp_path / "acme_exit.py").write_text("raise SystemExit(1)")
     monkeypatch.syspath_prepend(tmp_path)
 
-    specs = plugins.specs()
+    found = plugins.load()
+    specs = found.specs
     del sys.modules["acme_tools"]
 
     assert [(spec.tool.name, spec.needs_approval) for spec in specs] == [
@@ -47,6 +48,6 @@ async def test_loads_good_plugins_and_skips_the_rest(tmp_path, monkeypatch, capl
         ("echo", False),
     ]
     assert (await call(specs[1], {"text": "hi"})).content == "hi"
-    skipped = [record.args[0] for record in caplog.records]
+    skipped = [note.subject.removeprefix("plugin ") for note in found.notes]
     assert skipped == ["crashes", "exits", "function", "missing", "repeated", "shadow", "spaced"]
-    assert "token-marker" not in caplog.text
+    assert "token-marker" not in caplog.text + str(found.notes)

@@ -1,12 +1,10 @@
-"""Checks the knowledge folder, the plugins and the MCP servers."""
+"""Checks the plugins, the MCP servers and the choice of tools."""
 
 import logging
-from collections import Counter
 
 from bot.settings import Settings
-from bot.tools import plugins, registry
-from bot.tools.knowledge import KnowledgeBase
-from bot.tools.mcp import McpServers
+from bot.tools.registry import ToolRegistry, open_registry
+from bot.tools.toolset import sentences
 from storage.errors import SetupError
 
 _MCP_REMEDY = (
@@ -14,24 +12,24 @@ _MCP_REMEDY = (
     '"command" is the program alone, and the rest goes in "args".'
 )
 
+# Doctor sets up no logging, so Python would print the warnings that the finding repeats.
+logging.getLogger("bot.tools").addHandler(logging.NullHandler())
 
-async def check_tools(settings: Settings) -> str:
-    kinds = dict.fromkeys(plugins.BUILT_IN, "built in")
-    if settings.knowledge_dir:
-        KnowledgeBase(settings.knowledge_dir)
-    else:
-        del kinds["search_knowledge_base"]
-    kinds |= {spec.tool.name: "from plugins" for spec in plugins.specs()}
-    logging.getLogger("bot.tools.mcp").addHandler(logging.NullHandler())  # the finding says it
-    async with McpServers(settings.mcp_config) as servers:
-        kinds |= {spec.tool.name: f"of {spec.sends_to}" for spec in servers.specs()}
-        down = [f"MCP server {name} did not start ({why})." for name, why in servers.failures().items()]
-    if down:
-        raise SetupError(f"{' '.join(down)} {_MCP_REMEDY}")
-    if unknown := registry.unmatched(settings.tools, kinds):
-        raise SetupError(
-            f"WIPEBOARD_TOOLS names {', '.join(unknown)}, which is unknown or not set up. "
-            f"Choose from {', '.join(sorted(kinds))}."
-        )
-    offered = Counter(kind for name, kind in kinds.items() if registry.is_chosen(name, settings.tools))
-    return f"Offered: {', '.join(f'{count} {kind}' for kind, count in offered.items()) or 'none'}."
+
+async def check_tools(registry: ToolRegistry | Settings, settings: Settings | None = None) -> str:
+    if isinstance(registry, Settings):
+        async with open_registry(registry) as opened:
+            return await check_tools(opened, registry)
+    notes = sentences(registry.notes)
+    failures = registry.servers.failures()
+    if down := [f"MCP server {name} did not start ({why})." for name, why in failures.items()]:
+        raise SetupError(" ".join([*down, _MCP_REMEDY, *notes]))
+    toolsets = registry.toolsets()
+    if unknown := registry.unmatched():
+        names = sorted(spec.tool.name for toolset in toolsets for spec in toolset.specs)
+        problem = f"WIPEBOARD_TOOLS names {', '.join(unknown)}, which is unknown or not set up."
+        raise SetupError(" ".join([problem, f"Choose from {', '.join(names)}.", *notes]))
+    offered = {id(spec) for tools in registry.tool_lists() for spec in tools.values()}
+    counts = {toolset.origin: sum(id(spec) in offered for spec in toolset.specs) for toolset in toolsets}
+    summary = ", ".join(f"{count} {origin}" for origin, count in counts.items() if count)
+    return " ".join([f"Offered: {summary or 'none'}.", *notes])
