@@ -66,6 +66,7 @@ settings:
       - channel_deleted
       - channel_id_changed
       - channel_left
+      - file_change
       - file_deleted
       - group_deleted
       - group_left

@@ -9,7 +9,7 @@ from typing import Literal
 
 from bot.channels.policy import is_dm
 from bot.ports.failures import SlackFailure
-from bot.ports.reading import SlackReader
+from bot.ports.reading import SlackReader, is_person
 from bot.settings import Settings
 from storage.sources import Thread
 from storage.store import Store
@@ -57,6 +57,8 @@ class Permissions:
 
         `team` is the person's workspace according to the event. It is used only if the look-up fails.
         """
+        if not is_person(user):  # only an app that the operator has listed gets this far
+            return None
         if user in self._named_admins or (self._allow_guests and self._allow_outsiders):
             return None
         person = await self._slack.person(user)
@@ -94,6 +96,15 @@ class Permissions:
         if user == author or user == await self._store.read(_asker_of, channel, ts):
             return True
         return await self._is_admin(user, channel)
+
+    async def may_ask_again_for_app(self, user: str, team: str, channel: str, reply: str) -> bool:
+        """An app cannot press Retry or Regenerate, so anyone who may use the bot can do it instead."""
+        author = await self._store.read(_asker_of, channel, reply)
+        if author is None or author == user:
+            return False
+        if is_person(author) and not ((member := await self._slack.person(author)) and member.is_bot):
+            return False
+        return await self.refusal_to_use(user, team) is None
 
     async def refusal_to_forget_thread(
         self, user: str, channel: str, root: str

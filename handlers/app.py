@@ -84,6 +84,8 @@ async def _on_failure(error: Exception) -> BoltResponse:
     metrics.ERRORS.labels("listener").inc()
     if isinstance(error, StorageFailure):
         log.error("could not store an event, so Slack got no ack and will retry", extra={"code": str(error)})
+    elif isinstance(error, SlackFailure):
+        log.warning("could not look up what an event means, so Slack will retry", extra={"code": error.code})
     else:
         log.error("a listener failed, so Slack got no ack", exc_info=error)
     return BoltResponse(status=500)

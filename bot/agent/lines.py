@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from bot.ports.reading import Post
+from bot.ports.reading import Post, SharedFile
 
 BOT_NAME = "Wipeboard"
 MENTION = re.compile(r"<@([A-Z0-9]+)>")
@@ -26,8 +26,14 @@ def speaker_of(post: Post) -> str:
 def line_of(post: Post) -> str:
     parts = [f"{speaker_of(post)}: {clip(post.text)}"]
     parts += [f"[Forwarded from {speaker_of(copy)}] {clip(copy.text)}" for copy in post.copies]
-    parts += [f"[Shared a file that you have not seen: {file.name}]" for file in post.files]
-    return "\n".join(parts)
+    return "\n".join([*parts, *map(_file_line, post.files)])
+
+
+def _file_line(file: SharedFile) -> str:
+    """Anyone can write a page or an email. Its lines are indented, so that none passes for a message."""
+    if not file.text:
+        return f"[Shared a file that you have not seen: {file.name}]"
+    return "\n ".join(filter(None, f"[{file.heading}]\n{clip(file.text)}".splitlines()))
 
 
 def with_names(text: str, names: Mapping[str, str], prefix: str = "@") -> str:

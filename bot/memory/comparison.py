@@ -9,7 +9,7 @@ from bot.memory.places import PLACES
 from bot.memory.places.conversations import differs_from_stored
 from bot.ports.reading import Post
 from storage.sources import ANYWHERE, Source, Thread
-from storage.tables import conversations, gaps, ledger, reads, replies, threads
+from storage.tables import conversations, gaps, inbox, ledger, reads, replies, threads
 from storage.tables.bans import Ban
 from storage.transaction import Tx
 
@@ -56,7 +56,11 @@ def needs_of(tx: Tx, conversation_id: str, most_if_retried: int | None) -> Needs
 
 
 def expected_in(tx: Tx, thread: Thread) -> set[Source]:
-    return with_files(tx, {source for place in PLACES for source in place.sources(tx, thread)})
+    """Not a reply that is still being written: Slack does not say whether it lists an open stream."""
+    unfinished = inbox.unanswered(tx)
+    open_ = {reply.ts for reply in replies.in_thread(tx, thread) if reply.job in unfinished}
+    sources = {source for place in PLACES for source in place.sources(tx, thread)}
+    return with_files(tx, {source for source in sources if source.id not in open_})
 
 
 class QuietThread(NamedTuple):
@@ -95,13 +99,14 @@ def deleted_files(expected: Collection[Source], posts: Mapping[str, Post]) -> li
     return [
         Ban("file", ANYWHERE, file.id)
         for file in expected
-        if file.kind == "file" and file.root in posts and all(f.id != file.id for f in posts[file.root].files)
+        if file.kind == "file" and (post := posts.get(file.root)) and not post.may_be_retitled
+        if all(shown.id != file.id for shown in post.files)
     ]
 
 
 def edited_posts(tx: Tx, expected: Collection[Source], posts: Mapping[str, Post]) -> set[Post]:
     present = [(source, posts[source.id]) for source in expected if source.id in posts]
-    theirs = [(source, post) for source, post in present if not post.ours]
+    theirs = [(source, post) for source, post in present if not (post.ours or post.may_be_retitled)]
     revised = {post for source, post in theirs if float(post.revision or 0) > float(source.revision or 0)}
     return revised | {
         post for post in {post for _, post in theirs} - revised if differs_from_stored(tx, post)

@@ -16,6 +16,7 @@ from typing import Literal
 from cachetools import LRUCache
 
 from bot.memory import comparison
+from bot.memory.absence import deleted_posts
 from bot.memory.comparison import Needs, QuietThread
 from bot.ports.failures import RateLimited, SlackFailure
 from bot.ports.reading import Listing, Post, SlackReader
@@ -279,12 +280,7 @@ class Reconciler:
         if not listing.complete:
             return False
         posts = {post.ts: post for post in listing.posts}
-        absent = {(s.channel, s.id, s.root) for s in expected if s.kind == "post" and s.id not in posts}
-        gone = [
-            Ban("message", channel, ts)
-            for channel, ts, root in sorted(absent)
-            if not await self._slack.hides(channel, ts if posts else root)  # a root hides its replies
-        ]
+        gone = await deleted_posts(self._slack, expected, listing)
         gone += comparison.deleted_files(expected, posts)
         await self._store.write(
             lambda tx: self._catch_up(tx, gone, comparison.edited_posts(tx, expected, posts))

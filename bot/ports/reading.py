@@ -49,6 +49,9 @@ class Post:
     latest_reply: str = ""
     repliers: tuple[str, ...] = ()  # the first few
     is_finished_answer: bool = False  # one of ours that has its feedback buttons
+    bot_id: str = ""  # these two name the app that sent it, which may have done so in a person's name
+    app_id: str = ""
+    may_be_retitled: bool = False  # Slack may have put the thread's title in place of its words
 
     @property
     def previews(self) -> tuple[SharedFile, ...]:
@@ -61,6 +64,7 @@ class Listing:
 
     posts: Sequence[Post]
     complete: bool  # every page was read
+    unread: frozenset[str] = frozenset()  # the ts of messages that are there, in a form that is no post
 
 
 @dataclass(frozen=True)
@@ -105,13 +109,13 @@ class SlackReader(Protocol):
         """Its name or topic did, so the next look-up asks Slack."""
 
     async def thread(self, channel: str, root: str, *, oldest: str = "") -> Listing:
-        """The root and the replies from `oldest` on. Empty and complete if the thread is proven gone."""
+        """The root and the replies from `oldest` on. Empty and complete if the root is proven gone."""
 
     async def history(self, channel: str, *, oldest: str, limit: int) -> Listing:
         """The newest `limit` top-level posts from `oldest` on; incomplete if there are more."""
 
     async def post(self, channel: str, ts: str, thread: str) -> Post | None:
-        """One message, or None if it is not there. `thread` may be empty."""
+        """One message, or None if it is not there. `thread` may be empty. Raises if it is no post."""
 
     async def is_member(self, channel: str, user: str) -> bool:
         """False if Slack does not say."""

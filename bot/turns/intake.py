@@ -10,6 +10,7 @@ from bot.memory import gate, waiting
 from bot.permissions import is_enabled_in
 from bot.ports.reading import Post
 from bot.settings import Settings
+from bot.turns import app_askers
 from bot.turns.conversation_choice import conversation_for
 from bot.turns.plans import Result
 from storage.outcomes import Outcome
@@ -37,6 +38,7 @@ def accept(tx: Tx, arrival: Arrival, settings: Settings, team: str) -> None:
     thread = Thread(post.channel, post.thread)
     before = threads.find(tx, thread)
     asks = is_question(tx, post, before, settings, mentions_bot=arrival.mentions_bot)
+    asks = asks and not app_askers.may_be_looping(tx, post)
     if not asks and post.ts == post.thread:
         return
     known = _with_post(
@@ -109,8 +111,10 @@ def _is_fresh(tx: Tx, post: Post) -> bool:
 def is_question(
     tx: Tx, post: Post, known: KnownThread | None, settings: Settings, *, mentions_bot: bool
 ) -> bool:
-    if post.from_bot or not post.author:
+    if not post.author:
         return False
+    if post.from_bot:
+        return mentions_bot and not post.ours and app_askers.is_listed(post, settings)
     if mentions_bot or is_dm(post.channel):
         return True
     if MENTION.search(post.text) or not is_enabled_in(post.channel, settings):
@@ -123,7 +127,7 @@ def is_question(
 
 
 def _with_post(known: KnownThread, post: Post, *, asks: bool) -> KnownThread:
-    person = "" if post.from_bot else post.author
+    person = "" if post.from_bot and not asks else post.author
     speaker = known.speaker or person
     crowded = known.crowded or person not in ("", speaker)
     follow_ups = known.follow_ups.split()
@@ -147,7 +151,7 @@ def _queue(tx: Tx, arrival: Arrival, conversation: str, settings: Settings, *, h
         post.channel, post.ts, "question", post.thread, conversation, post.author, float(post.ts)
     )
     ledger.add(tx, entry._replace(state="trimmed" if refused else "waiting", revision=post.revision))
-    details: dict[str, object] = {"asker": post.author, "asker_team": arrival.author_team}
+    details: dict[str, object] = {"asker": app_askers.asker_of(post), "asker_team": arrival.author_team}
     if refused:
         columns, details["facts"] = {"outcome": refused.outcome}, refused.facts
     else:

@@ -39,6 +39,7 @@ class Press:
     user: str
     user_team: str
     needs_newest: bool
+    is_for_app: bool = False  # an app asked the question, and this person may stand in for it
 
 
 def edited(tx: Tx, change: Change, settings: Settings, team: str) -> None:
@@ -52,7 +53,7 @@ def edited(tx: Tx, change: Change, settings: Settings, team: str) -> None:
             intake.accept(tx, replace(after, edited_at=change.at), settings, team)
     elif is_news and _wants_new_answer(tx, change, question, settings) and not _is_under_way(tx, question):
         refusal = intake.refusal(tx, post.channel, post.author, change.at, settings, is_repeat=True)
-        _queue(tx, question, after.author_team, refusal)
+        _queue(tx, question, post.author, after.author_team, refusal)
 
 
 def pressed(tx: Tx, press: Press, settings: Settings) -> PressRefusal | Result | None:
@@ -61,7 +62,7 @@ def pressed(tx: Tx, press: Press, settings: Settings) -> PressRefusal | Result |
     question = ledger.find(tx, press.channel, reply.question, "question") if reply else None
     if reply is None or question is None:
         return "unknown"
-    if press.user != question.author:
+    if press.user != question.author and not press.is_for_app:
         return "not_asker"
     if question.state == "erased":
         return "erased"
@@ -71,7 +72,7 @@ def pressed(tx: Tx, press: Press, settings: Settings) -> PressRefusal | Result |
         return "not_newest"
     refusal = intake.refusal(tx, press.channel, press.user, gaps.slack_time(tx), settings, is_repeat=True)
     if refusal is None:
-        _queue(tx, question, press.user_team)
+        _queue(tx, question, press.user, press.user_team)
     return refusal
 
 
@@ -81,7 +82,8 @@ def _wants_new_answer(tx: Tx, change: Change, question: Entry, settings: Setting
     known = threads.find(tx, question.thread) if question.ts != question.root else None
     known = known._replace(crowded=False) if known else None  # others may have joined in since it was asked
     return (
-        change.at - question.at <= EDIT_SECONDS
+        not after.post.from_bot  # an app may update its post every few seconds
+        and change.at - question.at <= EDIT_SECONDS
         and tx.now - change.at <= settings.stale_seconds
         and not has_lost_mention
         and intake.is_question(tx, after.post, known, settings, mentions_bot=after.mentions_bot)
@@ -98,13 +100,13 @@ def _is_under_way(tx: Tx, question: Entry) -> bool:
     )
 
 
-def _queue(tx: Tx, question: Entry, asker_team: str, refusal: Result | None = None) -> None:
+def _queue(tx: Tx, question: Entry, asker: str, asker_team: str, refusal: Result | None = None) -> None:
     """Without text: the turn finds the question in memory, or else in Slack."""
-    details: dict[str, object] = {"asker": question.author, "asker_team": asker_team, "again": True}
+    details: dict[str, object] = {"asker": asker, "asker_team": asker_team, "again": True}
     if refusal:
         details["facts"] = refusal.facts
     else:
-        repeats.add(tx, question.author)
+        repeats.add(tx, asker)
     outcome = refusal.outcome if refusal else None
     lane = question.conversation
     inbox.add(tx, "question", lane, question.thread, question.ts, details, at=question.at, outcome=outcome)

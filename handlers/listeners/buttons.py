@@ -1,10 +1,12 @@
 """The buttons on the bot's messages in threads: Approve, Deny, Retry, Regenerate and feedback."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from bot.permissions import Permissions
+from bot.ports.reading import is_person
 from bot.settings import Settings
 from bot.tools.registry import ToolRegistry
 from bot.turns import notices, second_thoughts
@@ -56,6 +58,9 @@ class Buttons:
                 needs_newest=action["action_id"] == "regenerate",
             )
             refusal = await self.store.write_urgently(second_thoughts.pressed, press, self.settings)
+            if refusal == "not_asker" and await self._may_stand_in(press):
+                press = replace(press, is_for_app=True)
+                refusal = await self.store.write_urgently(second_thoughts.pressed, press, self.settings)
             if isinstance(refusal, Result):
                 interaction.tell_later(notices.closing(refusal))
             elif refusal:
@@ -68,6 +73,14 @@ class Buttons:
         app.action("deny")(decided)
         app.action("feedback")(voted)
 
+    async def _may_stand_in(self, press: second_thoughts.Press) -> bool:
+        with suppress(Refusal):
+            async with before_the_ack():
+                return await self.permissions.may_ask_again_for_app(
+                    press.user, press.user_team, press.channel, press.reply
+                )
+        return False
+
     async def _decide(self, interaction: Interaction, approval_id: str, *, approve: bool) -> None:
         user, channel = interaction.user, interaction.channel
         approval = await self.store.read(approvals.find, approval_id)
@@ -76,7 +89,8 @@ class Buttons:
         async with before_the_ack():
             refusal = await self.permissions.refusal_to_approve(user, channel, approval)
         if refusal == "not_asker":
-            raise Refusal(f"Only <@{approval.asker}> or a workspace admin can decide this.")
+            asker = f"<@{approval.asker}> or " if is_person(approval.asker) else ""
+            raise Refusal(f"Only {asker}a workspace admin can decide this.")
         if refusal:
             raise Refusal(TOO_LATE)
         tools = {

@@ -1,9 +1,12 @@
 """Slack's events about messages, files and channels. Each is committed before Slack gets its ack."""
 
+import asyncio
 import logging
 import time
+from dataclasses import replace
 from typing import Any
 
+from cachetools import TTLCache
 from slack_bolt.async_app import AsyncApp
 
 from bot.forgetting.changeset import Cause
@@ -11,10 +14,13 @@ from bot.forgetting.edits import lost_copies
 from bot.forgetting.files import forget_previews, lost_previews
 from bot.forgetting.forget import Target, forget, forget_channel
 from bot.memory import unfurls
-from bot.ports.reading import Post, SharedFile, SlackReader
+from bot.ports.failures import SlackFailure
+from bot.ports.reading import Post, SharedFile
 from bot.settings import Settings
-from bot.turns import canvases, intake, second_thoughts
-from handlers.slack.posts import read_post
+from bot.turns import app_askers, canvases, intake, second_thoughts
+from handlers.slack.markup import field_of
+from handlers.slack.posts import is_tombstone, read_post
+from handlers.slack.reader import WebApiReader
 from storage.channel_id_change import rekey
 from storage.sources import ANYWHERE, Thread
 from storage.store import Store
@@ -22,13 +28,16 @@ from storage.tables.bans import Ban
 
 Json = dict[str, Any]
 
+LOOK_UP_SECONDS = 2  # Slack waits three for an ack
+ERASING_LOOK_UP_SECONDS = 0.3  # an edit or a deletion goes ahead without the answer
+
 _VERSIONS = ("message", "previous_message")
 _CHANNEL_CHANGES = ("channel_topic", "channel_name", "group_topic", "group_name")
 
 log = logging.getLogger(__name__)
 
 
-def register(app: AsyncApp, store: Store, settings: Settings, slack: SlackReader, bot_id: str) -> None:
+def register(app: AsyncApp, store: Store, settings: Settings, slack: WebApiReader, bot_id: str) -> None:
     events = _Events(store, settings, slack, bot_id)
     # One listener for every subtype: Bolt runs only the first match, and `app.message` misses deletions.
     app.event("message")(events.message)
@@ -44,17 +53,18 @@ def register(app: AsyncApp, store: Store, settings: Settings, slack: SlackReader
 
 
 class _Events:
-    def __init__(self, store: Store, settings: Settings, slack: SlackReader, bot_id: str) -> None:
+    def __init__(self, store: Store, settings: Settings, slack: WebApiReader, bot_id: str) -> None:
         self._store = store
         self._settings = settings
         self._slack = slack
         self._bot_id = bot_id
+        self._logged_apps = TTLCache[str, bool](maxsize=1000, ttl=60)
 
     async def message(self, event: Json) -> None:
         subtype, inner = event.get("subtype"), event.get("message") or {}
         if subtype == "message_deleted":
             await self._deleted(event, event["deleted_ts"])
-        elif subtype == "message_changed" and inner.get("subtype") == "tombstone":
+        elif subtype == "message_changed" and is_tombstone(inner):
             await self._deleted(event, inner["ts"])
         elif subtype == "message_changed":
             await self._changed(event)
@@ -82,7 +92,11 @@ class _Events:
         await canvases.refresh(self._store, download, event["file_id"])
 
     async def channel_lost(self, event: Json, body: Json) -> None:
-        reason = "channel deleted" if event["type"].endswith("deleted") else "removed from channel"
+        is_deleted = event["type"].endswith("deleted")
+        if not is_deleted and await self._has_only_changed(event):
+            self._slack.channel_changed(event["channel"])
+            return
+        reason = "channel deleted" if is_deleted else "removed from channel"
         await self._store.write_urgently(forget_channel, event["channel"], _time_of(body), reason)
 
     async def channel_id_changed(self, event: Json) -> None:
@@ -98,6 +112,15 @@ class _Events:
         if event.get("tokens", {}).get("bot"):
             log.error("Slack revoked the bot token; reinstall the app and set the new SLACK_BOT_TOKEN")
 
+    async def _has_only_changed(self, left: Json) -> bool:
+        """Raises SlackFailure if Slack does not say, so that it sends the event again."""
+        try:
+            async with asyncio.timeout(LOOK_UP_SECONDS):
+                was_private = left["type"] == "group_left"
+                return await self._slack.was_archived_or_converted(left["channel"], was_private=was_private)
+        except TimeoutError:
+            raise SlackFailure("timeout") from None
+
     def _read(self, message: object, channel: str, *, mentions_bot: bool = False) -> intake.Arrival | None:
         """None for our own messages too."""
         if not isinstance(message, dict):  # `previous_message` can be an empty list
@@ -106,20 +129,48 @@ class _Events:
         post = read_post(message, channel, slack.bot_user, self._bot_id)
         if post is None or post.ours or not post.channel:
             return None
-        return intake.Arrival(
-            post,
-            author_team=message.get("user_team") or message.get("team") or slack.team,
-            mentions_bot=mentions_bot or f"<@{slack.bot_user}" in (message.get("text") or ""),
-        )
+        team = message.get("user_team") or message.get("team") or slack.team
+        app_team = field_of(message.get("bot_profile"), "team_id") or team
+        if app_team not in (slack.team, slack.enterprise) and not self._settings.allow_outsiders:
+            post = replace(post, app_id="")  # another organization's copy of an app has the same id
+        # An app's `text` may be only a summary of its blocks.
+        said = post.text if post.from_bot else message.get("text") or ""
+        return intake.Arrival(post, team, mentions_bot or f"<@{slack.bot_user}" in said)
+
+    async def _attributed(self, arrival: intake.Arrival, seconds: float) -> intake.Arrival | None:
+        post = await self._slack.attributed(arrival.post, seconds)
+        return replace(arrival, post=post) if post else None
 
     async def _posted(self, event: Json, *, mentions_bot: bool) -> None:
-        if arrival := self._read(event, event.get("channel", ""), mentions_bot=mentions_bot):
-            await self._store.write_urgently(intake.accept, arrival, self._settings, self._slack.team)
+        if not (read := self._read(event, event.get("channel", ""), mentions_bot=mentions_bot)):
+            return
+        arrival = await self._attributed(read, LOOK_UP_SECONDS)
+        if arrival is None and read.mentions_bot:
+            raise SlackFailure("author_unknown")  # it may be a person's question, so Slack must send it again
+        arrival = arrival or read
+        self._log_if_unlisted(arrival)
+        await self._store.write_urgently(intake.accept, arrival, self._settings, self._slack.team)
+
+    def _log_if_unlisted(self, arrival: intake.Arrival) -> None:
+        """This is how an operator finds the id."""
+        post = arrival.post
+        if not (post.from_bot and arrival.mentions_bot) or post.author in ("USLACK", *self._logged_apps):
+            return
+        if not app_askers.is_listed(post, self._settings):
+            self._logged_apps[post.author] = True
+            log.info(
+                "ignored a mention by an app; to have it answered, add one of these ids to WIPEBOARD_APPS",
+                extra={
+                    "ids": sorted({post.app_id, post.bot_id, post.author} - {""}),
+                    "channel": post.channel,
+                },
+            )
 
     async def _changed(self, event: Json) -> None:
         after, before = (self._read(event.get(key), event["channel"]) for key in _VERSIONS)
-        if after is None:
+        if after is None or (after.post.may_be_retitled and _is_title_news(event)):
             return
+        after = await self._attributed(after, ERASING_LOOK_UP_SECONDS) or after
         post, earlier = after.post, before.post if before else None
         at, write = float(event.get("event_ts") or event["ts"]), self._store.write_urgently
         if earlier and (lost := lost_previews(earlier, post)):
@@ -137,6 +188,7 @@ class _Events:
         channel = event["channel"]
         target, cause = Target([Ban("message", channel, ts)]), Cause("slack", channel, "deleted")
         previous = self._read(event.get("previous_message"), channel)
+        previous = previous and (await self._attributed(previous, ERASING_LOOK_UP_SECONDS) or previous)
         await self._store.write_urgently(forget, target, cause, previous.post if previous else None)
 
 
@@ -145,6 +197,13 @@ def _is_edit(before: Post | None, post: Post) -> bool:
     if before is None:
         return bool(post.revision)
     return (post.text, post.revision) != (before.text, before.revision) or bool(lost_copies(before, post))
+
+
+def _is_title_news(change: Json) -> bool:
+    """Whether Slack has made the message the root of an agent's thread, or has renamed that thread."""
+    versions = [version if isinstance(version, dict) else {} for version in map(change.get, _VERSIONS)]
+    after, before = ((each.get("subtype"), each.get("assistant_app_thread")) for each in versions)
+    return after != before
 
 
 def _time_of(body: Json) -> float:

@@ -13,7 +13,8 @@ async def readable_by(
     client: AsyncWebClient, slack: WebApiReader, user: str, channels: Collection[str]
 ) -> set[str]:
     """Those that they are in, and for a full member the public ones. Raises SlackFailure if Slack is down."""
-    if not channels:
+    person = await slack.person(user) if channels else None
+    if not channels or (person and person.is_bot):  # an app is told nothing in private
         return set()
     try:
         joined = set(channels) & (await slack.channels_of(user)).keys()
@@ -23,7 +24,6 @@ async def readable_by(
         # Slack may refuse to list the channels of someone from another organization.
         joined = {channel for channel in channels if await slack.is_member(channel, user)}
     rest = set(channels) - joined
-    person = await slack.person(user) if rest else None
     if person is None or not person.sees_public_channels:
         return joined
     return joined | {channel for channel in rest if await _is_public(client, channel)}

@@ -2,11 +2,12 @@
 
 import re
 
-from bot.ports.reading import Post, SharedFile
+from bot.ports.reading import SLACK_ITSELF, Post, SharedFile
 from handlers.slack.files import read_file, read_preview
 from handlers.slack.markup import Node, attachment_text, block_text, decode, field_of, nodes
 
 _SPOKEN_SUBTYPES = {"", "bot_message", "file_share", "me_message", "reply_broadcast", "thread_broadcast"}
+_AGENT_ROOT = "assistant_app_thread"
 _COPY_MARKS = ("is_share", "is_msg_unfurl", "is_reply_unfurl")
 _PREVIEW_MARKS = ("from_url", "original_url", "is_app_unfurl", "app_unfurl_url")
 _PERMALINK = re.compile(r"/archives/(\w+)/p(\d+)(\d{6})")
@@ -14,19 +15,26 @@ _THREAD = re.compile(r"[?&;]thread_ts=(\d+\.\d+)")
 
 
 def read_post(message: Node, channel: str, bot_user: str, bot_id: str) -> Post | None:
-    """A message from an event, a shortcut or a listing. None for tombstones and housekeeping."""
+    """A message from an event, a shortcut or a listing. None for tombstones and housekeeping.
+
+    What an app sent in a person's name looks like the app's own, until the reader has looked its author up.
+    """
     ts = field_of(message, "ts")
-    if not ts or field_of(message, "subtype") not in _SPOKEN_SUBTYPES:
-        return None
+    subtype, thread = field_of(message, "subtype"), field_of(message, "thread_ts") or ts
     user, bot = field_of(message, "user"), field_of(message, "bot_id")
     ours = bool({user, bot} & {bot_user, bot_id} - {""})
-    from_bot = ours or bool(bot) or user == "USLACKBOT" or message.get("subtype") == "bot_message"
+    # Slack does not say how it labels a streamed answer, or whether it relabels the root of an agent's DM.
+    is_spoken = subtype in _SPOKEN_SUBTYPES or (thread != ts if ours else subtype == _AGENT_ROOT)
+    if not ts or not is_spoken or is_tombstone(message):
+        return None
+    from_bot = ours or bool(bot) or user in SLACK_ITSELF or subtype == "bot_message"
+    title = field_of(message.get(_AGENT_ROOT), "title")
     copies = (_copy(each, bot_user, bot_id) for each in nodes(message.get("attachments")))
     replies, repliers = message.get("reply_count"), message.get("reply_users")
     return Post(
         channel=channel,
         ts=ts,
-        thread=field_of(message, "thread_ts") or ts,
+        thread=thread,
         author=user or bot,
         text=_text(message, typed=not from_bot),
         revision=field_of(message.get("edited"), "ts"),
@@ -42,7 +50,17 @@ def read_post(message: Node, channel: str, bot_user: str, bot_id: str) -> Post |
         replies=replies if isinstance(replies, int) else 0,
         latest_reply=field_of(message, "latest_reply"),
         repliers=tuple(map(str, repliers)) if isinstance(repliers, list) else (),
+        bot_id=bot,
+        app_id=field_of(message, "app_id") or field_of(message.get("bot_profile"), "app_id"),
+        may_be_retitled=subtype == _AGENT_ROOT
+        and (not message.get("client_msg_id") or message.get("text") == title),
     )
+
+
+def is_tombstone(message: Node) -> bool:
+    """What is left of a deleted message that has replies."""
+    is_slacks = message.get("user") in SLACK_ITSELF
+    return message.get("subtype") == "tombstone" or (is_slacks and bool(message.get("hidden")))
 
 
 def _files(message: Node) -> tuple[SharedFile, ...]:

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -11,20 +12,23 @@ from cachetools import TTLCache
 from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
+from bot.channels.policy import is_dm
 from bot.ports.failures import SlackFailure
-from bot.ports.reading import Channel, Listing, Person, Post, SharedFile
+from bot.ports.reading import Channel, Listing, Person, Post, SharedFile, is_person
 from handlers.slack.channel_info import ChannelInfo
 from handlers.slack.client import call, call_with_time
 from handlers.slack.downloads import download
 from handlers.slack.markup import Node, nodes
 from handlers.slack.people import look_up
-from handlers.slack.posts import read_post
+from handlers.slack.posts import is_tombstone, read_post
 
 PAGE_SIZE = 999
 MAX_PAGES = 10  # a thread or a history is read up to about 10,000 messages
 _MAX_LIST_PAGES = 200  # for lists of members or channels
 _TAIL_PROBES = 6
-_FREE_PLAN_SECONDS = 89 * 86_400  # a free plan shows 90 days; the spare day allows for a wrong clock
+# A free plan shows 90 days. The day on either side allows for a wrong clock.
+_SURELY_SHOWN_SECONDS, _SURELY_HIDDEN_SECONDS = 89 * 86_400, 91 * 86_400
+_NAMING_SECONDS = 2
 _CONVERSATION_TYPES = "public_channel,private_channel,mpim,im"
 
 
@@ -71,6 +75,20 @@ class WebApiReader:
             del self._lookups[user]
         return person
 
+    async def attributed(self, post: Post, seconds: float = _NAMING_SECONDS) -> Post | None:
+        """An app can post in a person's name, and that post is theirs. None if Slack does not say in time."""
+        if post.ours or not (post.bot_id and is_person(post.author)):
+            return post
+        if not is_dm(post.channel):  # no other bot can post in a DM with this one
+            try:
+                async with asyncio.timeout(seconds):
+                    person = await self.person(post.author)
+            except TimeoutError:
+                return None
+            if person is None or person.is_bot:
+                return post if person or post.author in self._unknown else None
+        return replace(post, from_bot=False, label="")
+
     async def channel(self, channel: str) -> Channel | None:
         return await self._channels.get(channel)
 
@@ -93,13 +111,13 @@ class WebApiReader:
             messages[:0] = nodes((await call(replies(channel=channel, ts=root, limit=1))).get("messages"))[:1]
         if messages and not complete:
             messages += await self._tail(channel, root, messages)
-        return Listing(self._posts(messages, channel), complete)
+        return await self._listing(messages, channel, complete=complete)
 
     async def _is_gone(self, channel: str, root: str) -> bool:
         page = await call(
             self._client.conversations_history(channel=channel, latest=root, inclusive=True, limit=1)
         )
-        return all(message.get("ts") != root for message in nodes(page.get("messages")))
+        return all(each.get("ts") != root or is_tombstone(each) for each in nodes(page.get("messages")))
 
     async def _tail(self, channel: str, root: str, read: list[Node]) -> list[Node]:
         """The newest replies of an overlong thread. Slack only pages forwards, so bisect by time."""
@@ -122,20 +140,17 @@ class WebApiReader:
 
     async def history(self, channel: str, *, oldest: str, limit: int) -> Listing:
         messages: list[Node] = []
-        posts: list[Post] = []
-        complete = False
+        listing = Listing((), complete=False)
         size = min(limit + 1, PAGE_SIZE)
         history = self._client.conversations_history
         async for page in _pages(history, MAX_PAGES, channel=channel, limit=size, **_since(oldest)):
             messages += nodes(page.get("messages"))
-            posts = self._posts(messages, channel)
-            complete = not _has_more(page)
-            if len(posts) > limit:
-                return Listing(posts[len(posts) - limit :], complete=False)
-        return Listing(posts, complete)
+            listing = await self._listing(messages, channel, complete=not _has_more(page))
+            if (excess := len(listing.posts) - limit) > 0:
+                return replace(listing, posts=listing.posts[excess:], complete=False)
+        return listing
 
     async def post(self, channel: str, ts: str, thread: str) -> Post | None:
-        """One message, or None if it is not there. `thread` may be empty."""
         try:
             page = await call(
                 self._client.conversations_replies(
@@ -146,25 +161,44 @@ class WebApiReader:
             if failure.code in ("thread_not_found", "message_not_found"):
                 return None
             raise
-        return next(
-            (post for post in self._posts(nodes(page.get("messages")), channel) if post.ts == ts), None
-        )
+        listing = await self._listing(nodes(page.get("messages")), channel, complete=True)
+        if ts in listing.unread:
+            raise SlackFailure("not_a_post", lasting=True)
+        return next((post for post in listing.posts if post.ts == ts), None)
 
-    def _posts(self, messages: Iterable[Node], channel: str) -> list[Post]:
-        posts = (read_post(message, channel, self.bot_user, self._bot_id) for message in messages)
-        unique = {post.ts: post for post in posts if post}  # every page of a thread repeats its root
-        return sorted(unique.values(), key=lambda post: Decimal(post.ts))
+    async def _listing(self, messages: Iterable[Node], channel: str, *, complete: bool) -> Listing:
+        # By ts, since every page of a thread repeats its root.
+        there = {str(message.get("ts")): message for message in messages if not is_tombstone(message)}
+        found = {ts: read_post(each, channel, self.bot_user, self._bot_id) for ts, each in there.items()}
+        posts = sorted(filter(None, found.values()), key=lambda post: Decimal(post.ts))
+        by_apps = [post for post in posts if post.bot_id and not post.ours]
+        attributed = dict(zip(by_apps, await asyncio.gather(*map(self.attributed, by_apps)), strict=True))
+        unread = frozenset(ts for ts, post in found.items() if post is None)
+        return Listing([attributed.get(post) or post for post in posts], complete, unread)
 
     async def hides(self, channel: str, ts: str) -> bool:
-        if time.time() - float(ts) < _FREE_PLAN_SECONDS:
+        if time.time() - float(ts) < _SURELY_SHOWN_SECONDS:
             return False
+        # Slack may leave out `is_limited` when all is hidden. Only an old message proves that none is.
+        latest = f"{max(float(ts), time.time() - _SURELY_HIDDEN_SECONDS):.6f}"
         try:
             page = await call(
-                self._client.conversations_history(channel=channel, latest=ts, inclusive=True, limit=1)
+                self._client.conversations_history(channel=channel, latest=latest, inclusive=True, limit=1)
             )
         except SlackFailure:
             return True
-        return bool(page.get("is_limited"))
+        return bool(page.get("is_limited") or not page.get("messages"))
+
+    async def was_archived_or_converted(self, channel: str, *, was_private: bool) -> bool:
+        """Slack may report either as the bot's leaving. Raises SlackFailure if it may yet say."""
+        try:
+            info = (await call(self._client.conversations_info(channel=channel))).get("channel") or {}
+        except SlackFailure as failure:
+            if failure.lasting:
+                return False
+            raise
+        is_converted = info.get("is_member") and bool(info.get("is_private")) != was_private
+        return bool(info.get("is_archived") or is_converted)
 
     async def is_member(self, channel: str, user: str) -> bool:
         """False if Slack does not say."""

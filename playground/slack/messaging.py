@@ -35,6 +35,8 @@ class Messaging(Delivery):
             "username": message.username,
             "metadata": message.metadata,
             "bot_id": message.bot_id,
+            "app_id": message.app_id,
+            "client_msg_id": f"typed-{message.ts}" if typed else None,
         }
         body |= {key: value for key, value in optional.items() if value}
         if message.subtype == "tombstone":
@@ -44,7 +46,7 @@ class Messaging(Delivery):
             if body["team"] != self.team_id:
                 body["user_team"] = body["source_team"] = body["team"]
         if message.bot_id and message.user:
-            app = self.app_id if message.bot_id == self.bot_id else "A0OTHER"
+            app = self.app_id if message.bot_id == self.bot_id else message.app_id or "A0OTHER"
             name = message.username or self.bot_name
             body |= {"app_id": app, "bot_profile": {"id": message.bot_id, "name": name, "app_id": app}}
         if replies := place.replies.get(message.ts):
@@ -55,7 +57,7 @@ class Messaging(Delivery):
             body["parent_user_id"] = parent.user
             if message.subtype == "thread_broadcast":
                 body["root"] = self.payload_of(parent)
-        return body
+        return {key: value for key, value in (body | message.fields).items() if value is not None}
 
     def _file_payload(self, file: File) -> Json:
         if file.id not in self.files:

@@ -57,16 +57,22 @@ class People(Messaging):
         name: str = "Alerts",
         user: str | None = "UOTHERAPP",
         bot_id: str = "BOTHERAPP",
+        app_id: str = "A0OTHER",
         attachments: list[Json] | None = None,
         blocks: list[Json] | None = None,
         ts: str | None = None,
         **sending: Unpack[Sending],
     ) -> Message:
-        """Another app's post. With `user=None` it is a webhook's `bot_message`."""
+        """Another app's post. With `user=None` it is a webhook's or a workflow's `bot_message`.
+
+        With a person as `user`, the app posts in their name.
+        """
+        self.bots[bot_id] = {"id": bot_id, "name": name, "app_id": app_id}
         if user and user not in self.users:
             self.add_user(user, name, is_bot=True)
         message = self._compose(user or "", channel, text, thread, attachments, blocks, ts)
         message.bot_id, message.username, message.subtype = bot_id, name, None if user else "bot_message"
+        message.app_id = app_id
         await self.emit(self.add_message(message), **sending)
         return message
 
@@ -204,6 +210,20 @@ class People(Messaging):
         place.members.remove(self.bot_user)
         kind = "channel" if place.kind == "channel" else "group"
         await self.emit(self.event(f"{kind}_left", channel=channel, actor_id="UADA"), **sending)
+
+    async def archive(self, channel: str, *, says_left: bool, **sending: Unpack[Sending]) -> None:
+        """Slack's docs leave open whether the bot is told that it has left, here and in `convert`."""
+        place = self.channels[channel]
+        place.archived = True
+        if says_left:
+            await self.emit(self.event(f"{place.kind}_left", channel=channel), **sending)
+
+    async def convert(self, channel: str, *, says_left: bool, **sending: Unpack[Sending]) -> None:
+        """From public to private, or back."""
+        place = self.channels[channel]
+        was, place.kind = place.kind, "group" if place.kind == "channel" else "channel"
+        if says_left:
+            await self.emit(self.event(f"{was}_left", channel=channel), **sending)
 
     async def invite_bot(self, channel: str, **sending: Unpack[Sending]) -> None:
         await self.join(self.bot_user, channel, **sending)

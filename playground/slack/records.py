@@ -64,9 +64,11 @@ class Message:
     tasks: dict[str, Json] = field(default_factory=dict)  # by id, in order of appearance
     subtype: str | None = None
     bot_id: str | None = None
+    app_id: str | None = None
     username: str | None = None
     edited: Json | None = None
     metadata: Json | None = None
+    fields: Json = field(default_factory=dict)  # override the payload's; None leaves one out
     deleted: bool = False
     streaming: bool = False
     stream_mode: str | None = None

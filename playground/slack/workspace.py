@@ -5,7 +5,7 @@ import inspect
 import itertools
 import time
 from collections.abc import Awaitable, Callable, Iterable
-from typing import Any, TypeVar, overload
+from typing import Any, Literal, TypeVar, overload
 
 from playground.slack.records import Call, Channel, File, Message, Private, ResponseUrl, View
 from playground.slack.text import Json
@@ -38,6 +38,10 @@ class Workspace:
         self.agent_features = True  # off: streams, status and suggested prompts are refused
         self.page_size = 1000
         self.hide_before: str | float | None = None  # a free plan hides what is older than this ts
+        # Slack's docs leave these open.
+        self.says_limited = True  # off: a page of wholly hidden history has no `is_limited`
+        self.lists_open_streams = True
+        self.tombstones: Literal["listed", "left out", "thread not found"] = "listed"
         self.clock_offset = 0.0  # seconds by which Slack's clock is ahead of this machine's
         self.trigger_seconds = 3.0
         self.stream_seconds = 300.0
@@ -107,7 +111,7 @@ class Workspace:
         `org_role` is a flag such as "is_owner". `joined` makes them a member of this workspace too.
         """
         teams = [team or "T0SISTER", *([self.team_id] if joined else [])]
-        in_org = {"id": id, "enterprise_id": self.enterprise_id, "teams": teams}
+        in_org: Json = {"id": id, "enterprise_id": self.enterprise_id, "teams": teams}
         in_org |= {role: role == org_role for role in ("is_admin", "is_owner", "is_primary_owner")}
         self.add_user(id, name, team_id=team, enterprise_user=in_org, **flags)
         if team is None:

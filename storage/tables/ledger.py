@@ -180,6 +180,12 @@ def count_questions(tx: Tx, author: str, since: float, until: float) -> int:
     return tx.connection.scalar(_COUNT_QUESTIONS, {"author": author, "since": since, "until": until}) or 0
 
 
+def asked_by(tx: Tx, author: str, *, since: float, limit: int) -> list[Entry]:
+    """Their newest questions, refused ones too."""
+    theirs = select(messages).where(m.author == author, m.at > since, m.kind == "question")
+    return _all(tx, theirs.order_by(m.at.desc()).limit(limit))
+
+
 def under(tx: Tx, ban: Ban) -> list[Entry]:
     """The questions that a ban names and whose trace is still to be followed."""
     if ban.scope == "file":

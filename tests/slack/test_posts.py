@@ -94,7 +94,7 @@ def test_identity_revision_and_files():
     assert read(user=None, bot_id="BBOT").ours
 
 
-@pytest.mark.parametrize("subtype", ["tombstone", "channel_join", "message_changed", "assistant_app_thread"])
+@pytest.mark.parametrize("subtype", ["tombstone", "channel_join", "message_changed"])
 def test_housekeeping_is_no_post(subtype):
     assert read(subtype=subtype, text="x") is None
 

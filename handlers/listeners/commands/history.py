@@ -3,7 +3,7 @@
 from bot.agent.lines import with_names
 from bot.memory.history import Shown
 from bot.memory.reader import Reader
-from bot.ports.reading import SlackReader
+from bot.ports.reading import SlackReader, is_person
 from handlers.listeners.commands.filters import FilterParser
 from handlers.listeners.commands.mentions import mentioned_names
 from handlers.listeners.commands.paging import PAGE_SIZE, page_buttons, show_page
@@ -41,10 +41,11 @@ async def show_history(
 
 def _message(slack: SlackReader, shown: Shown, names: dict[str, str]) -> list[Block]:
     entry = shown.entry
+    asker = f"<@{entry.author}>" if is_person(entry.author) else "an app"
     speaker = {
-        "human": f"<@{entry.author}>",
-        "ai": f"<@{slack.bot_user}> to <@{entry.author}>",
-        "tool": f"Tool calls for <@{entry.author}>",
+        "human": asker if is_person(entry.author) else "An app",
+        "ai": f"<@{slack.bot_user}> to {asker}",
+        "tool": f"Tool calls for {asker}",
     }[shown.type]
     facts = [
         speaker,

@@ -155,6 +155,15 @@ def _span(slack: People, args: Json, messages: list[Message]) -> tuple[int, int,
     return max(first, shown), last, shown > first
 
 
+def _listed(slack: People, messages: Sequence[Message]) -> list[Json]:
+    return [
+        slack.payload_of(message)
+        for message in messages
+        if slack.lists_open_streams or not message.streaming
+        if slack.tombstones != "left out" or message.subtype != "tombstone"
+    ]
+
+
 @method("conversations.history", None, "channel")
 def history(slack: People, args: Json) -> Json:
     timeline = _readable_channel(slack, args).timeline
@@ -162,9 +171,9 @@ def history(slack: People, args: Json) -> Json:
     if cursor := _cursor(args):
         last = min(last, bisect.bisect_right(timeline, float(cursor), key=order))
     page, more = _page(slack, args, timeline[first:last][::-1], lambda message: message.ts, 100)
-    if limited and not more["has_more"]:
+    if limited and not more["has_more"] and (page or slack.says_limited):
         more["is_limited"] = True
-    return {"messages": [slack.payload_of(message) for message in page], **more}
+    return {"messages": _listed(slack, page), **more}
 
 
 @method("conversations.replies", None, "channel", "ts")
@@ -173,9 +182,11 @@ def replies(slack: People, args: Json) -> Json:
     parent = place.messages.get(args["ts"])
     if parent is None or order(parent) < float(slack.hide_before or 0):
         raise Refusal("thread_not_found")
+    if parent.subtype == "tombstone" and slack.tombstones == "thread not found":
+        raise Refusal("thread_not_found")
     thread = place.replies.get(parent.ts, [])
     first, last, _ = _span(slack, args, thread)
     if cursor := _cursor(args):
         first = max(first, bisect.bisect_left(thread, float(cursor), key=order))
     page, more = _page(slack, args, thread[first:last], lambda message: message.ts, 1000)
-    return {"messages": [slack.payload_of(message) for message in (parent, *page)], **more}
+    return {"messages": _listed(slack, [parent, *page]), **more}
