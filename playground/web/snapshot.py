@@ -4,7 +4,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from playground.slack import Channel, File, LocalSlack, Message, Private, View
-from playground.slack.text import Json
+from playground.slack.text import Json, text_of
 from playground.web.markup import as_typed, from_markdown, from_mrkdwn
 
 _CACHED_TEXTS = 2048
@@ -42,19 +42,22 @@ class Snapshots:
         slack = self._slack
         messages = [self._message(user, message) for message in place.messages.values()]
         messages += [self._private(each) for each in slack.privates(user) if each.channel == place.id]
-        working = {root for (id, root), s in slack.statuses.items() if id == place.id and s == "processing"}
+        statuses = {root: status for (id, root), status in slack.statuses.items() if id == place.id}
+        working = {root for root, status in statuses.items() if status == "processing"}
         working |= {message.root for message in place.messages.values() if message.streaming}
         return {
             "id": place.id,
             "name": slack.bot_name if place.kind == "im" else place.name,
             "messages": sorted(messages, key=lambda message: float(message["ts"])),
             "working": sorted(working),
+            "suspended": sorted(root for root, status in statuses.items() if status == "suspended"),
         }
 
     def _message(self, user: str, message: Message) -> Json:
         slack, there = self._slack, message.subtype != "tombstone"
         # Slack shows blocks instead of a message's text, but after the text of a streamed message.
         text = message.raw_text if message.markdown or not message.blocks else ""
+        blocks = [block for block in message.blocks if block["type"] != "task_card"]
         return {
             "ts": message.ts,
             "channel": message.channel,
@@ -62,8 +65,8 @@ class Snapshots:
             "broadcast": message.subtype == "thread_broadcast",
             "user": message.user,
             "deleted": not there,
-            "blocks": self._blocks(text, message.blocks, "markdown" if message.markdown else "mrkdwn"),
-            "tasks": list(message.tasks.values()),
+            "blocks": self._blocks(text, blocks, "markdown" if message.markdown else "mrkdwn"),
+            "tasks": [_task(task) for task in message.tasks.values()],
             "files": [self._file(user, file) for file in message.files],
             "streaming": message.streaming,
             "stopped": message.stopped_by_user,
@@ -108,6 +111,13 @@ class Snapshots:
         if parse := self._trees.get(node.get("type", "")):
             return {"type": node["type"], "nodes": parse(node["text"])}
         return {key: self._with_trees(value) for key, value in node.items()}
+
+
+def _task(task: Json) -> Json:
+    """A stream's card has strings where a block has rich text."""
+    return task | {
+        key: text_of(task[key]) for key in ("details", "output") if isinstance(task.get(key), dict)
+    }
 
 
 def may_delete(slack: LocalSlack, user: str, owner: str) -> bool:

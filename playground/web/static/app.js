@@ -70,6 +70,7 @@ function drawThread(channel) {
   const messages = channel.messages.filter(({ ts, thread }) => state.thread === (thread ?? ts));
   $("#thread-about").textContent = titleOf(channel);
   $("#working").hidden = !channel.working.includes(state.thread);
+  $("#suspended").hidden = !channel.suspended.includes(state.thread);
   composers.thread.aim({ channel: channel.id, thread: state.thread }, "Reply");
   drawMessages($("#thread .messages"), messages);
 }

@@ -3,6 +3,7 @@ import { drawBlocks } from "./blocks.js";
 import { $, clock, count, h, icon, iconButton, redraw, size } from "./dom.js";
 import { ask, openMenu } from "./popups.js";
 import { act, attempt, change, personOf, state, toast } from "./store.js";
+import { link } from "./text.js";
 
 export function avatar({ id, name, bot }) {
   if (bot) return h("img.avatar", { src: "icon.svg", alt: "" });
@@ -56,10 +57,11 @@ function drawMessage(message) {
   ];
 }
 
-function drawTask({ title, status, details, output }) {
+function drawTask({ title, status, details, output, sources = [] }) {
   const mark = { complete: icon("check"), error: icon("close") }[status] ?? h("span.spinner");
   const said = { complete: "Done", error: "Failed" }[status] ?? "Running";
-  return h(`div.task.${status}`, {}, mark, h("span", {}, title, [details, output].map((more) => more && h("small", {}, more))), h("small", {}, said));
+  const lines = [details, output, ...sources.map(({ url, text }) => link(url, [text]))];
+  return h(`div.task.${status}`, {}, mark, h("span", {}, title, lines.map((line) => line && h("small", {}, line))), h("small", {}, said));
 }
 
 function drawFile(file) {

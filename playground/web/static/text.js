@@ -26,7 +26,7 @@ const date = (at, format) =>
   );
 
 /** Links to the workspace's own messages and files stay in the page. */
-function link(href, children) {
+export function link(href, children) {
   const path = href.startsWith(`${state.workspace.slackUrl}/`) ? href.slice(state.workspace.slackUrl.length) : "";
   const file = path.match(/^\/files-pri\/(\w+)/);
   if (file) return h("a", { href: `/files/${file[1]}`, download: true }, children);
