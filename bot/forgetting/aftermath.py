@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from langchain_core.messages import BaseMessage
 
-from bot.agent.messages import attached, shown_text
+from bot.agent.messages import all_text, attached
 from bot.forgetting import trace
 from bot.forgetting.quotes import quotes, removed_words
 from bot.memory import checkpoint
@@ -81,8 +81,8 @@ def _assess(tx: Tx, author: str, deleted: Sequence[_Deleted], previous: Post | N
     words = removed_words(_text_of(deleted, held, previous), "")
 
     def may_quote(answer: Entry) -> bool:
-        """Slack shows no tool traffic. An answer that memory no longer holds cannot be ruled out."""
-        return answer not in held or quotes(shown_text(held[answer]), words)
+        """A task card may show a call's arguments. An answer that has left memory may hold anything."""
+        return answer not in held or quotes(all_text(m for m in held[answer] if m.type != "tool"), words)
 
     left = [
         Leftover(reply.channel, reply.ts, not reply.is_notice and may_quote(answer))

@@ -15,7 +15,7 @@ from bot.turns.conversation_choice import conversation_for
 from bot.turns.plans import Result
 from storage.outcomes import Outcome
 from storage.sources import Thread
-from storage.tables import bans, conversations, edits, gaps, inbox, ledger, repeats, replies, threads
+from storage.tables import bans, conversations, edits, inbox, ledger, repeats, replies, threads
 from storage.tables.threads import KnownThread
 from storage.transaction import Tx
 
@@ -86,22 +86,6 @@ def _let_it_go_first(tx: Tx, post: Post, conversation: str) -> None:
     if not replies.showing(tx, job.thread, job.ts):
         inbox.change(tx, job.id, details=job.details | {"gives_way": True})
         conversations.evict(tx, [conversation])
-
-
-def stop(tx: Tx, thread: Thread, at: float, halted: Sequence[str]) -> None:
-    """Stop ends the turn that ran when it was pressed. `halted` are the replies that Slack stopped then."""
-    known = threads.find(tx, thread)
-    if known is None or known.conversation is None or at <= known.stopped_at:
-        return
-    threads.change(tx, thread, stopped_at=at)
-    job = inbox.first(tx, known.conversation)
-    if job is None or not job.begun or job.thread != thread:
-        return
-    began_later = at < max(float(job.ts), job.details.get("began_at", 0) - gaps.CLOCK_PRECISION_SECONDS)
-    owners = {reply.job for ts in halted if (reply := replies.find(tx, thread.channel, ts))}
-    if job.id in owners or not (owners or began_later):
-        inbox.change(tx, job.id, stopped=True)
-        tx.interrupts = True
 
 
 def _is_fresh(tx: Tx, post: Post) -> bool:

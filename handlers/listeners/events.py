@@ -18,6 +18,7 @@ from bot.ports.failures import SlackFailure
 from bot.ports.reading import Post, SharedFile
 from bot.settings import Settings
 from bot.turns import app_askers, canvases, intake, second_thoughts
+from bot.turns.stop import stop
 from handlers.slack.markup import field_of
 from handlers.slack.posts import is_tombstone, read_post
 from handlers.slack.reader import WebApiReader
@@ -79,7 +80,7 @@ class _Events:
 
     async def stopped(self, event: Json, body: Json) -> None:
         thread, halted = Thread(event["channel"], event["thread_ts"]), event.get("streaming_message_ts") or []
-        await self._store.write_urgently(intake.stop, thread, _time_of(body), halted)
+        await self._store.write_urgently(stop, thread, event.get("user", ""), _time_of(body), halted)
 
     async def file_deleted(self, event: Json) -> None:
         target = Target([Ban("file", ANYWHERE, event["file_id"])])
