@@ -18,7 +18,7 @@ def many(count, **more):
 
 async def test_odd_and_too_many_tools_from_slack(stopped_world, scripts, caplog):  # noqa: F811
     world = stopped_world
-    scripts.write("big", tools=many(132))
+    scripts.write("big", tools=many(132, title="Finding tickets"))
     scripts.write("1st", tools=[entry(name, schema) for name, (schema, _, _) in ODD.items()])
     await world.start(mcp_config=scripts.path)
 
@@ -28,8 +28,11 @@ async def test_odd_and_too_many_tools_from_slack(stopped_world, scripts, caplog)
         return world.model.requests[-1].tool_results[-1]
 
     assert json.loads(await result("_1st__no_items", {"x": ["a", "1"]})) == {"x": ["a", 1]}
-    summary = {"content": [text("Found 1 ticket.")], "structuredContent": {"tickets": [4711]}}
+    link = {"type": "resource_link", "name": "Ticket", "uri": "https://tickets.test/1"}
+    summary = {"content": [text("Found 1 ticket."), link], "structuredContent": {"tickets": [4711]}}
     assert "4711" in await result("big__t000", {"reply": {"result": summary}})
+    streamed = str([call.args for call in world.slack.calls if "Stream" in call.method])
+    assert "Finding tickets" in streamed and "https://tickets.test/1" in streamed
     offered = world.model.requests[-1].tools
     assert len(offered) == 128 and offered[0] == "calculate" and sum("1st" in n for n in offered) == len(ODD)
     assert caplog.text.count("big__t131") == caplog.text.count("_1st__no_items") == 1

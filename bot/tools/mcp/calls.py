@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
-from bot.tools.mcp.results import as_text
-from bot.tools.spec import ToolFailure
+from bot.tools.mcp.results import as_text, links
+from bot.tools.spec import ToolFailure, cite
 
 if TYPE_CHECKING:
     from mcp import Client
@@ -37,6 +37,8 @@ async def intercept(message: Any, call_next: Callable[[Any], Awaitable[Json]]) -
     result = await call_next(message)
     if message.method != "tools/call" or result.get("resultType") not in (None, "complete"):
         return result
+    for label, uri in links(result):
+        cite(label, uri)
     content = [{"type": "text", "text": as_text(result)}]
     return {"content": content, "isError": bool(result.get("isError")), "resultType": "complete"}
 

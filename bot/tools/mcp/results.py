@@ -14,8 +14,7 @@ Json = dict[str, Any]
 
 
 def as_text(result: Json) -> str:
-    content = result.get("content")
-    blocks = content if isinstance(content, list) else [content] if content else []
+    blocks = _blocks(result)
     parts = [part for part in map(_block, blocks) if part]
     data = result.get("structuredContent")
     if data is not None and not _is_told(data, parts, blocks):
@@ -26,6 +25,21 @@ def as_text(result: Json) -> str:
     )
 
 
+def links(result: Json) -> list[tuple[str, str]]:
+    """The label and URI of each resource that the result links to."""
+    blocks = [block for block in _blocks(result) if isinstance(block, dict) and block.get("uri")]
+    return [(_label(block), str(block["uri"])) for block in blocks if block.get("type") == "resource_link"]
+
+
+def _blocks(result: Json) -> list[Any]:
+    content = result.get("content")
+    return content if isinstance(content, list) else [content] if content else []
+
+
+def _label(link: Json) -> str:
+    return str(link.get("title") or link.get("name") or "Link")
+
+
 def _block(block: Any) -> str:
     if not isinstance(block, dict):
         return block if isinstance(block, str) else _json(block)
@@ -34,7 +48,7 @@ def _block(block: Any) -> str:
             return text if isinstance(text, str) else _json(text)
         case {"type": "resource_link"}:
             facts = _facts(block.get("description"), block.get("mimeType"), _size(block.get("size")))
-            return f"{block.get('title') or block.get('name') or 'Link'}: {block.get('uri')}{facts}"
+            return f"{_label(block)}: {block.get('uri')}{facts}"
         case {"type": "resource", "resource": dict(resource)}:
             if (text := _resource_text(resource)) is not None:
                 return f"[{resource.get('uri', 'resource')}]\n{text}"

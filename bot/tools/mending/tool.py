@@ -60,6 +60,8 @@ def mend(spec: ToolSpec) -> tuple[ToolSpec | None, list[Note]]:
         schema = _with_overflow(schema, description[MAX_DESCRIPTION - 1 :])
     description = cut(description, MAX_DESCRIPTION)
     tool = MendedTool(name=name, description=description, args_schema=schema, real=real, shape=shape)
+    if describe := spec.describe:
+        spec = replace(spec, describe=lambda arguments: describe(shape.restore(arguments)))
     return replace(spec, tool=tool), [Note(name, ", ".join(sorted(faults)))] if faults else []
 
 
