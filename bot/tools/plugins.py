@@ -33,19 +33,27 @@ def _load(entry: EntryPoint, taken: set[str]) -> ToolSpec:
     return spec
 
 
-def load() -> ToolSet:
-    """Imports the plugins, so call it at start-up or in a thread."""
-    found = ToolSet("from plugins")
+def specs() -> list[ToolSpec | Note]:
+    """Each plugin's tool as it is published, or why it is skipped."""
+    found: list[ToolSpec | Note] = []
     taken = set(BUILT_IN)
     for entry in sorted(entry_points(group=GROUP), key=lambda entry: (entry.name, entry.value)):
         try:
             spec = _load(entry, taken)
         except (Exception, SystemExit) as error:
             reason = str(error) if isinstance(error, _Unusable) else f"it raised {type(error).__name__}"
-            found.notes.append(Note(f"plugin {entry.name}", reason, "Fix or uninstall it.", is_tool=False))
-            continue
-        taken.add(spec.tool.name)
-        mended, notes = mend(spec)
-        found.specs += [mended] if mended else []
-        found.notes += notes
+            found.append(Note(f"plugin {entry.name}", reason, "Fix or uninstall it.", is_tool=False))
+        else:
+            taken.add(spec.tool.name)
+            found.append(spec)
     return found
+
+
+def load() -> ToolSet:
+    """Imports the plugins, so call it at start-up or in a thread."""
+    toolset = ToolSet("from plugins")
+    for found in specs():
+        mended, notes = (None, [found]) if isinstance(found, Note) else mend(found)
+        toolset.specs += [mended] if mended else []
+        toolset.notes += notes
+    return toolset
