@@ -95,7 +95,7 @@ async def test_on_a_terminal_it_asks_first_and_then_all_holds(stopped_world, sla
     assert Report(output.decode()).checks("ok") == set(CHECKS) - {thread.dm_roots}
     assert_fit_to_paste(slack, said + output.decode())
     assert_left_as_it_was(slack)
-    assert all(envelope.acked for envelope in slack.envelopes)
+    assert [envelope.event for envelope in slack.envelopes if not envelope.acked] == []
     assert not stopped_world.folder.exists() and not stopped_world.model.requests
 
 

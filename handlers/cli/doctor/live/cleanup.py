@@ -87,5 +87,8 @@ class Cleanup:
     async def _ack_last_events(self) -> None:
         """Or Slack would keep them for the bot, which has no use for them."""
         if (events := self._probe.events) and events.ours:
-            messages = self._record.messages & self._record.removed
-            await until(lambda: messages <= {each.get("deleted_ts") for each in events.ours}, ACK_SECONDS)
+            removed = self._record.removed
+            await until(
+                lambda: removed <= {each.get("deleted_ts") or each.get("file_id") for each in events.ours},
+                ACK_SECONDS,
+            )

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bot.ports.failures import SlackFailure
 from bot.ports.reading import Post
-from bot.ports.writing import ToolRequest
+from bot.ports.writing import Citation, ToolRequest
 from handlers.cli.doctor.live import probe as probing
 from handlers.cli.doctor.live.check import HISTORY, WRITE, assumes
 from handlers.cli.doctor.live.events import part
@@ -61,7 +61,7 @@ async def status(probe: Probe) -> None:
             raise
 
 
-@assumes("stream", "An answer streams, with a task card and buttons.", WRITE)
+@assumes("stream", "An answer streams, with a task card, its sources and buttons.", WRITE)
 async def stream(probe: Probe) -> None:
     start, (reply, posted) = len(probe.record.calls), probe.reply()
     reply.write(f"A **streamed** answer ({probe.mark}) begins, ")
@@ -70,10 +70,14 @@ async def stream(probe: Probe) -> None:
     reply.write("goes on, ")
     if probe.calls_since(start) == [("chat.startStream", "")]:
         await _sent(probe, start, 2)
-    reply.progress("trial", "Trying a task card", "complete")
+    link = probe.reader.link(probe.channel, probe.root, "")
+    reply.progress(
+        "trial", "Trying a task card", "complete", [Citation("This thread", link), Citation("No link")]
+    )
     reply.write(f"{_ENDING}.")
     await reply.finish(feedback=True, again="regenerate")
     _expect_no_refusal(probe, start)
+    expect(("chat.stopStream", "") in probe.calls_since(start), "It was sent without a stream.")
     expect(len(posted) == 1, f"It took {len(posted)} messages.")
     probe.streamed = posted[0]
 
