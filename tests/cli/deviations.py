@@ -75,13 +75,15 @@ def other_events(slack, monkeypatch):
 def other_listings(slack, monkeypatch):
     def in_history(page, args):
         page["is_limited"] = not args.get("latest")
+        if float(args.get("latest") or "inf") < slack.now() - 86_400:
+            page["messages"] = [{"ts": "1.000000", "text": "Pinned long ago"}]
         for message in page["messages"]:
             message.pop("latest_reply", None)
             message["text"] += "!"
 
     def in_thread(message):
         if message.get("subtype") == "tombstone":
-            del message["subtype"]
+            del message["subtype"], message["hidden"]
         if "streamed" in message["text"] and "replaced" not in message["text"]:
             message["text"], message["blocks"] = "", []
         if "never ends" in message["text"]:

@@ -9,7 +9,7 @@ import time
 import pytest
 
 from handlers.cli.doctor.live import cleanup, probe
-from handlers.cli.doctor.live.checks import CHECKS, answers, files, thread, workspace
+from handlers.cli.doctor.live.checks import CHECKS, answers, deletions, files, thread, workspace
 from handlers.manifest import AGENT_SCOPE
 from playground.slack import LocalSlack
 from storage.tables import gaps
@@ -105,8 +105,7 @@ async def test_ctrl_c_during_a_post_still_removes_it(stopped_world, slack):
         await sharing.arrived(timeout=60)
         child.send_signal(signal.SIGINT)
         await child.stderr.readuntil(b"Interrupted")
-        child.send_signal(signal.SIGINT)
-        await child.stderr.readuntil(b"Ctrl-C again")
+        child.send_signal(signal.SIGINT)  # an impatient second one does not end the clean-up
     output, _ = await child.communicate()
     assert child.returncode == 130 and Report(output.decode())["clean-up"][0] == "ok"
     assert_left_as_it_was(slack)
@@ -124,6 +123,18 @@ async def test_a_slack_that_differs_fails_those_checks(slack, live, impatient, m
 def test_every_check_has_a_deviation(monkeypatch):
     covered = set().union(*(deviate(LocalSlack(MANIFEST), monkeypatch) for deviate in deviations.ALL))
     assert set(CHECKS) - covered == {thread.dm_roots}  # which has the next test
+
+
+async def test_a_difference_that_the_bot_allows_for_passes_and_is_reported(slack, live, impatient):
+    slack.says_limited = slack.lists_open_streams = False
+    slack.tombstones, slack.hide_before = "thread not found", time.time() - 90 * 86_400
+    await slack.post(BEN, GENERAL, "Long ago", ts=f"{time.time() - 100 * 86_400:.6f}", deliver=False)
+    report = await live()
+    assert not report.checks("FAIL")
+    assert report[workspace.hidden_history][1].endswith("not marked is_limited.")
+    assert report[deletions.open_stream][1].endswith("not listed while open.")
+    assert report[deletions.parent][1].endswith("thread_not_found.")
+    assert_left_as_it_was(slack)
 
 
 async def test_a_dm_whose_roots_are_relabelled(slack, live, impatient):

@@ -6,10 +6,10 @@ CHECKS = (
     workspace.connections,
     workspace.clock,
     workspace.members,
-    workspace.hidden_history,
     thread.post,
     thread.post_event,
     thread.post_listed,
+    workspace.hidden_history,  # after the post, so that not all of the history is hidden
     answers.status,
     answers.stream,
     answers.stream_listed,

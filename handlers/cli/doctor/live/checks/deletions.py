@@ -1,14 +1,18 @@
 """Assumptions about deletions, on which forgetting rests."""
 
+from contextlib import suppress
+
+from bot.memory.absence import deleted_posts
 from bot.ports.failures import SlackFailure
 from handlers.cli.doctor.live import probe as probing
 from handlers.cli.doctor.live.check import HISTORY, WRITE, assumes
 from handlers.cli.doctor.live.checks.answers import listed
 from handlers.cli.doctor.live.checks.files import SHARING
 from handlers.cli.doctor.live.events import part
-from handlers.cli.doctor.live.probe import Probe, Untried, eventually, expect, needing, until, words
+from handlers.cli.doctor.live.probe import Probe, Unmet, Untried, eventually, expect, needing, until, words
 from handlers.slack.client import call, impatient
 from handlers.slack.markup import Node, nodes
+from storage.sources import Source
 
 
 async def _delete(probe: Probe, *messages: str) -> None:
@@ -33,17 +37,20 @@ def _is_deletion(event: Node, ts: str) -> bool:
     return event.get("subtype") == "message_deleted" and event.get("deleted_ts") == ts
 
 
-@assumes("delete", "An open stream is listed as unfinished, and can be deleted.", WRITE, HISTORY)
-async def open_stream(probe: Probe) -> None:
+@assumes("delete", "An open stream does not look finished, and can be deleted.", WRITE, HISTORY)
+async def open_stream(probe: Probe) -> str:
     needing(probe.streamed)
     reply, posted = probe.reply()
     reply.write(f"An answer that never ends. ({probe.mark}) ")
     expect(await until(lambda: posted, probing.EVENT_SECONDS), "No second stream began.")
-    post = await eventually(lambda: listed(probe, posted[0]))
-    expect(not post.is_finished_answer, "It looks finished.")
+    post = None
+    with suppress(Unmet):  # the bot works whether or not Slack lists it
+        post = await eventually(lambda: listed(probe, posted[0]))
+    expect(not (post and post.is_finished_answer), "It has feedback buttons.")
     await _delete(probe, posted[0])
     await reply.close()
     await _unlisted(probe, posted[0])
+    return f"It was {'' if post else 'not '}listed while open."
 
 
 @assumes("delete", "A deleted file leaves its message's listing.", *SHARING)
@@ -84,19 +91,29 @@ async def reply_event(probe: Probe) -> None:
 @assumes("delete", "A deleted parent reads as gone, and its replies stay.", WRITE, HISTORY)
 async def parent(probe: Probe) -> str:
     replies = needing((await eventually(probe.thread)).keys() - {probe.root})
+    expected = [Source("post", probe.channel, ts, probe.root, "") for ts in (probe.root, *replies)]
     await probe.writer.clear_status(probe.address)  # while there is a thread to clear it in
     await _delete(probe, probe.root)
 
     async def look() -> str:
-        thread = await probe.thread()
-        expect(probe.root not in thread, "The thread still lists it as a post.")
-        expect(replies <= thread.keys(), "Its replies are no longer listed, and would be taken for deleted.")
+        listing = await probe.reader.thread(probe.channel, probe.root)
+        gone = {ban.id for ban in await deleted_posts(probe.reader, expected, listing)}
+        expect(probe.root in gone, "The thread still lists it as a post.")
+        expect(gone == {probe.root}, "Its replies cannot be found, and would be taken for deleted.")
         expect(probe.root not in await probe.history(), "The history still lists it as a post.")
-        page = await call(impatient(probe.client).conversations_replies(channel=probe.channel, ts=probe.root))
-        stand_ins = [m.get("subtype") for m in nodes(page.get("messages")) if m["ts"] == probe.root]
-        return f"In its place: {words(stand_ins)}."
+        return f"In its place: {await _stand_in(probe)}."
 
     return await eventually(look)
+
+
+async def _stand_in(probe: Probe) -> str:
+    try:
+        page = await call(impatient(probe.client).conversations_replies(channel=probe.channel, ts=probe.root))
+    except SlackFailure as failure:
+        if failure.code == "thread_not_found":
+            return failure.code
+        raise
+    return words(each.get("subtype") for each in nodes(page.get("messages")) if each["ts"] == probe.root)
 
 
 @assumes("delete", "It raises a tombstone or message_deleted.", WRITE, HISTORY)

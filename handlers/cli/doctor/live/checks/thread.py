@@ -88,7 +88,7 @@ async def dm_roots(probe: Probe) -> str:
         m for m in nodes(page.get("messages")) if m.get("reply_count") and m.get("subtype") != "tombstone"
     ]
     unread = [root.get("subtype") for root in needing(roots) if probe.read(root) is None]
-    expect(not unread, f"{len(unread)} of {len(roots)} are {words(unread)}, and would be taken for deleted.")
+    expect(not unread, f"{len(unread)} of {len(roots)} are {words(unread)}, which it cannot read.")
     return f"Roots: {len(roots)}. Their subtypes: {words(filter(None, (r.get('subtype') for r in roots)))}."
 
 

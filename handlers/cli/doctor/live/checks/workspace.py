@@ -1,11 +1,11 @@
 """Assumptions about the workspace and about delivery. They post nothing."""
 
 import time
+from functools import partial
 
 from handlers.cli.doctor.live.check import HISTORY, WRITE, assumes
 from handlers.cli.doctor.live.probe import Probe, Unmet, Untried, expect, until
 from handlers.slack.client import call, call_with_time, impatient
-from handlers.slack.markup import nodes
 
 RETRY_SECONDS = 75.0  # the first retry is due at once, and the second after a minute
 MEMBERS = 15  # how many are looked up
@@ -51,22 +51,20 @@ async def members(probe: Probe) -> str:
     return f"Looked up: {len(people) + outsiders}."
 
 
-@assumes("old posts", "History that a free plan wholly hides is marked is_limited.", HISTORY)
-async def hidden_history(probe: Probe) -> None:
-    # A listing that runs into the limit shows that there is something to hide. The bot asks only beyond it.
-    client, cursor = impatient(probe.client), None
+@assumes("old posts", "What a free plan hides is not taken for deleted.", HISTORY)
+async def hidden_history(probe: Probe) -> str:
+    # Only a listing that runs into the plan's limit shows that there is something to hide.
+    history, cursor = partial(impatient(probe.client).conversations_history, channel=probe.channel), None
     for _ in range(HISTORY_PAGES):
-        page = await call(client.conversations_history(channel=probe.channel, limit=999, cursor=cursor))
+        page = await call(history(limit=999, cursor=cursor))
         if page.get("is_limited") or not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
             break
-    limit = time.time() - HIDDEN_AFTER_SECONDS
-    if await probe.reader.hides(probe.channel, f"{limit:.6f}"):
-        expect(not probe.record.calls[-1].error, f"The listing failed with {probe.record.calls[-1].error}.")
-        return
-    expect(not page.get("is_limited"), "It is not, so hidden posts could be taken for deleted ones.")
-    if any(float(message["ts"]) < limit for message in nodes(page.get("messages"))):
-        raise Untried("This plan shows posts older than 90 days.")
-    raise Untried("It takes a free plan, and a quiet channel with posts older than 90 days.")
+    if not page.get("is_limited"):
+        raise Untried("It takes a free plan, and a quiet channel with posts older than 90 days.")
+    long_ago = f"{time.time() - HIDDEN_AFTER_SECONDS:.6f}"
+    beyond = await call(history(latest=long_ago, limit=1))
+    expect(await probe.reader.hides(probe.channel, long_ago), "Some old posts are listed, as if all were.")
+    return f"Wholly hidden history is {'' if beyond.get('is_limited') else 'not '}marked is_limited."
 
 
 @assumes("retry", "An event that gets no ack is sent again, marked as a retry.", WRITE, HISTORY)
