@@ -75,7 +75,7 @@ async def test_a_reply_that_quotes_the_threads_parent_is_reason_enough(world, se
 
 
 async def test_nothing_is_said_if_only_its_own_answer_went_and_that_does_not_quote_it(world, secret):
-    world.model.queue(Call("calculate", {"expression": secret}))  # Slack does not show this
+    world.model.queue(Call("calculate", {"expression": "1+1"}))  # nor does its card
     await world.delete(await exchange(world, secret))
     await world.delete(await world.slack.post(BEN, GENERAL, "never read"))
     assert not world.slack.privates(BEN) and not notices(world, BEN)
