@@ -33,6 +33,7 @@ log = logging.getLogger(__name__)
 async def serving_inbox(
     settings: Settings,
     store: Store,
+    models: Models,
     reader: Reader,
     slack: SlackReader,
     writer: SlackWriter,
@@ -43,8 +44,6 @@ async def serving_inbox(
 ) -> AsyncIterator[None]:
     """Leaving it lets running turns finish for `drain_seconds`. The rest run again at the next start."""
     async with AsyncExitStack() as resources:
-        models = Models(settings)
-        resources.push_async_callback(models.aclose)
         cancellation, draining = Cancellation(store), asyncio.Event()
         resources.callback(asyncio.create_task(cancellation.run()).cancel)
         stages = Stages(

@@ -51,7 +51,7 @@ def _days(value: object) -> object:
     raise ValueError("must be a number of days, such as 30, or off")
 
 
-def _url(value: str) -> str:
+def checked_url(value: str) -> str:
     try:
         url = URL(value)
         valid = url.scheme in ("http", "https") and url.host and not re.search(r"[\s<>]", value)
@@ -66,7 +66,7 @@ def _api_root(value: str) -> str:
     return re.sub(r"/chat/completions/?$", "", value)
 
 
-def _secret(value: SecretStr) -> SecretStr:
+def checked_secret(value: SecretStr) -> SecretStr:
     if not re.fullmatch(r"[!-~]+", value.get_secret_value()):
         raise ValueError("holds a space or an unusual character, so copy it again")
     return value
@@ -92,12 +92,28 @@ def _level(value: object) -> object:
     return {"warn": "warning"}.get(value.lower(), value.lower()) if isinstance(value, str) else value
 
 
+def _api(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    letters = re.sub("[^a-z]", "", value.lower()).removesuffix("s")
+    return {"chatcompletion": "chat", "response": "responses"}.get(letters, value.lower())
+
+
+def _effort(value: object) -> object:
+    return (
+        {"off": "none", "false": "none"}.get(value.lower(), value.lower())
+        if isinstance(value, str)
+        else value
+    )
+
+
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_names)]
 Count = Annotated[int, Field(le=10**9), BeforeValidator(_count)]
 Seconds = Annotated[float, Field(le=10**9), BeforeValidator(_seconds)]
 Days = Annotated[Annotated[int, Field(ge=1, le=36_500)] | None, BeforeValidator(_days)]
-Url = Annotated[str, AfterValidator(_url)]
-Secret = Annotated[SecretStr, AfterValidator(_secret)]
+Url = Annotated[str, AfterValidator(checked_url)]
+Secret = Annotated[SecretStr, AfterValidator(checked_secret)]
 Place = Annotated[Path, AfterValidator(_place)]
 
 
@@ -122,8 +138,17 @@ class Settings(BaseSettings):
     openai_base_url: Annotated[Url, AfterValidator(_api_root)] | None = Field(
         None, validation_alias="OPENAI_BASE_URL"
     )
+    # Other programs use these five too, so they are checked only if one of our models needs them.
+    anthropic_api_key: SecretStr | None = Field(None, validation_alias="ANTHROPIC_API_KEY")
+    anthropic_base_url: str | None = Field(None, validation_alias="ANTHROPIC_BASE_URL")
+    google_api_key: SecretStr | None = Field(None, validation_alias="GOOGLE_API_KEY")
+    gemini_api_key: SecretStr | None = Field(None, validation_alias="GEMINI_API_KEY")
+    google_base_url: str | None = Field(None, validation_alias="GOOGLE_GEMINI_BASE_URL")
     model: str = "gpt-6-luna"
     models: Names = ()
+    fallback_models: Names = ()
+    model_api: Annotated[Literal["chat", "responses"] | None, BeforeValidator(_api)] = None
+    reasoning: Annotated[Effort | None, BeforeValidator(_effort)] = None
     model_timeout_seconds: Seconds = Field(120, gt=0)
     prompt_tokens: Count = Field(32_000, ge=500)
     max_steps: Count = Field(8, ge=1)

@@ -1,7 +1,6 @@
 """Reads the operator's settings, and says in one line what is wrong with them."""
 
 import os
-import re
 from collections.abc import Collection
 from difflib import get_close_matches
 from io import StringIO
@@ -13,16 +12,29 @@ from dotenv import dotenv_values
 from dotenv.parser import parse_stream
 from pydantic import ValidationError
 
+from bot.model.providers import OPENAI, configured_models, endpoint_of
 from bot.settings import OPENAI_URL, PREFIX, Settings, variable_of
 from handlers.ids import is_id
+from handlers.model_setup import require_provider
 from storage.errors import SetupError
 
 ENV_FILE = Path(".env")
 VARIABLES = [variable_of(field) for field in Settings.model_fields]
-_ANY_CASE = (PREFIX, "SLACK_", "OPENAI_", "LANGSMITH_", "LANGCHAIN_")
+_ANY_CASE = (
+    PREFIX,
+    "SLACK_",
+    "OPENAI_",
+    "ANTHROPIC_",
+    "GOOGLE_",
+    "GEMINI_",
+    "AWS_",
+    "LANGSMITH_",
+    "LANGCHAIN_",
+)
 _UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be"]
 # When one of these is missing, the error names any near miss, so no warning is needed.
 _CREDENTIALS = ("SLACK_BOT_TOKEN", "SLACK_APP_TOKEN", "SLACK_SIGNING_SECRET", "OPENAI_API_KEY")
+_OF_OTHER_PROVIDERS = ("ANTHROPIC_", "GOOGLE_", "GEMINI_")  # likewise, and most set-ups use none of them
 
 FIRST_STEPS = """\
 Wipeboard is not set up yet. There are three steps:
@@ -31,7 +43,7 @@ Wipeboard is not set up yet. There are three steps:
   2. Put these in a file named .env in this folder, or in the environment:
        SLACK_BOT_TOKEN=xoxb-...   (the app's OAuth & Permissions page)
        SLACK_APP_TOKEN=xapp-...   (Basic Information, App-Level Tokens, with connections:write)
-       OPENAI_API_KEY=...         (or OPENAI_BASE_URL and WIPEBOARD_MODEL, for another server)
+       OPENAI_API_KEY=...         (or OPENAI_BASE_URL and WIPEBOARD_MODEL, or see docs/models.md)
   3. Run `wipeboard doctor` to check them, then `wipeboard run`.
 
 To see it work first, with no keys and no Slack: wipeboard try"""
@@ -104,25 +116,21 @@ def require_transport(settings: Settings) -> None:
         )
 
 
-def require_model(settings: Settings) -> None:
-    if _means_another_server(settings):
+def require_model(settings: Settings, name: str) -> None:
+    if _means_another_server(settings) and endpoint_of(name, settings).provider is OPENAI:
         raise SetupError(
             "OPENAI_API_BASE is not a setting, so prompts would go to OpenAI. Did you mean OPENAI_BASE_URL? "
             f"To use OpenAI, set OPENAI_BASE_URL to {OPENAI_URL}."
         )
-    url = settings.openai_base_url
-    if not settings.openai_api_key and (not url or re.match(r"https://([\w-]+\.)?api\.openai\.com\b", url)):
-        raise SetupError(
-            "No model is set up. Set OPENAI_API_KEY, or for another server OPENAI_BASE_URL "
-            "and WIPEBOARD_MODEL." + _hint("OPENAI_API_KEY")
-        )
+    require_provider(name, settings, _hint)
 
 
 def require_ready(settings: Settings) -> None:
     """All that can be checked without the network."""
     bot_token(settings)
     require_transport(settings)
-    require_model(settings)
+    for name in configured_models(settings):
+        require_model(settings, name)
 
 
 def database_url(settings: Settings) -> str | None:
@@ -196,7 +204,7 @@ def _check_names(saved: Collection[str], given: Collection[str]) -> None:
     for name, meant in _near_misses({*saved, *given}).items():
         if name.startswith(PREFIX):
             raise SetupError(_not_a_setting(name, meant))
-        if meant not in _CREDENTIALS:
+        if meant not in _CREDENTIALS and not meant.startswith(_OF_OTHER_PROVIDERS):
             click.echo(f"Warning: {_not_a_setting(name, meant)}", err=True)
 
 

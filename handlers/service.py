@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 
@@ -16,6 +16,9 @@ from bot.forgetting.edits import catch_up
 from bot.memory.reader import Reader
 from bot.memory.reconcile import Reconciler
 from bot.memory.search import open_recall_index
+from bot.model import Models
+from bot.model.client import OnRequest
+from bot.model.health import ModelHealth
 from bot.permissions import Permissions
 from bot.settings import Settings
 from bot.tools.registry import open_registry
@@ -54,7 +57,9 @@ class RunningBot:
 
 
 @asynccontextmanager
-async def running_bot(settings: Settings) -> AsyncIterator[RunningBot]:
+async def running_bot(
+    settings: Settings, *, on_model_request: OnRequest | None = None
+) -> AsyncIterator[RunningBot]:
     require_ready(settings)
     if settings.tracing:
         log.warning(
@@ -62,6 +67,8 @@ async def running_bot(settings: Settings) -> AsyncIterator[RunningBot]:
         )
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
+        models = await enter(aclosing(Models(settings, on_request=on_model_request)))
+        models.load()
         store = await enter(open_store(settings.data_dir, database_url(settings), owner=True))
         session = await enter(aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=30)))
         client = make_client(bot_token(settings), settings.slack_api_url, session)
@@ -85,7 +92,7 @@ async def running_bot(settings: Settings) -> AsyncIterator[RunningBot]:
         receipts, notifier = partial(send_receipt, client), SlackNotifier(client, slack)
         await enter(
             serving_inbox(
-                settings, store, reader, slack, writer, tool_registry, permissions, receipts, notifier
+                settings, store, models, reader, slack, writer, tool_registry, permissions, receipts, notifier
             )
         )
         scheduler = await enter(scheduled_jobs(settings, store, reconciler))
@@ -102,10 +109,11 @@ async def running_bot(settings: Settings) -> AsyncIterator[RunningBot]:
             reader=reader,
             tool_registry=tool_registry,
             permissions=permissions,
+            model_health=models.health,
             next_trim_at=partial(next_trim, scheduler),
             background=background,
         )
-        url = await enter(_receiving(settings, store, client, Dispatcher(app, reconciler)))
+        url = await enter(_receiving(settings, store, client, Dispatcher(app, reconciler), models.health))
         mode = "socket" if settings.slack_app_token else "http"
         log.info(
             "Wipeboard is running", extra={"mode": mode, "url": url, "team": me.team, "bot_user": me.bot_user}
@@ -120,10 +128,14 @@ async def _note_own_deletion(store: Store, channel: str, ts: str) -> None:
 
 @asynccontextmanager
 async def _receiving(
-    settings: Settings, store: Store, client: AsyncWebClient, dispatcher: Dispatcher
+    settings: Settings,
+    store: Store,
+    client: AsyncWebClient,
+    dispatcher: Dispatcher,
+    model_health: ModelHealth,
 ) -> AsyncIterator[str]:
     """Receives Slack's requests while it is open, and yields the URL of the HTTP server."""
-    health = Health(settings, store, dispatcher)
+    health = Health(settings, store, dispatcher, model_health)
     async with AsyncExitStack() as stack:
         url = await stack.enter_async_context(serving(settings, health, dispatcher))
         if token := settings.slack_app_token:

@@ -6,7 +6,18 @@ import pytest
 from tests.postgres import running_server
 from tests.world import open_world
 
-OUTSIDE = ("SLACK_", "OPENAI_", "WIPEBOARD_", "LANGSMITH_", "LANGCHAIN_", "PG")
+OUTSIDE = (
+    "SLACK_",
+    "OPENAI_",
+    "ANTHROPIC_",
+    "GOOGLE_",
+    "GEMINI_",
+    "AWS_",
+    "WIPEBOARD_",
+    "LANGSMITH_",
+    "LANGCHAIN_",
+    "PG",
+)
 
 
 def pytest_addoption(parser):
@@ -32,6 +43,9 @@ def without_outside_settings():
     for name in list(os.environ):
         if name.startswith(OUTSIDE) or name.lower().endswith("_proxy"):
             del os.environ[name]
+    # Or the AWS library would look for credentials in the home folder, and then on the network.
+    os.environ["AWS_CONFIG_FILE"] = os.environ["AWS_SHARED_CREDENTIALS_FILE"] = os.devnull
+    os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,7 @@
 """A local Slack, a scripted model and the real bot between them."""
 
 import asyncio
+import re
 import secrets
 import shutil
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -20,6 +21,9 @@ ADA, BEN, CY = "UADA", "UBEN", "UCY"  # Ada is an admin
 GENERAL, RANDOM = "CGENERAL", "CRANDOM"
 MANIFEST = load_manifest()
 CLOSED_PORT = "http://127.0.0.1:9"
+_JOINT = re.compile(
+    r"\n\n(?=From: .*\nSent: |\[(?:Also|An earlier|Earlier|It is now|The answer|You )|You have no tool)"
+)
 
 
 def marker():
@@ -156,8 +160,15 @@ class World:
 
     @property
     def said(self):
-        """The role and text of that request's messages, without the instructions and the times."""
-        return [(m["role"], without_times(text_of(m))) for m in self.model.requests[-1].messages[1:]]
+        """The role and text of that request's messages, without the instructions and the times.
+
+        Questions and asides that follow each other are sent as one message, and are listed apart here.
+        """
+        return [
+            (message["role"], without_times(part))
+            for message in self.model.requests[-1].messages[1:]
+            for part in (_JOINT.split(text_of(message)) if message["role"] == "user" else [text_of(message)])
+        ]
 
     def on_disk(self, text):
         """On PostgreSQL, whether any row holds it: the server's files are not covered by the promise."""

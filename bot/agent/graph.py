@@ -23,6 +23,7 @@ NODES_PER_STEP = 3  # agent, approval, tools
 MALFORMED = (
     "Not run: the arguments were not complete, valid JSON. Try again, with shorter ones if they were long."
 )
+NOT_APPROVED = "Not run: the person did not approve this call. Do not try it again unless they ask."
 
 
 class State(MessagesState):
@@ -64,17 +65,19 @@ async def agent(state: State) -> Command[Literal["agent", "approval", "tools", "
     added: list[BaseMessage] = [] if answer is None else [answer]
     goto: Literal["agent", "approval", "tools", "delete_messages"] = "delete_messages"
     if answer and answer.invalid_tool_calls:
-        added, goto = _refuse_calls(answer), "agent"
+        added, goto = refuse_calls(answer), "agent"
     elif answer and answer.tool_calls:
-        goto = "approval" if any(map(run.needs_approval, answer.tool_calls)) else "tools"
+        goto = "tools"
+        if on_card := [call["name"] for call in answer.tool_calls if run.needs_approval(call)]:
+            answer.response_metadata["on_card"], goto = on_card, "approval"
     messages = [in_answer(message, run.ts) for message in added]
     return Command(update={"messages": messages, "iterations": iterations, "approved": False}, goto=goto)
 
 
-def _refuse_calls(answer: AIMessage) -> list[BaseMessage]:
+def refuse_calls(answer: AIMessage) -> list[BaseMessage]:
     calls = [ToolCall(name=c["name"] or "unknown", args={}, id=c["id"]) for c in answer.invalid_tool_calls]
     results = [ToolMessage(MALFORMED, tool_call_id=call["id"], status="error") for call in calls]
-    return [AIMessage(answer.content, tool_calls=calls), *results]
+    return [answer.model_copy(update={"tool_calls": calls, "invalid_tool_calls": []}), *results]
 
 
 async def approval(state: State) -> None:
@@ -90,7 +93,12 @@ def _explain_arguments(error: Exception) -> str:
 
 
 async def _use_tool(request: ToolCallRequest, execute: Execute) -> ToolMessage:
-    run = _run.get()
+    run, call = _run.get(), request.tool_call
+    # While a card waits, a server may change which tools are read-only. The decision is about the card.
+    if on_card := request.state["messages"][-1].response_metadata.get("on_card"):
+        is_shown, needs_approval = call["name"] in on_card, run.needs_approval(call)
+        if is_shown != needs_approval and not (is_shown and request.state["approved"]):
+            return in_answer(ToolMessage(NOT_APPROVED, tool_call_id=call["id"], status="error"), run.ts)
     return in_answer(await run.use_tool(request, execute), run.ts)
 
 

@@ -18,6 +18,7 @@ from bot.agent.lines import clip, local_time, speaker_and_words, with_names
 from bot.agent.messages import all_text, attached, thread_of, unit_of
 from bot.agent.scene import Line, Scene
 from bot.documents import Image
+from bot.model.provider_data import readable_reasoning, without_reasoning
 
 # These are sent as user messages. Sent as its own words, a small model repeats them in place of an answer.
 ERASED_TURN = "[An earlier question and its answer were erased.]"
@@ -139,7 +140,7 @@ class _Timeline:
         missing = NOT_DECIDED if ts in self._scene.paused_answers else NO_RESULT
         results = {m.tool_call_id: m for m in turn if isinstance(m, ToolMessage)}
         for answer in (message for message in turn if isinstance(message, AIMessage)):
-            tokens = tokens_in(all_text([answer]))
+            tokens = tokens_in(all_text([answer]) + readable_reasoning(answer))
             parts.append(Part("answer", answer.text, tokens, answer, tokens - tokens_in(answer.text)))
             for call in answer.tool_calls:
                 result = results.get(str(call["id"])) or ToolMessage(missing, tool_call_id=call["id"])
@@ -210,12 +211,14 @@ def _messages(turn: Turn) -> list[BaseMessage]:
         if part.message is None:
             rendered.append(HumanMessage(part.text))
         elif part.kind in ("answer", "result"):
-            rendered.append(
-                part.message.model_copy(update={"content": part.text}) if part.is_cut else part.message
-            )
+            rendered.append(_shortened(part.message, part.text) if part.is_cut else part.message)
         elif part is asked[0]:
-            rendered.append(HumanMessage("\n\n".join(each.text for each in asked), name=part.message.name))
+            rendered.append(HumanMessage("\n\n".join(each.text for each in asked)))
     return rendered
+
+
+def _shortened(message: BaseMessage, text: str) -> BaseMessage:
+    return without_reasoning(message).model_copy(update={"content": text})  # which holds the whole text too
 
 
 def _with_images(question: BaseMessage, images: Sequence[Image]) -> BaseMessage:

@@ -68,10 +68,12 @@ def save(tx: Tx, conversation: str, checkpoint: CheckpointTuple | None) -> None:
     checkpoints.replace(tx, conversation, checkpoint if messages_in(checkpoint) else None)
 
 
-def revise(tx: Tx, conversation: str, changes: Sequence[BaseMessage]) -> None:
-    """Replaces or removes messages that `held` has just shown."""
-    if changes:
+def revise(tx: Tx, conversation: str, changes: Sequence[BaseMessage], *, is_visible: bool = True) -> None:
+    """Replaces or removes messages that `held` has just shown. A visible change can cancel an approval."""
+    if changes and is_visible:
         _apply(tx, conversation, open_stored(tx, conversation), changes)
+    elif changes:
+        save(tx, conversation, updated(conversation, open_stored(tx, conversation), changes))
 
 
 def clean(tx: Tx, conversation_id: str) -> None:

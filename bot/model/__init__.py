@@ -1,7 +1,7 @@
-"""The language model, behind any OpenAI-compatible endpoint."""
+"""The language models, behind LangChain's chat model interface."""
 
 from bot.model.client import Models
 from bot.model.errors import ContextOverflow, ModelFailure
-from bot.settings import OPENAI_URL
+from bot.model.fallbacks import Fallbacks
 
-__all__ = ["OPENAI_URL", "ContextOverflow", "ModelFailure", "Models"]
+__all__ = ["ContextOverflow", "Fallbacks", "ModelFailure", "Models"]

@@ -4,42 +4,32 @@ import json
 import math
 import re
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage, ToolCallChunk
 from langchain_core.messages.ai import UsageMetadata
 from langchain_core.messages.tool import invalid_tool_call, tool_call
 from langchain_core.messages.utils import count_tokens_approximately
 
-from bot.model.errors import ModelFailure
+from bot.model import provider_data
+from bot.model.errors import ContextOverflow, ModelFailure
+from bot.model.provider_data import length_of
 from bot.model.think_tags import ThinkFilter
 
 # Some local models repeat themselves without end. Past either limit, the answer counts as truncated.
 MAX_CHARACTERS = 400_000  # text, reasoning and tool calls together
 MAX_CALLS = 128
 
-_TEXT_KEYS = ("text", "reasoning", "thinking", "summary", "refusal")
 
+class Screen(Protocol):
+    """Where people see a response as it arrives."""
 
-def _length(content: object) -> int:
-    """The characters that the model wrote in a string or in content blocks, reasoning included."""
-    if isinstance(content, dict):
-        return sum(_length(content.get(key)) for key in _TEXT_KEYS)
-    if isinstance(content, list):
-        return sum(map(_length, content))
-    return len(content) if isinstance(content, str) else 0
+    def write(self, text: str) -> None: ...
 
-
-def cut_calls(calls: list[dict[str, Any]]) -> None:
-    """Cuts one chunk's raw tool calls to just past the limits, before LangChain slowly parses them."""
-    del calls[MAX_CALLS + 1 :]
-    room = MAX_CHARACTERS + 1
-    for call in calls:
-        if isinstance(arguments := call["function"].get("arguments"), str):
-            call["function"]["arguments"] = arguments[:room]
-            room = max(0, room - len(arguments))
+    def retract(self) -> None:
+        """All that this response has written turned out to be reasoning."""
 
 
 @dataclass
@@ -48,13 +38,17 @@ class _Call:
     given_id: str | None
     name: str = ""
     pieces: list[str] = field(default_factory=list)
-    # We make our own id: servers omit or reuse theirs, and refuse a history that repeats one.
+    # Servers omit or reuse their ids, and cards and approvals need one that is unique.
     id: str = field(default_factory=lambda: f"call_{uuid.uuid4().hex[:24]}")
 
     @property
     def valid_name(self) -> str:
         """Even a name that the model invented is sent back in the history, so it must fit OpenAI's rule."""
         return re.sub(r"[^a-zA-Z0-9_-]", "_", self.name)[:64] or "unnamed"
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.pieces) and self.pieces[-1].rstrip().endswith("}") and self.arguments() is not None
 
     def arguments(self) -> dict[str, Any] | None:
         try:
@@ -67,15 +61,17 @@ class _Call:
 class Response:
     """LangChain's own merging is slow, and it repairs cut-off tool arguments, which would then run."""
 
-    def __init__(self, on_text: Callable[[str], None] | None) -> None:
-        self._on_text = on_text
-        self._filter = ThinkFilter()
+    def __init__(self, screen: Screen | None, *, starts_in_thought: bool = False) -> None:
+        self.is_billed = True  # until the request turns out to be refused
+        self._screen = screen
+        self._filter = ThinkFilter(starts_in_thought=starts_in_thought)
+        self._chunks: list[AIMessageChunk] = []
         self._text: list[str] = []
         self._calls: list[_Call] = []
         self._characters = 0
         self._empty_chunks = 0
         self._finish: str | None = None
-        self._usage: UsageMetadata | None = None
+        self._read = self._written = 0  # tokens, as the provider counts them
 
     @property
     def overlong(self) -> bool:
@@ -86,17 +82,32 @@ class Response:
         return self._characters > 0
 
     @property
-    def only_calls(self) -> bool:
-        return bool(self._calls) and not self._text
+    def has_shown_text(self) -> bool:
+        return bool(self._screen and self._text)
 
-    def add(self, chunk: AIMessageChunk) -> bool:
+    @property
+    def began_in_thought(self) -> bool:
+        return self._filter.began_in_thought
+
+    def add(self, chunk: AIMessage) -> bool:
         """Returns whether the chunk added anything that a person can see."""
-        self._usage = chunk.usage_metadata or self._usage
-        self._finish = chunk.response_metadata.get("normalized_finish_reason") or self._finish
+        if not isinstance(chunk, AIMessageChunk):  # from a model that cannot stream
+            chunk = AIMessageChunk(**chunk.model_dump(exclude={"type"}))
+        self._chunks.append(chunk)
+        if chunk.usage_metadata:
+            self._read += chunk.usage_metadata["input_tokens"]
+            self._written += chunk.usage_metadata["output_tokens"]
+        self._finish = _finish_reason(chunk) or self._finish
         before = self._characters
         text = chunk.content if isinstance(chunk.content, str) else chunk.text
-        self._count(_length(chunk.additional_kwargs) + _length(chunk.content) - len(text))
+        if reasoning := 0 if text is chunk.content else length_of(chunk.content) - len(text):
+            self._count(reasoning)
+            self._filter.expect_no_opening_thought()
         shown = self._filter.feed(self._take(text))
+        if self._filter.take_retraction() and self._text:
+            self._text.clear()
+            if self._screen:
+                self._screen.retract()
         self._show(shown)
         for part in chunk.tool_call_chunks:
             self._add_call(part)
@@ -104,31 +115,31 @@ class Response:
             self._empty_chunks += 1
         return bool(shown.strip())
 
-    def message(self, prompt: Sequence[BaseMessage], *, allow_calls: bool) -> AIMessage:
+    def message(self, prompt: Sequence[BaseMessage], author: str, *, allow_calls: bool) -> AIMessage:
         if self._finish is None and not self.overlong:
             raise ModelFailure("cut_off")
         if self._finish in ("content_filter", "error"):
             raise ModelFailure("server" if self._finish == "error" else "filtered")
+        truncated = self.overlong or self._finish in ("length", "max_tokens", "context_exceeded")
         if not self.overlong:  # what the filter still holds may be a thought that the cap cut off
-            self._show(self._filter.finish())
-        truncated = self.overlong or self._finish in ("length", "max_tokens")
+            self._show(self._filter.finish(truncated=truncated))
         read, written = self.tokens(prompt)
         usage = UsageMetadata(input_tokens=read, output_tokens=written, total_tokens=read + written)
         message = AIMessage("".join(self._text), usage_metadata=usage)
         if self._calls and allow_calls:
-            self._attach_calls(message, truncated)
-        elif truncated and not self._text:
-            raise ModelFailure("overlong")
-        elif not self._text:
+            return self._with_calls(message, author, truncated)
+        if truncated and not self._text:
+            raise ContextOverflow if self._finish == "context_exceeded" else ModelFailure("overlong")
+        if not self._text:
             raise ModelFailure("filtered" if self._finish == "refusal" else "empty")
-        elif truncated:
+        if truncated:
             message.response_metadata = {"truncated": True}
         return message
 
     def tokens(self, prompt: Sequence[BaseMessage]) -> tuple[int, int]:
         """Input and output tokens so far: the provider's figures if it sent any, or else an estimate."""
-        if self._usage and self._usage["total_tokens"]:
-            return self._usage["input_tokens"], self._usage["output_tokens"]
+        if self._read or self._written:
+            return self._read, self._written
         return count_tokens_approximately(prompt), math.ceil(self._characters / 4)
 
     def _count(self, characters: int) -> None:
@@ -143,26 +154,36 @@ class Response:
     def _show(self, text: str) -> None:
         if text:
             self._text.append(text)
-            if self._on_text:
-                self._on_text(text)
+            if self._screen:
+                self._screen.write(text)
 
     def _add_call(self, part: ToolCallChunk) -> None:
         call = next((call for call in reversed(self._calls) if call.index == part["index"]), None)
-        # Some servers give all parallel calls one index, or none.
-        if call is None or (part["name"] and call.name and part["id"] != call.given_id):
+        # Some servers give all parallel calls one index or none, and may leave out the ids as well.
+        if call is None or (part["name"] and call.name and (part["id"] != call.given_id or call.is_whole)):
             call = _Call(part["index"], part["id"])
             self._calls.append(call)
         call.name = call.name or self._take(part["name"] or "")
         call.pieces.append(self._take(part["args"] or ""))
 
-    def _attach_calls(self, message: AIMessage, truncated: bool) -> None:
+    def _with_calls(self, message: AIMessage, author: str, truncated: bool) -> AIMessage:
+        ids = {call.id: call.given_id for call in self._calls if call.given_id}
+        provider_data.attach(message, author, ids, self._chunks)
         parsed = [(call, call.arguments()) for call in self._calls]
         runnable = [tool_call(name=c.valid_name, args=a, id=c.id) for c, a in parsed if a is not None]
         if len(runnable) == len(parsed) and not truncated:
             message.tool_calls = runnable
-            return
+            return message
         error = "The call was cut off." if truncated else "The arguments were not a JSON object."
         message.invalid_tool_calls = [
             invalid_tool_call(name=call.valid_name, args="{}", id=call.id, error=error)
             for call in self._calls
         ]
+        return provider_data.without_reasoning(message)  # a signature would not fit the emptied arguments
+
+
+def _finish_reason(chunk: AIMessageChunk) -> str | None:
+    metadata = chunk.response_metadata
+    if metadata.get("prompt_feedback", {}).get("block_reason"):  # Gemini then sends no finish reason
+        return "content_filter"
+    return metadata.get("normalized_finish_reason")

@@ -4,6 +4,10 @@ import json
 from collections.abc import Sequence
 from itertools import zip_longest
 
+from langchain_core.tools import BaseTool
+
+from bot.model import ModelFailure
+from bot.tools.plugins import BUILT_IN
 from bot.tools.spec import ToolSpec
 from bot.tools.toolset import Note
 
@@ -25,7 +29,7 @@ def within_limits(
             notes.append(Note(tool.name, "another tool has the same name", "Rename one of the servers."))
         elif len(kept) >= MAX_TOOLS:
             notes.append(Note(tool.name, f"a channel can have {MAX_TOOLS} tools", f"{_CHOOSE}."))
-        elif (size := len(json.dumps([tool.name, tool.description, tool.args_schema]))) > room:
+        elif (size := _characters(tool)) > room:
             reason = "the tools' descriptions would be longer than the prompt's budget"
             notes.append(Note(tool.name, reason, f"{_CHOOSE}, or raise WIPEBOARD_PROMPT_TOKENS."))
         else:
@@ -35,3 +39,20 @@ def within_limits(
         *built_in,
         *(spec for specs in sources for spec in specs if kept.get(spec.tool.name) is spec),
     ], notes
+
+
+def fewer_tools(
+    tools: Sequence[BaseTool], failure: ModelFailure, prompt_tokens: int
+) -> list[BaseTool] | None:
+    """The tools to try next, if those of servers and plugins may be why the model failed."""
+    built_in = [tool for tool in tools if tool.name in BUILT_IN]
+    others = [tool for tool in tools if tool.name not in BUILT_IN]
+    if others and failure.kind == "bad_tool":
+        return built_in
+    if failure.kind == "overflow" and sum(map(_characters, others)) > prompt_tokens * CHARACTERS_PER_TOKEN:
+        return [*built_in, *others[: len(others) // 2]]
+    return None
+
+
+def _characters(tool: BaseTool) -> int:
+    return len(json.dumps([tool.name, tool.description, tool.args_schema]))

@@ -15,6 +15,7 @@ from bot.agent.messages import in_answer, messages_in, unit_of
 from bot.memory.turn_reader import TurnReader
 from bot.model import ContextOverflow, ModelFailure
 from bot.ports.writing import Reply
+from bot.tools.limits import fewer_tools
 from bot.tools.spec import ToolContext
 from bot.turns import context
 from bot.turns.approvals import unknown_results
@@ -47,11 +48,13 @@ class AgentRun:
         self._reader = reader
         self._model = model
         self._tools = tools
+        self._shown_tools = [spec.tool for spec in tools.offered.values()]
         self._reply = reply
         self._scene = prepared.scene
         self._result = Result(Outcome.ANSWERED, prepared.remarks)
         self._added: list[BaseMessage] = []  # the finished steps, for a run that is stopped
         self._written = ""  # what the current request has streamed
+        self._separator = ""  # written before that
         self._has_text = False
 
     async def run(self, tool_context: ToolContext) -> Thought:
@@ -89,15 +92,11 @@ class AgentRun:
             self._note_failure(failure, last_step=last_step)
             return self._take_written()
         self._written = ""
-        if last_step and (answer.tool_calls or answer.invalid_tool_calls):
-            self._end_with(Outcome.STEP_LIMIT, limit=self.max_steps)
-            return AIMessage(answer.content) if answer.text else None
         if answer.response_metadata.get("truncated"):
             self._remark(Remark.ANSWER_CUT)
-        self._added.append(in_answer(AIMessage(answer.content, tool_calls=answer.tool_calls), self.ts))
-        return AIMessage(
-            answer.content, tool_calls=answer.tool_calls, invalid_tool_calls=answer.invalid_tool_calls
-        )
+        kept = answer.model_copy(update={"response_metadata": {}, "usage_metadata": None})
+        self._added.append(in_answer(kept.model_copy(update={"invalid_tool_calls": []}), self.ts))
+        return kept
 
     def needs_approval(self, call: ToolCall) -> bool:
         return self._tools.needs_approval(call)
@@ -106,6 +105,19 @@ class AgentRun:
         result = await self._tools.make(request, execute)
         self._added.append(in_answer(result, self.ts))
         return result
+
+    # What a response calls
+
+    def write(self, text: str) -> None:
+        if not self._written:
+            self._separator = "\n\n" if self._has_text else ""
+        self._reply.write(text if self._written else self._separator + text)
+        self._written += text
+        self._has_text = True
+
+    def retract(self) -> None:
+        self._reply.retract(len(self._separator + self._written))
+        self._written, self._has_text = "", bool(self._separator)
 
     def _start(self) -> tuple[CheckpointTuple | None, graph.State | None]:
         plan, prepared = self._plan, self._prepared
@@ -143,17 +155,21 @@ class AgentRun:
         topic = background.channel.topic if background.channel else ""
         names = await self._reader.names([topic, *(line.text for line in background.lines), *said])
         scene = replace(self._scene, names=names, timezones=self._reader.timezones)
-        tools = [spec.tool for spec in self._tools.offered.values()]
         shrinks, model = 0, self._model
         while True:
             built = prompt.build(messages, scene, model.prompt_tokens, last_step=last_step)
             self._reader.note_in_view(built.turns_shown)
+            tools = [] if last_step else self._shown_tools
             try:
-                answer = await model.ask(
-                    built.messages, tools, on_text=self._write, allow_calls=not last_step
-                )
-            except ContextOverflow:
-                if (shrinks := shrinks + 1) > MAX_SHRINKS:
+                answer = await model.ask(built.messages, tools, screen=self)
+            except ModelFailure as failure:
+                if (fewer := fewer_tools(tools, failure, built.tokens)) is not None:
+                    log.warning(
+                        "asking with fewer tools; run `wipeboard doctor`", extra={"code": failure.kind}
+                    )
+                    self._shown_tools = fewer
+                    continue
+                if not isinstance(failure, ContextOverflow) or (shrinks := shrinks + 1) > MAX_SHRINKS:
                     raise
                 model.prompt_tokens = min(built.tokens, model.prompt_tokens) * 3 // 5
                 continue
@@ -163,11 +179,6 @@ class AgentRun:
             elif built.cuts_history and not self._plan.turn.told_too_long:
                 self._remark(Remark.TOO_LONG)
             return answer
-
-    def _write(self, text: str) -> None:
-        self._reply.write(f"\n\n{text}" if self._has_text and not self._written else text)
-        self._written += text
-        self._has_text = True
 
     def _take_written(self) -> AIMessage | None:
         """The words of a response that broke off. They are on screen, so they stay in memory too."""
@@ -181,7 +192,7 @@ class AgentRun:
         if last_step and failure.kind == "empty":
             self._end_with(Outcome.STEP_LIMIT, limit=self.max_steps)
         else:
-            self._end_with(Outcome.MODEL_FAILED, failure=failure.kind)
+            self._end_with(Outcome.MODEL_FAILED, failure=failure.kind, provider=failure.provider)
 
     def _end_with(self, outcome: Outcome, **facts: object) -> None:
         self._result = replace(self._result, outcome=outcome, facts=facts)

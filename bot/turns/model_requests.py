@@ -1,6 +1,6 @@
 """Every request that a turn makes of the model: only while the turn is current and within its budget."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.tools import BaseTool
@@ -8,7 +8,10 @@ from langchain_core.tools import BaseTool
 from bot import metrics
 from bot.channels.budget import is_used_up
 from bot.memory import gate
-from bot.model import Models
+from bot.model import Fallbacks, Models
+from bot.model.providers import with_fallbacks
+from bot.model.response import Screen
+from bot.settings import Settings
 from bot.turns.plans import Turn
 from storage.store import Store
 from storage.tables.usage import Usage
@@ -20,33 +23,22 @@ class OverBudget(Exception):
 
 
 class ModelRequests:
-    def __init__(self, store: Store, models: Models, turn: Turn, prompt_tokens: int) -> None:
-        self._store = store
-        self._models = models
+    def __init__(self, store: Store, models: Models, turn: Turn, settings: Settings) -> None:
         self._turn = turn
-        window = models.window(turn.policy.model)
-        self.prompt_tokens = min(prompt_tokens, window * 3 // 4) if window else prompt_tokens
-        self.sees_images = models.sees_images(turn.policy.model)
+        name, most = turn.policy.model, settings.prompt_tokens
+        self._models = Fallbacks(
+            models, with_fallbacks(name, settings), lambda: store.read(self._require_allowed)
+        )
+        window = models.window(name)
+        self.prompt_tokens = min(most, window * 3 // 4) if window else most
+        self.sees_images = models.sees_images(name)
         self.spent = Usage()  # and not yet stored
 
     async def ask(
-        self,
-        messages: Sequence[BaseMessage],
-        tools: Sequence[BaseTool] = (),
-        *,
-        on_text: Callable[[str], None] | None = None,
-        allow_calls: bool = True,
+        self, messages: Sequence[BaseMessage], tools: Sequence[BaseTool] = (), *, screen: Screen | None = None
     ) -> AIMessage:
         """Raises ModelFailure, OverBudget or Evicted."""
-        await self._store.read(self._require_allowed)
-        return await self._models.ask(
-            self._turn.policy.model,
-            messages,
-            tools,
-            on_text=on_text,
-            on_usage=self._count,
-            allow_calls=allow_calls,
-        )
+        return await self._models.ask(messages, tools, screen=screen, on_usage=self._count)
 
     def mark_stored(self) -> None:
         self.spent = Usage()

@@ -144,7 +144,7 @@ def sentence(outcome: Outcome, facts: Mapping[str, Any] | None = None, *, call_m
     if call_made and outcome not in _SAYS_ENOUGH_OF_THE_CALL:
         return f"{happened} {CALL_MADE}"
     if outcome == Outcome.MODEL_FAILED:
-        return ModelFailure(facts["failure"]).sentence
+        return ModelFailure(facts["failure"], facts.get("provider", "")).sentence
     return f"{happened} {advice}".rstrip()
 
 

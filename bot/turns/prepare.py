@@ -34,7 +34,7 @@ async def prepare(
     reader: TurnReader,
     *,
     remembers: bool,
-    sees_images: bool,
+    sees_images: bool | None,
     tools: Collection[str],
     command: str,
 ) -> Prepared:

@@ -15,6 +15,7 @@ from bot.agent.graph import updated
 from bot.agent.messages import Unit, all_text, by_unit, messages_in, open_calls
 from bot.channels.policy import is_dm
 from bot.forgetting.quotes import quotes, removed_since_read
+from bot.forgetting.reasoning import stripped_of_reasoning
 from bot.memory import checkpoint, gate
 from bot.memory.gate import Evicted
 from bot.turns import thread_status
@@ -113,7 +114,8 @@ def _apply_late_edits(tx: Tx, turn: Turn, thought: Thought) -> Thought:
         return thought
     answer = by_unit(messages_in(thought.checkpoint)).get(Unit(turn.job.ts, "answer"), [])
     if not quotes(all_text(answer), removed):
-        return thought
+        stripped = stripped_of_reasoning(answer)
+        return replace(thought, checkpoint=updated(turn.key.conversation, thought.checkpoint, stripped))
     if thought.result.outcome == Outcome.PAUSED:  # its calls could not be made without being kept
         raise Evicted
     entry = ledger.find(tx, turn.job.channel, turn.job.ts, "answer")

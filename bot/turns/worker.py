@@ -92,7 +92,7 @@ class Worker:
             return "failed"
         if plan is None:
             return "finished"
-        model = ModelRequests(self._store, self._models, plan.turn, self._settings.prompt_tokens)
+        model = ModelRequests(self._store, self._models, plan.turn, self._settings)
         ending: Ending = "postponed"
 
         async def end() -> None:

@@ -8,17 +8,19 @@ import signal
 import socket
 import threading
 import webbrowser
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from urllib.parse import urlsplit
+from typing import Any
 
 import click
+from langchain_core.messages import BaseMessage, convert_to_openai_messages
 from pydantic import SecretStr
 
-from bot.model import OPENAI_URL
+from bot.model.providers import OPENAI, endpoint_of
 from bot.settings import Settings
 from handlers.configuration import load_settings
 from handlers.logs import configure_logging
@@ -28,7 +30,7 @@ from playground import tickets
 from playground.model import LocalModel, Request, Response
 from playground.model.standin import stand_in
 from playground.slack import LocalSlack
-from playground.web import Page, Relay
+from playground.web import LastRequest, Page
 from storage.errors import SetupError
 
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
@@ -87,18 +89,21 @@ async def open_trial(configured: Settings, port: int = 0) -> AsyncIterator[Trial
         if not _has_model(configured):
             model = await enter(_stand_in_server())
             settings = _with_stand_in(settings, model)
-        relay = await enter(_relay(settings))
         for user, channel, text in _SMALL_TALK:
             await slack.post(user, channel, text, deliver=False)
-        await enter(running_bot(settings.model_copy(update={"openai_base_url": relay.url})))
+        last_request = LastRequest()
+        await enter(running_bot(settings, on_model_request=partial(_show_request, last_request)))
         await slack.invite_bot("CGENERAL", wait=False)  # so that it says hello
-        real_model = configured.model if _has_model(configured) else None
-        page = await enter(Page(listener, slack, relay, data_dir, real_model))
+        real_model = (settings.model, endpoint_of(settings.model, settings).recipient)
+        page = await enter(
+            Page(listener, slack, last_request, data_dir, real_model if _has_model(configured) else None)
+        )
         yield Trial(page.url, slack, data_dir)
 
 
 def _has_model(settings: Settings) -> bool:
-    return bool(settings.openai_api_key or settings.openai_base_url)
+    is_named_by_prefix = endpoint_of(settings.model, settings).provider is not OPENAI
+    return bool(is_named_by_prefix or settings.openai_api_key or settings.openai_base_url)
 
 
 def _listen(port: int) -> socket.socket:
@@ -162,6 +167,9 @@ def _with_stand_in(settings: Settings, model: LocalModel) -> Settings:
             "openai_api_key": SecretStr(model.api_key or ""),
             "model": "stand-in",
             "models": (),
+            "fallback_models": (),
+            "model_api": None,
+            "reasoning": None,
             "tools": _offline_tools(settings) if settings.tools is None else settings.tools,
         }
     )
@@ -179,8 +187,18 @@ def _offline_tools(settings: Settings) -> tuple[str, ...]:
     return (*always, *(name for name, on in set_up.items() if on))
 
 
-def _relay(settings: Settings) -> Relay:
-    url = settings.openai_base_url or OPENAI_URL
-    # The bot sends `store=False` only to OpenAI's host, and here it sees the relay's. So the relay adds it.
-    at_openai = f".{urlsplit(url).hostname}".endswith(".api.openai.com")
-    return Relay(url, {"store": False} if at_openai else None)
+def _show_request(
+    last_request: LastRequest, model: str, messages: Sequence[BaseMessage], tools: Sequence[dict[str, Any]]
+) -> None:
+    shown = []
+    for message in messages:
+        is_signed = message.type == "ai" and isinstance(message.content, list)
+        plain = message.model_copy(update={"content": message.text}) if is_signed else message
+        [entry] = convert_to_openai_messages([plain])
+        if is_signed or (message.type == "ai" and message.additional_kwargs):
+            entry["provider_data"] = [message.content, message.additional_kwargs]
+        shown.append(entry)
+    # Through JSON, since a signature may be bytes.
+    last_request.note(
+        json.loads(json.dumps({"model": model, "messages": shown, "tools": tools}, default=str))
+    )

@@ -12,6 +12,7 @@ from bot.channels import overview
 from bot.channels.overview import Overview
 from bot.channels.policy import is_dm
 from bot.memory.counts import count_held
+from bot.model.health import ModelHealth
 from bot.permissions import Permissions
 from bot.ports.failures import SlackFailure
 from bot.settings import Settings
@@ -24,6 +25,7 @@ from handlers.slack.reader import WebApiReader
 from storage.store import Store
 
 OWN_CHANNELS = 15
+FAILING_MODELS = 10
 ALL_CHANNELS = 80  # a view holds 100 blocks
 
 log = logging.getLogger(__name__)
@@ -36,6 +38,7 @@ class HomeView:
     store: Store
     settings: Settings
     permissions: Permissions
+    model_health: ModelHealth
     next_trim_at: Callable[[], float | None]
 
     async def publish(self, interaction: Interaction, notice: str = "") -> None:
@@ -51,6 +54,7 @@ class HomeView:
             interaction, await self.store.read(count_held, author=interaction.user), names, notice
         )
         if is_admin:
+            shown = [*self._failing_models(), *shown]
             shown += await self._admin_part(names)
         try:
             await call(
@@ -58,6 +62,14 @@ class HomeView:
             )
         except SlackFailure as failure:
             log.warning("could not show the Home tab", extra={"code": failure.code})
+
+    def _failing_models(self) -> list[Block]:
+        lines = [
+            f"• `{blocks.escape(name)}`: {failure.remedy}"
+            for name, failure in islice(self.model_health.failing().items(), FAILING_MODELS)
+        ]
+        title = "*Models that keep failing (only admins see this)*"
+        return [blocks.section("\n".join([title, *lines]))] if lines else []
 
     async def _admin_part(self, names: Mapping[str, str]) -> list[Block]:
         held = await self.store.read(lambda tx: overview.in_use(tx, count_held(tx)))

@@ -7,6 +7,7 @@ from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.memory.reader import Reader
+from bot.model.health import ModelHealth
 from bot.permissions import Permissions
 from bot.settings import Settings
 from bot.tools.registry import ToolRegistry
@@ -49,6 +50,7 @@ def register_listeners(
     reader: Reader,
     tool_registry: ToolRegistry,
     permissions: Permissions,
+    model_health: ModelHealth,
     next_trim_at: Callable[[], float | None],
     background: Background,
 ) -> None:
@@ -57,7 +59,7 @@ def register_listeners(
     confirmation = Confirmation(store, settings, permissions)
     exports = Exports(client, slack, reader)
     greetings = Greetings(client, store, settings, tool_registry, slack.bot_user)
-    home_view = HomeView(client, slack, store, settings, permissions, next_trim_at)
+    home_view = HomeView(client, slack, store, settings, permissions, model_health, next_trim_at)
 
     filters = FilterParser(store, slack)
     forget = ForgetCommands(store, filters, confirmation)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from bot import metrics
+from bot.model.health import ModelHealth
 from bot.settings import Settings
 from handlers.transport.dispatcher import ACK_SECONDS, Dispatcher
 from storage.errors import StorageFailure
@@ -20,6 +21,7 @@ class Health:
     settings: Settings
     store: Store
     dispatcher: Dispatcher
+    models: ModelHealth
     listening: Callable[[], bool] = lambda: False
 
     async def problems(self) -> list[str]:
@@ -31,6 +33,12 @@ class Health:
             return [*found, "storage is failing"]
         metrics.QUEUE_DEPTH.set(depth)
         return found + stuck + (["storage is failing"] if self.dispatcher.storage_failing else [])
+
+    def warnings(self) -> list[str]:
+        """What is wrong, but would not be cured by a restart."""
+        return [
+            f"the model {name} keeps failing ({last.kind})" for name, last in self.models.failing().items()
+        ]
 
     def _inspect_inbox(self, tx: Tx) -> tuple[int, list[str]]:
         step = self.settings.model_timeout_seconds + self.settings.tool_timeout_seconds

@@ -72,7 +72,10 @@ async def serving(settings: Settings, health: Health, dispatcher: Dispatcher) ->
 
     async def healthz(_: web.Request) -> web.Response:
         problems = await health.problems()
-        return web.json_response({"ok": not problems, "problems": problems}, status=503 if problems else 200)
+        body: dict[str, object] = {"ok": not problems, "problems": problems}
+        if warnings := health.warnings():
+            body["warnings"] = warnings
+        return web.json_response(body, status=503 if problems else 200)
 
     async def report(_: web.Request) -> web.Response:
         metrics.HEALTHY.set(not await health.problems())

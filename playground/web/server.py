@@ -16,7 +16,7 @@ from pydantic import BaseModel, ValidationError
 from playground.slack import LocalSlack
 from playground.web import disk
 from playground.web.actions import Action, perform, person
-from playground.web.relay import Relay
+from playground.web.last_request import LastRequest
 from playground.web.snapshot import Snapshots
 
 MAX_UPLOAD_BYTES = 50 * 2**20
@@ -43,17 +43,23 @@ class _Search(BaseModel):
 
 
 class Page:
-    """`model` names the real model behind the relay, or is None for the stand-in."""
+    """`model` is the real model's name and who runs it, or None for the stand-in."""
 
     def __init__(
-        self, listener: socket.socket, slack: LocalSlack, relay: Relay, data_dir: Path, model: str | None
+        self,
+        listener: socket.socket,
+        slack: LocalSlack,
+        last_request: LastRequest,
+        data_dir: Path,
+        model: tuple[str, str] | None,
     ) -> None:
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         self._listener = listener
         self._slack = slack
-        self._relay = relay
+        self._last_request = last_request
         self._data_dir = data_dir
-        self._setup = {"model": model, "modelHost": relay.upstream.host, "dataDir": str(data_dir)}
+        name, host = model or (None, None)
+        self._setup = {"model": name, "modelHost": host, "dataDir": str(data_dir)}
         self._snapshots = Snapshots(slack)
         self._assets = {path.name: path for path in _STATIC.iterdir() if path.suffix in _TYPES}
         self._watchers: dict[web.WebSocketResponse, asyncio.Event] = {}
@@ -62,7 +68,7 @@ class Page:
         app = web.Application(client_max_size=MAX_UPLOAD_BYTES, middlewares=[_own_page_only, _explain])
         app.on_response_prepare.append(_add_headers)
         app.router.add_get("/api/watch", self._watch)
-        app.router.add_get("/api/request", self._last_request)
+        app.router.add_get("/api/request", self._show_request)
         app.router.add_post("/api/act", self._act)
         app.router.add_post("/api/search", self._search)
         app.router.add_post("/api/upload", self._upload)
@@ -72,7 +78,7 @@ class Page:
         await self._runner.setup()
         await web.SockSite(self._runner, self._listener).start()
         self._unsubscribe = self._slack.subscribe(self._changed)
-        self._relay.on_request = self._changed
+        self._last_request.on_change = self._changed
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -110,14 +116,16 @@ class Page:
         with suppress(ConnectionError):
             while True:
                 stale.clear()
-                state = json.dumps(self._snapshots.of(user) | self._setup | {"requests": self._relay.count})
+                state = json.dumps(
+                    self._snapshots.of(user) | self._setup | {"requests": self._last_request.count}
+                )
                 if state != sent:
                     await watcher.send_str(sent := state)
                 await asyncio.sleep(_FRAME_SECONDS)
                 await stale.wait()
 
-    async def _last_request(self, _: web.Request) -> web.Response:
-        return web.json_response(self._relay.last())
+    async def _show_request(self, _: web.Request) -> web.Response:
+        return web.json_response(self._last_request.shown)
 
     async def _act(self, request: web.Request) -> web.Response:
         action = Action.model_validate_json(await request.read())

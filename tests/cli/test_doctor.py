@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from playground.model import Call, Fail, Say
+from tests.model.providers import MODELS, every_provider_at
+from tests.outcomes import refusal
 from tests.world import CLOSED_PORT
 
 pytestmark = [pytest.mark.sqlite_only, pytest.mark.socket_only]
@@ -117,3 +119,59 @@ async def test_a_modest_set_up_passes_with_notes(stopped_world, doctor, tmp_path
     assert "HTTP mode" in lines["events"][1]
     assert "in one piece" in lines["model"][1]
     assert [lines[part][0] for part in ("tool calls", "tools")] == ["skip", "ok"]
+
+
+async def test_each_model_gets_the_real_tools_and_the_result_of_its_call(stopped_world, doctor, cli):
+    model = stopped_world.model
+    every_provider_at(model)
+    variables = {
+        "WIPEBOARD_MODELS": MODELS["anthropic"],
+        "WIPEBOARD_FALLBACK_MODELS": f"{MODELS['gemini']}, {MODELS['bedrock']}",
+        "ANTHROPIC_BASE_URL": model.origin,
+        "GOOGLE_GEMINI_BASE_URL": model.origin,
+    }
+    model.script = lambda request: (
+        Call("calculate", {"expression": "1234 * 5678"})
+        if request.tools and not request.tool_results
+        else "1 2"
+    )
+    result = await cli("doctor", **variables)
+    assert result.exit_code == 0 and result.stdout.count("was given its result") == 4, result.output
+    finished = [request for request in model.requests if request.tool_results]
+    assert [request.api for request in finished] == ["chat", "anthropic", "gemini", "bedrock"]
+    assert all("recall" in request.tools for request in finished) and model.rejected == []
+
+
+async def test_a_model_that_refuses_the_result_of_its_own_call_fails(stopped_world, doctor):
+    stopped_world.model.queue("1 2 3", Call("calculate", {"expression": "1"}), Fail(400))
+    assert "failed when given its result" in failures(await doctor())["tool calls"]
+
+
+@pytest.mark.parametrize(
+    ("variables", "words"),
+    [
+        ({"WIPEBOARD_MODEL": "anthropic:claude-sonnet-5"}, "Set ANTHROPIC_API_KEY"),
+        ({"WIPEBOARD_MODEL": "anthropic:m", "ANTROPIC_API_KEY": "hunter2"}, "Did you mean ANTHROPIC_API_KEY"),
+        ({"WIPEBOARD_MODEL": "anthropic:m", "ANTHROPIC_BASE_URL": "127.0.0.1"}, "must be a URL"),
+        ({"WIPEBOARD_FALLBACK_MODELS": "google_genai:m"}, "Set GOOGLE_API_KEY"),
+        ({"WIPEBOARD_MODELS": "anthropic: claude"}, "lacks a name"),
+        ({"WIPEBOARD_REASONING": "lots"}, "WIPEBOARD_REASONING must be 'none', 'minimal'"),
+    ],
+)
+async def test_what_a_provider_lacks_stops_the_bot_with_one_line(cli, variables, words):
+    assert words in refusal(await cli("run", **variables))
+
+
+@pytest.mark.parametrize(("region", "words"), [(None, "Set AWS_REGION"), ("us-east-1", "needs credentials")])
+async def test_what_bedrock_lacks_is_named(doctor, region, words):
+    lines = await doctor(WIPEBOARD_MODEL=MODELS["bedrock"], AWS_REGION=region, AWS_ENDPOINT_URL=CLOSED_PORT)
+    assert words in failures(lines)["model"]
+
+
+async def test_a_missing_extra_is_named(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "langchain_anthropic", None)
+    assert "--extra anthropic" in refusal(await cli("run", WIPEBOARD_MODEL="anthropic:claude-sonnet-5"))
+
+
+async def test_another_programs_variables_for_a_provider_are_left_alone(doctor):
+    assert not failures(await doctor(ANTHROPIC_BASE_URL="no url", GOOGLE_API_KEY="a b"))

@@ -10,7 +10,7 @@ async def server():
         yield server
 
 
-@pytest.fixture(params=[False, True], ids=["untraced", "traced"])
-async def models(server, request):
-    async with connect(server.url, tracing=request.param) as models:
+@pytest.fixture
+async def models(server):
+    async with connect(server.url) as models:
         yield models

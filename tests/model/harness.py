@@ -6,8 +6,7 @@ import pytest
 from langchain_core.messages import HumanMessage
 from langchain_core.tools import tool
 
-from bot.model import ModelFailure, Models
-from bot.model.client import set_tracing
+from bot.model import Fallbacks, ModelFailure, Models
 from bot.settings import Settings
 
 LUNA = Settings.model_fields["model"].default
@@ -20,13 +19,31 @@ def add(a: int, b: int) -> int:
     return a + b
 
 
+class Screen:
+    def __init__(self, write):
+        self.write = write
+
+    def retract(self):
+        self.write(None)
+
+
+class Client:
+    """Asks one model as a turn does, with retries."""
+
+    def __init__(self, models):
+        self.models = models
+
+    async def ask(self, name, messages, tools=(), *, on_text=None, **options):
+        screen = on_text and Screen(on_text)
+        return await Fallbacks(self.models, [name]).ask(messages, tools, screen=screen, **options)
+
+
 @asynccontextmanager
 async def connect(url, *, transport=None, key=None, **settings):
     settings = Settings(_env_file=None, OPENAI_BASE_URL=url, OPENAI_API_KEY=key, **settings)
     models = Models(settings, transport=transport)
-    set_tracing(False)  # so that the traced path, too, reports to nobody
     try:
-        yield models
+        yield Client(models)
     finally:
         await models.aclose()
 

@@ -8,10 +8,11 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 from langchain_core.callbacks import BaseCallbackHandler
-from langchain_core.messages import HumanMessage, ToolMessage
+from langchain_core.messages import HumanMessage
 from langchain_core.runnables import RunnableLambda
 
-from bot.model import ContextOverflow, Models
+from bot.agent.graph import refuse_calls
+from bot.model import ContextOverflow, ModelFailure, Models
 from bot.model.client import set_tracing
 from bot.model.response import MAX_CHARACTERS
 from bot.model.think_tags import ThinkFilter
@@ -67,6 +68,9 @@ async def test_thoughts_are_neither_shown_nor_stored(server, models):
         ("Use `<think>` and `</think>`.", "Use `<think>` and `</think>`."),
         ("```\n<think>x</think>\n```<think>y</think>", "```\n<think>x</think>\n```"),
         ("The <think> tag opens it.", "The <think> tag opens it."),
+        ("Hm, a < b.\n</think>\n\nYes", "Yes"),
+        ("Hm</think>It ends with </think>.", "It ends with </think>."),
+        ("<think>a</think>So </think> ends it", "So </think> ends it"),
     ],
 )
 def test_visible_text_does_not_depend_on_the_chunking(raw, visible):
@@ -74,8 +78,11 @@ def test_visible_text_does_not_depend_on_the_chunking(raw, visible):
     for _ in range(200):
         cuts = sorted(chance.sample(range(len(raw)), chance.randrange(len(raw))))
         pieces = [raw[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
-        thoughts = ThinkFilter()
-        assert "".join(map(thoughts.feed, pieces)) + thoughts.finish() == visible
+        thoughts, shown = ThinkFilter(), ""
+        for piece in pieces:
+            more = thoughts.feed(piece)
+            shown = more if thoughts.take_retraction() else shown + more
+        assert shown + thoughts.finish() == visible
 
 
 async def test_the_default_model_makes_a_tool_round_trip_behind_a_custom_url(server, models):
@@ -110,8 +117,8 @@ async def test_broken_calls_cannot_run_and_can_be_answered(server, models, call)
     message = await models.ask(LUNA, HELLO, [add])
     assert (message.tool_calls, message.response_metadata) == ([], {})
     assert message.invalid_tool_calls[0]["name"] == "add"
-    errors = [ToolMessage("Error", tool_call_id=call["id"]) for call in message.invalid_tool_calls]
-    assert (await models.ask(LUNA, [*HELLO, message, *errors], [add])).content == "OK."
+    assert (await models.ask(LUNA, [*HELLO, *refuse_calls(message)], [add])).content == "OK."
+    assert "Not run" in server.requests[-1].tool_results[0]
 
 
 async def test_calls_without_an_index_are_told_apart():
@@ -122,49 +129,10 @@ async def test_calls_without_an_index_are_told_apart():
     assert [call["args"] for call in message.tool_calls] == [{"a": 1}, {"a": 2}]
 
 
-async def test_the_last_step_ends_in_text_even_if_the_server_ignores_tool_choice(server, models):
-    server.queue(Call("add"), Call("add", text="So far: 3."))
-    answer = await models.ask(LUNA, HELLO, [add], allow_calls=False)
+async def test_a_request_without_tools_ends_in_text_even_if_the_model_calls_one(server, models):
+    server.queue(Call("add", text="So far: 3."))
+    answer = await models.ask(LUNA, HELLO)
     assert (answer.content, answer.tool_calls) == ("So far: 3.", [])
-    assert server.requests[0].body["tool_choice"] == "none"
-    assert "tools" not in server.requests[1].body
-
-
-@pytest.mark.parametrize("url", [None, "https://eu.api.openai.com/v1"])
-async def test_openai_is_told_to_store_nothing(url, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_BASE", "http://127.0.0.1/elsewhere")
-    transport, seen = replaying(events(delta("stop", content="Hi")))
-    async with connect(url, key="sk-test", transport=transport) as models:
-        await models.ask(LUNA, HELLO, [add])
-    [(address, body)] = seen
-    assert address == f"{url or 'https://api.openai.com/v1'}/chat/completions"
-    assert (body["store"], body["reasoning_effort"]) == (False, "none")
-    assert body["tools"][0]["function"]["name"] == "add"
-
-
-@pytest.mark.parametrize("name", ["gpt-6-astra", "gpt-5.5-pro"])
-async def test_a_model_that_needs_the_responses_api_makes_a_round_trip_without_stored_items(name):
-    done = {"id": "resp_1", "object": "response", "created_at": 1, "model": name, "status": "completed"}
-    done |= {"output": [], "parallel_tool_calls": True, "tool_choice": "auto", "tools": []}
-    completed = {"type": "response.completed", "response": done}
-    item = {"type": "function_call", "id": "fc_1", "call_id": "call_1", "name": "add", "arguments": ""}
-    place = {"output_index": 0, "item_id": "fc_1"}
-    transport, seen = replaying(
-        events(
-            {"type": "response.output_item.added", "output_index": 0, "item": item},
-            {"type": "response.function_call_arguments.delta", "delta": '{"a": 1, "b": 2}', **place},
-            completed,
-        ),
-        events({"type": "response.output_text.delta", "delta": "3", "content_index": 0, **place}, completed),
-    )
-    async with connect(None, key="sk-test", transport=transport) as models:
-        calling = await models.ask(name, HELLO, [add])
-        answer = await models.ask(name, [*HELLO, calling, add.invoke(calling.tool_calls[0])], [add])
-    address, body = seen[1]
-    _, call, result = body["input"]
-    assert (answer.content, address, body["store"]) == ("3", "https://api.openai.com/v1/responses", False)
-    assert (call["call_id"], result["output"]) == (result["call_id"], "3")
-    assert "id" not in call and "previous_response_id" not in body
 
 
 async def test_nothing_is_sent_to_openai_without_a_key():
@@ -196,7 +164,9 @@ async def test_nothing_is_sent_to_openai_without_a_key():
 )
 async def test_a_failure_is_named_and_the_next_question_works(server, models, response, kind):
     server.queue(response)
-    failure = await failure_of(models)
+    with pytest.raises(ModelFailure) as caught:
+        await models.models.ask(LUNA, HELLO, [add])
+    failure = caught.value
     assert failure.kind == kind
     assert failure.rejected == (getattr(response, "status", 0) in (400, 422))
     assert "quoted-text" not in f"{failure} {failure.sentence} {failure.__cause__}"
@@ -208,7 +178,7 @@ async def test_a_passing_error_is_retried(server, models):
     assert (await models.ask(LUNA, HELLO)).content == "Third time"
 
 
-@pytest.mark.parametrize("style", ["openai", "llama.cpp"])
+@pytest.mark.parametrize("style", ["openai", "llama.cpp", "vllm", "sglang"])
 async def test_a_prompt_past_the_window_overflows(server, models, style):
     server.context_chars, server.overflow_style = 4, style
     assert isinstance(await failure_of(models), ContextOverflow)
@@ -294,21 +264,18 @@ async def test_the_callers_own_error_is_not_blamed_on_the_model(server, models):
     await server.until(lambda: not server.active)
 
 
-@pytest.mark.parametrize("tracing", [False, True])
-async def test_the_graphs_callbacks_see_tokens_only_when_tracing(server, tracing):
+async def test_the_graphs_callbacks_see_the_tokens(server, models):
     tokens = []
 
     class Listener(BaseCallbackHandler):
         def on_llm_new_token(self, token, **_):
             tokens.append(token)
 
-    async with connect(server.url, tracing=tracing) as models:
+    async def node(messages):
+        return await models.ask(LUNA, messages)
 
-        async def node(messages):
-            return await models.ask(LUNA, messages)
-
-        await RunnableLambda(node).ainvoke(HELLO, {"callbacks": [Listener()]})
-    assert ("OK." in tokens) == tracing
+    await RunnableLambda(node).ainvoke(HELLO, {"callbacks": [Listener()]})
+    assert "OK." in tokens
 
 
 @pytest.mark.parametrize("variable", ["LANGSMITH_TRACING", "LANGCHAIN_TRACING_V2", "LANGCHAIN_TRACING"])
@@ -329,7 +296,8 @@ def test_only_the_setting_turns_tracing_on(monkeypatch, variable):
 
 
 async def test_what_a_model_can_take_in(server):
-    async with connect(server.url) as models, connect(server.url, vision=True) as told:
+    async with connect(server.url) as plain, connect(server.url, vision=True) as told:
+        models = plain.models
         assert models.sees_images(LUNA) and models.window(LUNA) > 100_000
-        assert (models.sees_images("local"), models.window("local")) == (False, None)
-        assert told.sees_images("local")
+        assert (models.sees_images("local"), models.window("local")) == (None, None)
+        assert told.models.sees_images("local")

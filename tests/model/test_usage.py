@@ -37,9 +37,8 @@ def asking(models, used, **options):
         ([Say("One two", finish_reason="content_filter")], [(READ, 2)]),
         ([Say("")], [(READ, 0)]),
         ([Say("word " * 80, usage=False)], [(ABOUT_READ, 100)]),
-        ([Say("word " * 80, finish_reason=None)], [(ABOUT_READ, 100)]),
-        ([Call("add"), Say("One two")], [(READ, 1), (READ, 2)]),
-        ([Call("add"), Fail(400)], [(READ, 1)]),
+        ([Say("word " * 80, finish_reason=None), Say("One two")], [(ABOUT_READ, 100), (READ, 2)]),
+        ([Call("add")], [(READ, 1)]),
         ([Fail(429, retry=True), Say("One two")], [(READ, 2)]),
         ([Fail(401)], []),
         ([Fail(503)], []),
@@ -48,7 +47,7 @@ def asking(models, used, **options):
 )
 async def test_usage_is_the_providers_figure_or_else_an_estimate(server, models, responses, used):
     server.queue(*responses)
-    assert await usage_of(models, allow_calls=False) == used
+    assert await usage_of(models) == used
 
 
 async def test_a_stream_that_is_cancelled_is_estimated(server, models):
@@ -111,7 +110,7 @@ async def test_a_server_that_is_down_costs_nothing():
 async def test_a_request_that_times_out_while_connecting_costs_nothing():
     class NeverConnects(httpx2.AsyncBaseTransport):
         async def handle_async_request(self, request):
-            await asyncio.Event().wait()
+            raise httpx2.ConnectTimeout("")
 
-    async with connect("http://127.0.0.1/v1", transport=NeverConnects(), model_timeout_seconds=0.1) as models:
+    async with connect("http://127.0.0.1/v1", transport=NeverConnects()) as models:
         assert await usage_of(models) == []

@@ -7,8 +7,8 @@ import aiohttp
 import pytest
 
 from playground.slack import LocalSlack
-from playground.web import Page, Relay, server
-from tests.world import ADA, BEN, CLOSED_PORT, CY, GENERAL, MANIFEST
+from playground.web import LastRequest, Page, server
+from tests.world import ADA, BEN, CY, GENERAL, MANIFEST
 
 ROUTES = ["GET /", "GET /api/watch?user=UADA", "GET /api/request", "POST /api/act", "POST /api/search"]
 
@@ -24,7 +24,7 @@ async def http(slack, tmp_path, monkeypatch):
     monkeypatch.setattr(server, "MAX_UPLOAD_BYTES", 2**20)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         async with (
-            Page(listener, slack, Relay(CLOSED_PORT), tmp_path, None) as page,
+            Page(listener, slack, LastRequest(), tmp_path, None) as page,
             aiohttp.ClientSession(page.url) as http,
         ):
             yield http

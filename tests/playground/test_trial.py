@@ -11,10 +11,10 @@ import pytest
 
 from bot.settings import Settings
 from handlers.cli.trial import open_trial
-from playground.model import LocalModel, Say
+from playground.model import Call, LocalModel, Say
 from playground.slack import LocalSlack
-from playground.web import Relay
 from storage.errors import SetupError
+from tests.model.providers import MODELS, using
 from tests.trial import trial_process
 from tests.world import BEN, CLOSED_PORT, GENERAL, MANIFEST, marker
 
@@ -46,7 +46,9 @@ async def test_it_uses_the_configured_model_but_not_the_workspace_or_the_data(tm
             assert (seen["model"], seen["commands"][0]["command"]) == ("gpt-6-luna", "/memo")
             assert "stand-in" not in trial.greeting
             inspected = await (await http.get(f"{trial.url}/api/request")).json()
-            assert inspected["body"] == model.requests[-1].body and question in model.requests[-1].question
+            sent = model.requests[-1]
+            assert inspected["body"] == {part: sent.body[part] for part in ("model", "messages", "tools")}
+            assert question in sent.question
 
             process = psutil.Process(trial.child.pid)
             listening = {each.laddr.ip for each in process.net_connections() if each.status == "LISTEN"}
@@ -63,22 +65,25 @@ async def test_it_uses_the_configured_model_but_not_the_workspace_or_the_data(tm
         assert real_slack.calls == []
 
 
+@pytest.mark.parametrize("api", list(MODELS)[1:])
+async def test_it_works_with_every_provider_and_the_inspector_shows_the_request(api):
+    question, thought = marker(), marker()
+    async with LocalModel() as model, aiohttp.ClientSession() as http:
+        model.queue(Call("calculate", {"expression": "6*7"}, reasoning=thought), "It is 42")
+        url = model.url if api == "responses" else None
+        tools = {"searxng_url": CLOSED_PORT, "weather_url": CLOSED_PORT, "geocoding_url": CLOSED_PORT}
+        async with open_trial(Settings(openai_base_url=url, **tools, **using(api, model))) as trial:
+            asked = await trial.slack.post(BEN, GENERAL, f"<@{trial.slack.bot_user}> {question}")
+            await trial.slack.until(lambda: "It is 42" in str([r.text for r in trial.slack.replies(asked)]))
+            body = (await (await http.get(f"{trial.url}/api/request")).json())["body"]
+    assert [request.api for request in model.requests] == [api, api]
+    assert [message["role"] for message in body["messages"]] == ["system", "user", "assistant", "tool"]
+    assert body["model"] == MODELS[api] and question in str(body) and thought in str(body)
+
+
 async def test_a_port_in_use_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         with pytest.raises(SetupError, match=f"port {port} .*--port"):
             async with open_trial(Settings(slack_api_url=CLOSED_PORT), port):
                 pass
-
-
-async def test_the_relay_passes_on_a_refusal_and_a_dead_server():
-    body = {"model": "any", "messages": [{"role": "user", "content": "hi"}]}
-    async with aiohttp.ClientSession() as http:
-        async with LocalModel(api_key="right") as model, Relay(model.url, {"store": False}) as relay:
-            url = f"{relay.url}/chat/completions"
-            assert (await http.post(url, json=body, headers={"Authorization": "Bearer no"})).status == 401
-            assert (await http.post(url, json=body, headers={"Authorization": "Bearer right"})).status == 200
-            assert model.requests[0].body == relay.last()["body"] == body | {"store": False}
-        async with Relay(model.url) as relay:
-            with pytest.raises(aiohttp.ClientConnectionError):
-                await http.post(f"{relay.url}/chat/completions", json=body)

@@ -37,7 +37,7 @@ async def test_the_model_sees_the_speaker_the_date_and_decoded_markup(world):
     )
     [request] = world.model.requests
     assert request.question == "Ben: ask @Cy in #general if 1 < 2 & see the doc (https://a.example/x)"
-    assert request.messages[-1]["name"] == BEN
+    assert "name" not in request.messages[-1]  # some servers refuse it
     assert before in request.text or f"{datetime.now(UTC):%Y-%m-%d}" in request.text
 
 
@@ -76,8 +76,9 @@ async def test_a_question_costs_no_slack_call_before_its_first_words(world):
     ids=["500", "401", "429", "404", "in the stream", "cut off", "empty"],
 )
 async def test_a_model_failure_gets_one_reply_and_the_next_question_works(world, failure):
-    world.model.queue(failure)
+    world.model.script = lambda _: failure
     question = await world.ask("first")
+    world.model.script = None
     await world.ask("second", thread=question)
     apology, answer = world.answers(question)
     assert "model" in apology and "The server had an error" not in apology

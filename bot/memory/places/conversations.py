@@ -18,6 +18,7 @@ from bot.memory.places.place import (
     Trimmed,
     exported_message,
 )
+from bot.model.provider_data import readable_reasoning
 from bot.ports.reading import Post
 from storage.errors import Unreadable
 from storage.sources import Source, Thread
@@ -139,5 +140,7 @@ def _reword(tx: Tx, edit: Edit) -> Counts:
 def _exported(entry: Entry, unit: Sequence[BaseMessage]) -> Exported:
     text = messages.shown_text(unit)
     if entry.kind == "answer":
-        return exported_message(entry, text=text, tool_uses=messages.tool_uses(unit))
+        reasoning = "\n\n".join(filter(None, map(readable_reasoning, unit)))
+        more = {"reasoning": reasoning} if reasoning else {}
+        return exported_message(entry, text=text, tool_uses=messages.tool_uses(unit), **more)
     return exported_message(entry, text=text, enclosures=[str(m.text) for m in unit if messages.attached(m)])

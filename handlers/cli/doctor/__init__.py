@@ -1,20 +1,33 @@
 """Checks a set-up for real, one line for each part. It creates no data folder and posts nothing."""
 
 from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack
 
 from bot.settings import Settings
+from bot.tools import calculate
+from bot.tools.registry import open_registry
 from handlers.cli.doctor.database import check_database
 from handlers.cli.doctor.finding import Finding, check
 from handlers.cli.doctor.model import examine_models
 from handlers.cli.doctor.slack import examine_slack
 from handlers.cli.doctor.tools import check_tools
+from storage.errors import SetupError
 
 
 async def examine(settings: Settings) -> AsyncIterator[Finding]:
     async for finding in examine_slack(settings):
         yield finding
-    async for finding in examine_models(settings):
+    has_notes = False
+    async with AsyncExitStack() as stack:
+        try:
+            registry = await stack.enter_async_context(open_registry(settings))
+        except SetupError as error:
+            tool_lists, tools = [{"calculate": calculate.spec()}], Finding("FAIL", "tools", str(error))
+        else:
+            tool_lists, tools = registry.tool_lists(), await check("tools", check_tools(registry))
+            has_notes = bool(registry.notes)
+    async for finding in examine_models(settings, tool_lists):
         yield finding
     yield await check("storage", check_database(settings))
-    if settings.mcp_config or settings.knowledge_dir or settings.tools:
-        yield await check("tools", check_tools(settings))
+    if settings.mcp_config or settings.knowledge_dir or settings.tools or has_notes:
+        yield tools

@@ -1,61 +1,95 @@
-"""Checks that the model answers and calls tools."""
+"""Checks that each configured model answers, takes the real tool list and finishes a tool round trip."""
 
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator, Awaitable, Mapping, Sequence
 from contextlib import aclosing
+from dataclasses import dataclass
 
-from langchain_core.messages import HumanMessage
+from langchain_core.messages import BaseMessage, HumanMessage, ToolMessage
+from langchain_core.tools import BaseTool
 
-from bot.model import ModelFailure, Models
+from bot.model import Fallbacks, ModelFailure, Models
+from bot.model.providers import configured_models
 from bot.settings import Settings
 from bot.tools import calculate
+from bot.tools.limits import MAX_TOOLS
+from bot.tools.spec import ToolSpec
 from handlers import configuration
 from handlers.cli.doctor.finding import Finding, check
 from storage.errors import SetupError
 
-_OTHER_MODEL = "Set WIPEBOARD_MODEL to one that can, or WIPEBOARD_TOOLS to none."
-_MODEL_REMEDIES = {
-    "auth": "The server refused the key. Check OPENAI_API_KEY.",
-    "forbidden": "The key may not use this model. Check its access, or WIPEBOARD_MODEL.",
-    "not_found": "No such model or path on the server. Check WIPEBOARD_MODEL and OPENAI_BASE_URL (/v1).",
-    "quota": "The account is out of credit. Check its billing.",
-    "rate_limit": "The server is limiting requests. Try again in a minute.",
-    "timeout": "The model took too long. Check the server, or raise WIPEBOARD_MODEL_TIMEOUT_SECONDS.",
-    "unreachable": "Cannot reach the model. Check the network and OPENAI_BASE_URL.",
-    "garbled": "The reply was not a stream of chat completions. Check OPENAI_BASE_URL.",
-    "overlong": "The model wrote without end and never answered. Check the server, or WIPEBOARD_MODEL.",
-    "no_tools": f"This model cannot call tools. {_OTHER_MODEL}",
-}
+_QUESTION = "Use the calculate tool to work out 1234 * 5678."
+_RESULT = "7006652"
 
 
-async def examine_models(settings: Settings) -> AsyncIterator[Finding]:
+@dataclass
+class _Pieces:
+    count: int = 0
+
+    def write(self, text: str) -> None:
+        self.count += 1
+
+    def retract(self) -> None:
+        pass
+
+
+async def examine_models(
+    settings: Settings, tool_lists: Sequence[Mapping[str, ToolSpec]]
+) -> AsyncIterator[Finding]:
+    """`tool_lists` has each list that some channel is offered."""
+    names = configured_models(settings)
+    offered = [[spec.tool for spec in tools.values()] for tools in tool_lists if tools]
     async with aclosing(Models(settings)) as models:
-        yield (answering := await _check("model", _streaming(settings, models)))
-        if answering.verdict != "ok":
-            yield Finding("skip", "tool calls", "Needs a working model.")
-        elif settings.tools is not None and {name.lower() for name in settings.tools} <= {"none"}:
-            yield Finding("skip", "tool calls", "Tools are turned off.")
-        else:
-            yield await _check("tool calls", _tool_calls(settings, models))
+        for name in names:
+            label = f"{name}: " if len(names) > 1 else ""
+            yield (answering := await _check("model", label, _streaming(settings, models, name)))
+            if answering.verdict != "ok":
+                yield Finding("skip", "tool calls", f"{label}Needs a working model.")
+            elif not offered:
+                yield Finding("skip", "tool calls", f"{label}Tools are turned off.")
+            else:
+                yield await _check("tool calls", label, _tool_calls(models, name, offered))
 
 
-async def _check(part: str, trial: Awaitable[str]) -> Finding:
+async def _check(part: str, label: str, trial: Awaitable[str]) -> Finding:
     try:
-        return await check(part, trial)
+        finding = await check(part, trial)
     except ModelFailure as failure:
-        other = f"The model's server failed ({failure.kind}). See its log, and check WIPEBOARD_MODEL."
-        return Finding("FAIL", part, _MODEL_REMEDIES.get(failure.kind, other))
+        return Finding("FAIL", part, label + failure.remedy)
+    is_unnamed = label.removesuffix(": ") not in finding.detail
+    return finding._replace(detail=label + finding.detail) if is_unnamed else finding
 
 
-async def _streaming(settings: Settings, models: Models) -> str:
-    configuration.require_model(settings)
-    pieces: list[str] = []
-    await models.ask(settings.model, [HumanMessage("Count from 1 to 10.")], on_text=pieces.append)
-    manner = "and streams" if len(pieces) > 1 else "but in one piece, so replies may not appear word by word"
-    return f"{settings.model} answers, {manner}."
+async def _streaming(settings: Settings, models: Models, name: str) -> str:
+    configuration.require_model(settings, name)
+    pieces = _Pieces()
+    await Fallbacks(models, [name]).ask([HumanMessage("Count from 1 to 10.")], screen=pieces)
+    manner = "and streams" if pieces.count > 1 else "but in one piece, so replies may not appear word by word"
+    return f"{name} answers, {manner}."
 
 
-async def _tool_calls(settings: Settings, models: Models) -> str:
-    question = HumanMessage("Use the calculate tool to work out 1234 * 5678.")
-    if not (await models.ask(settings.model, [question], [calculate.spec().tool])).tool_calls:
-        raise SetupError(f"{settings.model} did not call a tool when asked to. {_OTHER_MODEL}")
-    return f"{settings.model} called a tool."
+async def _tool_calls(models: Models, name: str, offered: Sequence[Sequence[BaseTool]]) -> str:
+    """No tool runs: the model is given the result of the one call that it is asked for."""
+    for tools in offered:
+        if not any(tool.name == "calculate" for tool in tools):
+            await _round_trip(models, name, [calculate.spec().tool, *tools[: MAX_TOOLS - 1]])
+        else:
+            await _round_trip(models, name, tools)
+    most = max(map(len, offered))
+    return f"{name} was offered {most} tool{'s' * (most != 1)}, called one, and was given its result."
+
+
+async def _round_trip(models: Models, name: str, tools: Sequence[BaseTool]) -> None:
+    messages: list[BaseMessage] = [HumanMessage(_QUESTION)]
+    calling = await Fallbacks(models, [name]).ask(messages, tools)
+    if not calling.tool_calls:
+        raise SetupError(
+            f"{name} did not call a tool when asked to. "
+            "Set WIPEBOARD_MODEL to one that can, or WIPEBOARD_TOOLS to none."
+        )
+    messages += [calling, *(ToolMessage(_RESULT, tool_call_id=call["id"]) for call in calling.tool_calls)]
+    try:
+        await Fallbacks(models, [name]).ask(messages, tools)
+    except ModelFailure as failure:
+        raise SetupError(
+            f"{name} called a tool, but failed when given its result. {failure.remedy}"
+        ) from None

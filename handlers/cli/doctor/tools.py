@@ -2,8 +2,7 @@
 
 import logging
 
-from bot.settings import Settings
-from bot.tools.registry import ToolRegistry, open_registry
+from bot.tools.registry import ToolRegistry
 from bot.tools.toolset import sentences
 from storage.errors import SetupError
 
@@ -16,10 +15,7 @@ _MCP_REMEDY = (
 logging.getLogger("bot.tools").addHandler(logging.NullHandler())
 
 
-async def check_tools(registry: ToolRegistry | Settings, settings: Settings | None = None) -> str:
-    if isinstance(registry, Settings):
-        async with open_registry(registry) as opened:
-            return await check_tools(opened, registry)
+async def check_tools(registry: ToolRegistry) -> str:
     notes = sentences(registry.notes)
     failures = registry.servers.failures()
     if down := [f"MCP server {name} did not start ({why})." for name, why in failures.items()]:

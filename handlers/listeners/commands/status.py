@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 
-from yarl import URL
-
 from bot.channels import overview
 from bot.channels.policy import is_dm
 from bot.memory.counts import count_held
+from bot.model.providers import endpoint_of, with_fallbacks
 from bot.permissions import is_enabled_in
 from bot.settings import Settings
 from bot.tools.registry import ToolRegistry
@@ -46,12 +45,16 @@ async def show_status(
 def _where_text_goes(
     settings: Settings, tool_registry: ToolRegistry, channel: str, model: str
 ) -> list[blocks.Block]:
-    host = URL(settings.openai_base_url).host if settings.openai_base_url else "OpenAI"
+    first, *fallbacks = (
+        f"`{name}` at {endpoint_of(name, settings).recipient}" for name in with_fallbacks(model, settings)
+    )
     by_service: dict[str, list[str]] = {}
     for name, spec in tool_registry.for_channel(channel).items():
         by_service.setdefault(spec.sends_to, []).append(name)
     inside = by_service.pop("", [])
-    outside = [f"• Questions and their context go to the model `{model}` at {host}."]
+    outside = [f"• Questions and their context go to the model {first}."]
+    if fallbacks:
+        outside.append(f"• If it fails, they go to {', then '.join(fallbacks)}.")
     if settings.tracing:
         outside.append("• Tracing is on: every prompt is copied to LangSmith.")
     outside += [f"• Tool arguments go to {to}: {_names(names)}" for to, names in by_service.items()]

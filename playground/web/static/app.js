@@ -37,7 +37,7 @@ function drawSidebar({ channels, dm, people, user, model, modelHost }) {
   $("#model").classList.toggle("stand-in", !model);
   redraw($("#model"), model, () =>
     model
-      ? [h("strong", {}, model), `Your messages go to this model at ${modelHost}, through a relay at 127.0.0.1.`]
+      ? [h("strong", {}, model), `Your messages go to this model at ${modelHost}.`]
       : [
           h("strong", {}, "Not a language model"),
           "A few rules stand in for one. Set ",

@@ -1,0 +1,28 @@
+"""A model's reasoning may repeat removed words unseen, or encrypted. So the narrow rule always takes it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from langchain_core.messages import BaseMessage
+
+from bot.forgetting.changeset import Changeset
+from bot.memory import checkpoint
+from bot.model.provider_data import has_reasoning, without_reasoning
+from storage.tables.ledger import Entry
+from storage.transaction import Tx
+
+
+def erase_reasoning(tx: Tx, changes: Changeset, answers: Collection[Entry]) -> None:
+    """The answers stay, with their tool calls and results."""
+    changed: dict[str, list[BaseMessage]] = defaultdict(list)
+    for answer, messages in checkpoint.load(tx, answers, erasing=True).items():
+        if stripped := stripped_of_reasoning(messages):
+            changed[answer.conversation] += stripped
+    changes.evict(changed)
+    for conversation, messages in changed.items():
+        checkpoint.revise(tx, conversation, messages, is_visible=False)
+
+
+def stripped_of_reasoning(messages: Iterable[BaseMessage]) -> list[BaseMessage]:
+    """Only those that had any."""
+    return [without_reasoning(message) for message in messages if has_reasoning(message)]
