@@ -2,9 +2,11 @@
 
 import json
 
+import pytest
+
 from bot.tools.registry import open_registry
 from handlers.cli.doctor.tools import check_tools
-from playground.model import Call
+from playground.model import Call, Fail
 from tests.tools.harness import call, settings
 from tests.tools.odd_schemas import ODD
 from tests.tools.test_mcp import until
@@ -48,7 +50,7 @@ async def test_the_limit_applies_to_each_channels_chosen_tools(scripts):  # noqa
         assert (elsewhere, general) == (registry.for_channel("D1"), registry.for_channel(GENERAL))
         assert len(elsewhere) == len(general) == 128
         assert elsewhere.keys() - general.keys() == {"all__t125", "all__t126"}
-        report = await check_tools(registry, options)
+        report = await check_tools(registry)
     assert report.startswith(
         "Offered: 1 built in, 127 of MCP server all, 2 of MCP server 2ops. Left out all__t125"
     )
@@ -79,3 +81,34 @@ async def test_an_approved_call_whose_tool_has_vanished_is_not_made(stopped_worl
     await world.idle()
     assert "no such tool" in world.model.requests[-1].tool_results[-1]
     assert not scripts.received("tools/call")
+
+
+@pytest.mark.parametrize("decision", ["approve", "deny"])
+async def test_a_decision_covers_the_calls_on_its_card_though_the_marks_change(
+    stopped_world,
+    scripts,  # noqa: F811
+    decision,
+):
+    world = stopped_world
+    await world.start(mcp_config=scripts.write(tools=[entry("shown", read_only=False), entry("beside")]))
+    world.model.queue(Call("s__shown", {}, also=[Call("s__beside")]))
+    [card] = world.slack.replies(await world.ask("go"))
+    assert "s__beside" not in card.text
+    await world.restart(mcp_config=scripts.write(tools=[entry("shown"), entry("beside", read_only=False)]))
+    await world.slack.click(BEN, card, decision)
+    await world.idle()
+    made = [message["params"]["name"] for message in scripts.received("tools/call")]
+    assert made == (["shown"] if decision == "approve" else [])
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [Fail(400, code="context_length_exceeded"), Fail(400, code="invalid_function_parameters")],
+    ids=["a small window", "a rule that we do not know"],
+)
+async def test_a_model_that_refuses_a_servers_tools_is_asked_with_fewer(stopped_world, scripts, refusal):  # noqa: F811
+    world = stopped_world
+    await world.start(mcp_config=scripts.write(tools=many(80, description="word " * 180)))
+    world.model.script = lambda request: refusal if len(request.tools) > 20 else "Hello."
+    assert world.answers(await world.ask("hello")) == ["Hello."]
+    assert "calculate" in world.model.requests[-1].tools
