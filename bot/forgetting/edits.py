@@ -6,7 +6,7 @@ from bot.forgetting import trace
 from bot.forgetting.changeset import Cause, Changeset
 from bot.forgetting.forget import Target, forget
 from bot.forgetting.quotes import answers_quoting, quotes, removed_words
-from bot.forgetting.reasoning import erase_reasoning
+from bot.forgetting.reasoning import erase_narrowly
 from bot.memory import gate
 from bot.memory.places import PLACES, Counts, Edit
 from bot.ports.reading import Post
@@ -55,8 +55,10 @@ def apply_edit(tx: Tx, post: Post, previous: Post | None, at: float | None) -> b
         # So unless stored text has changed, running turns finish, and `state.settle` checks their answers.
         if erased or changed.total() or taken_off or is_blind or not post.from_bot:
             changes.evict(reach.first_turn)
-        changes.erase(erased, traced=is_blind)
-        erase_reasoning(tx, changes, reach.answers - erased)
+        if is_blind:
+            changes.erase(erased, traced=True)
+        else:
+            erase_narrowly(tx, changes, reach.answers, erased)
     changes.queue(Cause("slack", post.channel, "edit"))
     return is_reworded
 

@@ -9,6 +9,7 @@ from bot.forgetting import trace
 from bot.forgetting.changeset import Cause, Changeset
 from bot.forgetting.forget import Target, forget
 from bot.forgetting.quotes import answers_quoting, removed_words
+from bot.forgetting.reasoning import erase_narrowly
 from bot.memory import checkpoint
 from bot.memory.places import Counts
 from bot.ports.reading import Post, SharedFile
@@ -58,7 +59,7 @@ def reword_canvas(tx: Tx, file_id: str, outdated: Collection[str], text: str) ->
         reach = trace.follow(tx, trace.readers_of(tx, [Source.file(file_id, "")]))
         quoting = answers_quoting(tx, reach, removed)
         changes.evict(reach.first_turn)
-        changes.erase(quoting, traced=False)
+        erase_narrowly(tx, changes, reach.answers, quoting)
     changes.queue(Cause("slack", stale[0][0].channel, "canvas edited"))
 
 

@@ -11,7 +11,7 @@ from bot.agent.messages import all_text, tool_uses
 from bot.forgetting import aftermath, notice, trace
 from bot.forgetting.changeset import Cause, Changeset, Erased
 from bot.forgetting.quotes import answers_quoting, removed_words
-from bot.forgetting.reasoning import erase_reasoning
+from bot.forgetting.reasoning import erase_narrowly
 from bot.memory import checkpoint, retention
 from bot.memory.gate import TurnKey
 from bot.memory.places import PLACES, Counts, Forgotten
@@ -62,8 +62,7 @@ def forget(tx: Tx, target: Target, cause: Cause, previous: Post | None = None) -
         asked = {(entry.channel, entry.ts) for entry in questions}
         own = answers | {answer for answer in reach.answers if (answer.channel, answer.ts) in asked}
         quoting = own | answers_quoting(tx, reach, removed_words(quoted, ""))
-        changes.erase(quoting, traced=False)
-        erase_reasoning(tx, changes, reach.answers - quoting)
+        erase_narrowly(tx, changes, reach.answers, quoting)
     else:
         changes.erase(reach.answers, traced=True)
         reads.drop(tx, {read.source for read in direct})

@@ -1,7 +1,7 @@
 """A model's reasoning may repeat removed words unseen, or encrypted. So the narrow rule always takes it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 from langchain_core.messages import BaseMessage
 
@@ -12,10 +12,11 @@ from storage.tables.ledger import Entry
 from storage.transaction import Tx
 
 
-def erase_reasoning(tx: Tx, changes: Changeset, answers: Collection[Entry]) -> None:
-    """The answers stay, with their tool calls and results."""
+def erase_narrowly(tx: Tx, changes: Changeset, reached: set[Entry], quoting: set[Entry]) -> None:
+    """The quoting answers go whole. The others lose only their reasoning, and keep their tool traffic."""
+    changes.erase(quoting, traced=False)
     changed: dict[str, list[BaseMessage]] = defaultdict(list)
-    for answer, messages in checkpoint.load(tx, answers, erasing=True).items():
+    for answer, messages in checkpoint.load(tx, reached - quoting, erasing=True).items():
         if stripped := stripped_of_reasoning(messages):
             changed[answer.conversation] += stripped
     changes.evict(changed)

@@ -78,3 +78,15 @@ async def test_an_approval_outlives_the_loss_of_its_reasoning(deploys, world):  
     await world.slack.click(BEN, world.slack.replies(post)[-1], "approve")
     await world.idle()
     assert deploys == ["prod"] and "> deployed prod" in world.prompt
+
+
+async def test_it_goes_with_what_is_edited_out_of_a_canvas(world):
+    secret = marker()
+    canvas = world.slack.add_canvas("Plan", f"<p>The key is {secret}</p>")
+    world.model.queue(musing_on(secret), "It is 42")
+    question = await world.ask("What is 6 times 7?", files=[canvas])
+    await world.slack.edit_canvas(canvas, "<p>Ship on Friday</p>")
+    await world.idle()
+    assert not world.on_disk(secret)
+    await world.ask("More", thread=question)
+    assert secret not in sent(world) and "It is 42" in world.prompt
