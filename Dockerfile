@@ -1,7 +1,8 @@
 FROM python:3.11-slim AS build
+ARG EXTRAS=postgres
 COPY . /src
 RUN python -m venv /opt/wipeboard \
-    && /opt/wipeboard/bin/pip install --no-cache-dir --constraint /src/constraints.txt '/src[postgres]'
+    && /opt/wipeboard/bin/pip install --no-cache-dir --constraint /src/constraints.txt "/src[$EXTRAS]"
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --create-home wipeboard \

@@ -1,6 +1,7 @@
 """Opt-in: `OPENAI_BASE_URL=http://127.0.0.1:8080/v1 uv run pytest -n0 -s tests/model/test_real_model.py`.
 
 The bot sends no temperature. Give a small model's server a low one, or it fails these now and then by chance.
+Each test runs through three APIs, which llama.cpp's server has. For a server with only one, add `-k chat`.
 """
 
 import os
@@ -27,6 +28,14 @@ def asked_for(request):
         pytest.skip("name this file and set OPENAI_BASE_URL to run it against a real model")
 
 
+@pytest.fixture(params=["chat", "responses", "anthropic"])
+def real(request):
+    if request.param != "anthropic":
+        return REAL | {"model_api": request.param}
+    origin = REAL["openai_base_url"].rstrip("/").removesuffix("/v1")
+    return REAL | {"model": f"anthropic:{REAL['model']}", "anthropic_base_url": origin}
+
+
 async def answer_to(world, text, thread=None, **more):
     question = await world.mention(text, thread=thread, **more)
     count = len(world.slack.replies(question))
@@ -38,9 +47,9 @@ async def answer_to(world, text, thread=None, **more):
     return question, world.answers(question)[-1]
 
 
-async def test_it_knows_a_name_until_it_is_told_to_forget(stopped_world):
+async def test_it_knows_a_name_until_it_is_told_to_forget(stopped_world, real):
     world = stopped_world
-    await world.start(**REAL, tools="none")  # small models call tools on small talk
+    await world.start(**real, tools="none")  # small models call tools on small talk
     introduction, _ = await answer_to(world, "My name is Teddy")
     assert "Teddy" in (await answer_to(world, "What is my name?", introduction))[1]
 
@@ -53,9 +62,9 @@ async def test_it_knows_a_name_until_it_is_told_to_forget(stopped_world):
     assert "Paris" in (await answer_to(world, "What is the capital of France?", introduction))[1]
 
 
-async def test_a_dm_of_ten_messages_is_one_conversation(stopped_world):
+async def test_a_dm_of_ten_messages_is_one_conversation(stopped_world, real):
     world = stopped_world
-    await world.start(**REAL, tools="none")
+    await world.start(**real, tools="none")
     dm = world.slack.dm(BEN)
 
     async def say(text, **more):
@@ -76,9 +85,9 @@ async def test_a_dm_of_ten_messages_is_one_conversation(stopped_world):
     assert "Biscuit" not in (await say("What is my dog called?"))[1]
 
 
-async def test_a_tool_round_trip(stopped_world):
+async def test_a_tool_round_trip(stopped_world, real):
     world = stopped_world
-    await world.start(**REAL, tools="calculate", max_steps=2)  # small models repeat a call
+    await world.start(**real, tools="calculate", max_steps=2)  # small models repeat a call
     _, answer = await answer_to(world, "Use the calculator: what is 23 * 17?")
     held = await world.bot.store.read(lambda tx: checkpoint.load(tx, ledger.stored(tx)))
     results = [m.text for unit in held.values() for m in unit if m.type == "tool"]

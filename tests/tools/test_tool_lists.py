@@ -59,6 +59,7 @@ async def test_the_limit_applies_to_each_channels_chosen_tools(scripts):  # noqa
 
 
 async def test_the_size_is_limited_and_a_changed_list_is_reported_once(scripts, caplog):  # noqa: F811
+    caplog.set_level("WARNING", "bot")
     tools = many(3, description="word " * 180)
     async with open_registry(settings(mcp_config=scripts.write(tools=tools), prompt_tokens=550)) as registry:
         offered = registry.for_channel(GENERAL)
