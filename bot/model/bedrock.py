@@ -28,6 +28,7 @@ def bedrock_model(
         read_timeout=read_seconds,
         retries={"total_max_attempts": 1},
         max_pool_connections=max_turns,
+        ignore_configured_endpoint_urls=True,  # `status` knows only of those in the environment
     )
     model = ChatBedrockConverse(
         model_id=endpoint.model,
@@ -61,4 +62,8 @@ def _region() -> str:
 
 
 def _allow_hanging_up(http_response: Any, **_: object) -> None:
-    on_hang_up(http_response.raw.shutdown)
+    def hang_up() -> None:
+        http_response.raw.shutdown()  # wakes a thread that is reading, which `close` would wait for
+        http_response.raw.close()
+
+    on_hang_up(hang_up)

@@ -11,6 +11,7 @@ from pydantic import SecretStr
 
 from bot.model.providers import ANTHROPIC, BEDROCK, GOOGLE, Endpoint
 from bot.settings import Effort, Settings
+from storage.errors import SetupError
 
 CONNECT_SECONDS = 10
 CACHE_MARK = {"type": "ephemeral"}
@@ -45,7 +46,12 @@ class Chats:
             GOOGLE: self._google,
             BEDROCK: self._bedrock,
         }
-        return builders.get(endpoint.provider, self._openai)(endpoint)
+        try:
+            return builders.get(endpoint.provider, self._openai)(endpoint)
+        except OSError:
+            raise SetupError(
+                "Cannot set up a model's connection (certificate). Check SSL_CERT_FILE."
+            ) from None
 
     async def aclose(self) -> None:
         await self._resources.aclose()

@@ -1,6 +1,7 @@
 """One request to one model, through LangChain's `astream`."""
 
 import asyncio
+import logging
 import os
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from contextlib import aclosing, suppress
@@ -20,12 +21,15 @@ from bot.model.history import arrange
 from bot.model.provider_data import data_of, has_reasoning
 from bot.model.providers import configured_models, endpoint_of
 from bot.model.response import Response, Screen
+from bot.model.think_tags import ThinkFilter
 from bot.settings import Settings
 
 OnUsage = Callable[[int, int], None]
 OnRequest = Callable[[str, Sequence[BaseMessage], Sequence[dict[str, Any]]], None]  # model, messages, tools
 
 _MAX_CACHED_SCHEMAS = 1024
+
+log = logging.getLogger(__name__)
 
 
 def set_tracing(enabled: bool) -> None:
@@ -44,13 +48,20 @@ class Models:
     """The operator's models, each built at its first use."""
 
     def __init__(
-        self, settings: Settings, *, transport: Any = None, on_request: OnRequest | None = None
+        self,
+        settings: Settings,
+        *,
+        transport: Any = None,
+        on_request: OnRequest | None = None,
+        resends_in_words: bool = True,
     ) -> None:
         """`transport`, an httpx transport, takes the place of the network for OpenAI's library."""
         set_tracing(settings.tracing)
+        os.environ.pop("LANGSMITH_GATEWAY", None)  # it would send text somewhere that `status` does not name
         self.health = ModelHealth(configured_models(settings))
         self._settings = settings
         self._on_request = on_request
+        self._resends_in_words = resends_in_words
         self._builder = Chats(settings, transport)
         self._chats: dict[str, Chat] = {}
         self._schemas: dict[int, tuple[BaseTool, dict[str, Any]]] = {}
@@ -83,7 +94,11 @@ class Models:
         while True:
             if gate:
                 await gate()
-            response = Response(screen, starts_in_thought=name in self._starts_in_thought)
+            thoughts = ThinkFilter(
+                may_start_in_thought=chat.endpoint.may_have_chat_template,
+                starts_in_thought=name in self._starts_in_thought,
+            )
+            response = Response(screen, thoughts)
             try:
                 return await self._request(name, messages, tools, response, on_usage, in_words=in_words)
             except ModelFailure as failure:
@@ -91,9 +106,17 @@ class Models:
                 failure.has_shown_text = response.has_shown_text
                 # A provider refuses its own signatures once the key or the model behind the name has changed.
                 may_be_signatures = failure.kind == "rejected" and _has_signed_calls(messages)
-                if in_words or response.has_output or not may_be_signatures:
+                if in_words or response.has_output or not (may_be_signatures and self._resends_in_words):
                     raise
+                log.warning(
+                    "a model refused its earlier calls, so it is told them in words", extra={"model": name}
+                )
                 in_words = True
+            finally:
+                if thoughts.began_in_thought:
+                    self._starts_in_thought.add(name)
+                elif response.has_output:
+                    self._starts_in_thought.discard(name)
 
     def sees_images(self, name: str) -> bool | None:
         """None for a model that LangChain does not know, unless the operator has said."""
@@ -129,12 +152,7 @@ class Models:
         finally:
             if on_usage and response.is_billed:
                 on_usage(*response.tokens(messages))
-        answer = response.message(messages, endpoint.identity, allow_calls=bool(tools))
-        if response.began_in_thought:
-            self._starts_in_thought.add(name)
-        else:
-            self._starts_in_thought.discard(name)
-        return answer
+        return response.message(messages, endpoint.identity, allow_calls=bool(tools))
 
     async def _read(self, stream: AsyncGenerator[AIMessage], response: Response) -> None:
         """Only visible text restarts the timeout, so a slow answer arrives but endless reasoning ends."""

@@ -44,7 +44,7 @@ _REMEDIES = {
     "no_key": "No key is set. Set {key}.",
     "auth": "The server refused the key. Check {key}.",
     "forbidden": "The key may not use this model. Check its access, or WIPEBOARD_MODEL.",
-    "not_found": "No such model or path on the server. Check WIPEBOARD_MODEL and {url}.",
+    "not_found": "No such model or path on the server. Check WIPEBOARD_MODEL, {url} and the API in use.",
     "quota": "The account is out of credit. Check its billing.",
     "rate_limit": "The server is limiting requests. Try again in a minute.",
     "timeout": "The model took too long. Check the server, or raise WIPEBOARD_MODEL_TIMEOUT_SECONDS.",
@@ -60,7 +60,8 @@ _REMEDIES = {
 _OTHER_REMEDY = "The model's server failed ({kind}). See its log, and check WIPEBOARD_MODEL."
 _PASSING = ("rate_limit", "unreachable", "server", "cut_off")
 _OF_THE_SETUP = ("no_key", "auth", "forbidden", "not_found", "quota", "garbled")
-_OF_THE_OPTIONS = ("no_tools", "bad_tool", "needs_responses", "bad_effort")
+_OF_THE_OPTIONS = ("no_tools", "needs_responses", "bad_effort")
+_OF_THE_REQUEST = ("rejected", "filtered", "no_images", "bad_tool", *_OF_THE_OPTIONS)
 
 # LangChain's exceptions do not tell these causes apart, and every server words them in its own way.
 _BY_WORDS = {
@@ -70,6 +71,7 @@ _BY_WORDS = {
         "|maximum model length|exceeds the maximum number of tokens|context length (of|is) only"
         "|longer than the model's context length|exceed context limit|maximum allowed length"
     ),
+    "filtered": "content_filter|content_policy_violation|invalid_prompt|was flagged",
     "quota": (
         "insufficient[_ ](quota|balance|credit|fund)|credit balance|credits are depleted|out of credit"
         "|billing_(error|hard_limit|not_active|disabled)|(enable|requires) billing|PAYMENT_INSTRUMENT"
@@ -77,8 +79,12 @@ _BY_WORDS = {
     ),
     "auth": "API[_ ]key[_ ](not valid|invalid|expired)|security token|UnrecognizedClient|ExpiredToken",
 }
+# These two can also come inside a stream, with no status.
+_IN_STREAM_BY_WORDS = {
+    "rate_limit": "rate_limit|throttlingException",
+    "rejected": "invalid_encrypted_content",
+}
 _REFUSALS_BY_WORDS = {
-    "filtered": "content_filter|content_policy_violation",
     "no_tools": "(does not|doesn't) support tool|enable-auto-tool-choice|requires --jinja|support tool use",
     "needs_responses": "v1/responses",
     "bad_effort": r"reasoning[._]effort|thinking.?level|output_config\.effort",
@@ -86,6 +92,7 @@ _REFUSALS_BY_WORDS = {
     "no_images": "(support|unknown variant).{0,40}image|image.{0,40}(support|not enabled)|not a multimodal",
     "not_found": "model identifier is invalid|on-demand throughput isn|model_not_found|not a valid model",
 }
+_QUOTES_THE_PROMPT = re.compile(r"""['"]\w*(?:input|generation)['"]\s*:""")
 _BY_TYPE: Mapping[type[BaseException], str] = {
     neutral.ContextOverflowError: "overflow",
     neutral.ModelAuthenticationError: "auth",
@@ -153,9 +160,7 @@ def explain(error: Exception, *, started: bool) -> ModelFailure:
     kind = _kind_of(error, status, started=started)
     if kind == "overflow":
         return ContextOverflow()
-    failure = ModelFailure(
-        kind, rejected=kind != "not_found" and (kind == "rejected" or kind in _REFUSALS_BY_WORDS)
-    )
+    failure = ModelFailure(kind, rejected=kind in _OF_THE_REQUEST)
     if headers.get("x-should-retry") == "false":
         failure.is_passing = False
     for header, per_second in (("retry-after", 1), ("retry-after-ms", 1000)):
@@ -174,8 +179,8 @@ def _kind_of(error: Exception, status: int | None, *, started: bool) -> str:
         return "timeout"
     if _is_connection_error(error):
         return "cut_off" if started else "unreachable"
-    said = f"{error} {getattr(error, 'body', '')}"
-    if kind := _matching(_BY_WORDS, said):
+    said = _QUOTES_THE_PROMPT.split(f"{error} {getattr(error, 'body', '')}"[:4000], maxsplit=1)[0]
+    if kind := _matching(_BY_WORDS, said) or (status in (None, 200) and _matching(_IN_STREAM_BY_WORDS, said)):
         return kind
     kind = next((kind for cause, kind in _BY_TYPE.items() if isinstance(error, cause)), None)
     kind = kind or _BY_STATUS.get(status or 0)
@@ -186,7 +191,7 @@ def _kind_of(error: Exception, status: int | None, *, started: bool) -> str:
 
 
 def _matching(patterns: Mapping[str, str], said: str) -> str | None:
-    return next((kind for kind, words in patterns.items() if re.search(words, said[:4000], re.I)), None)
+    return next((kind for kind, words in patterns.items() if re.search(words, said, re.I)), None)
 
 
 def _is_connection_error(error: Exception) -> bool:

@@ -52,12 +52,12 @@ class Fallbacks:
                             name, messages, tools, screen=screen, on_usage=on_usage, gate=self._before_request
                         )
                     except ModelFailure as failure:
-                        if not failure.is_outage:
+                        if failure.is_outage or failure.kind in ("rejected", "empty"):
+                            failures[name] = failure  # many of those two in a row are no question's fault
+                            log.warning("a model failed", extra={"model": name, "code": failure.kind})
+                        is_unfit = failure.kind == "rejected" and name != self._chosen
+                        if failure.has_shown_text or not (failure.is_outage or is_unfit):
                             self._prefer(name)  # a shorter prompt goes to the model that asked for it
-                            raise
-                        failures[name] = failure
-                        log.warning("a model failed", extra={"model": name, "code": failure.kind})
-                        if failure.has_shown_text:
                             raise
                     else:
                         failures.pop(name, None)

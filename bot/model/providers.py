@@ -57,6 +57,10 @@ class Endpoint:
         return bool(_OPENAI_HOST.fullmatch(self.host))
 
     @property
+    def may_have_chat_template(self) -> bool:
+        return self.is_custom and not self.at_openai
+
+    @property
     def lacks_key(self) -> bool:
         """A server of the operator's own may need none, and AWS has many places for credentials."""
         return not self.key and self.provider is not BEDROCK and (self.at_openai or not self.is_custom)
@@ -87,7 +91,8 @@ def endpoint_of(name: str, settings: Settings) -> Endpoint:
         return Endpoint(provider, "bedrock_converse", model, url, None, bool(url))
     url = settings.openai_base_url or OPENAI_URL
     host = urlsplit(url).hostname or ""
-    has_responses = _OPENAI_HOST.fullmatch(host) or _AZURE_HOST.fullmatch(host)
+    at_azure = _AZURE_HOST.fullmatch(host) and urlsplit(url).path.rstrip("/") == "/openai/v1"
+    has_responses = at_azure or _OPENAI_HOST.fullmatch(host)
     api = settings.model_api or ("responses" if has_responses else "chat")
     return Endpoint(provider, api, name, url, settings.openai_api_key, bool(settings.openai_base_url))
 

@@ -22,6 +22,12 @@ from bot.model.think_tags import ThinkFilter
 MAX_CHARACTERS = 400_000  # text, reasoning and tool calls together
 MAX_CALLS = 128
 
+# Of servers that speak Chat Completions. LangChain calls them all "other", as it does harmless ones.
+_OTHER_FINISH_REASONS = {
+    **dict.fromkeys(("max_tokens", "model_length"), "length"),
+    **dict.fromkeys(("error", "abort", "insufficient_system_resource"), "error"),
+}
+
 
 class Screen(Protocol):
     """Where people see a response as it arrives."""
@@ -61,10 +67,10 @@ class _Call:
 class Response:
     """LangChain's own merging is slow, and it repairs cut-off tool arguments, which would then run."""
 
-    def __init__(self, screen: Screen | None, *, starts_in_thought: bool = False) -> None:
+    def __init__(self, screen: Screen | None, thoughts: ThinkFilter) -> None:
         self.is_billed = True  # until the request turns out to be refused
         self._screen = screen
-        self._filter = ThinkFilter(starts_in_thought=starts_in_thought)
+        self._filter = thoughts
         self._chunks: list[AIMessageChunk] = []
         self._text: list[str] = []
         self._calls: list[_Call] = []
@@ -84,10 +90,6 @@ class Response:
     @property
     def has_shown_text(self) -> bool:
         return bool(self._screen and self._text)
-
-    @property
-    def began_in_thought(self) -> bool:
-        return self._filter.began_in_thought
 
     def add(self, chunk: AIMessage) -> bool:
         """Returns whether the chunk added anything that a person can see."""
@@ -120,7 +122,7 @@ class Response:
             raise ModelFailure("cut_off")
         if self._finish in ("content_filter", "error"):
             raise ModelFailure("server" if self._finish == "error" else "filtered")
-        truncated = self.overlong or self._finish in ("length", "max_tokens", "context_exceeded")
+        truncated = self.overlong or self._finish in ("length", "context_exceeded")
         if not self.overlong:  # what the filter still holds may be a thought that the cap cut off
             self._show(self._filter.finish(truncated=truncated))
         read, written = self.tokens(prompt)
@@ -167,23 +169,27 @@ class Response:
         call.pieces.append(self._take(part["args"] or ""))
 
     def _with_calls(self, message: AIMessage, author: str, truncated: bool) -> AIMessage:
+        """A call that we had to change loses its signature, which would no longer fit."""
         ids = {call.id: call.given_id for call in self._calls if call.given_id}
         provider_data.attach(message, author, ids, self._chunks)
         parsed = [(call, call.arguments()) for call in self._calls]
         runnable = [tool_call(name=c.valid_name, args=a, id=c.id) for c, a in parsed if a is not None]
         if len(runnable) == len(parsed) and not truncated:
             message.tool_calls = runnable
-            return message
+            is_renamed = any(call.valid_name != call.name for call in self._calls)
+            return provider_data.without_reasoning(message) if is_renamed else message
         error = "The call was cut off." if truncated else "The arguments were not a JSON object."
         message.invalid_tool_calls = [
             invalid_tool_call(name=call.valid_name, args="{}", id=call.id, error=error)
             for call in self._calls
         ]
-        return provider_data.without_reasoning(message)  # a signature would not fit the emptied arguments
+        return provider_data.without_reasoning(message)
 
 
 def _finish_reason(chunk: AIMessageChunk) -> str | None:
     metadata = chunk.response_metadata
     if metadata.get("prompt_feedback", {}).get("block_reason"):  # Gemini then sends no finish reason
         return "content_filter"
-    return metadata.get("normalized_finish_reason")
+    return _OTHER_FINISH_REASONS.get(
+        metadata.get("finish_reason", ""), metadata.get("normalized_finish_reason")
+    )

@@ -13,11 +13,12 @@ class ThinkFilter:
     With `starts_in_thought`, text is held back until that tag, so that it is never shown.
     """
 
-    def __init__(self, *, starts_in_thought: bool = False) -> None:
+    def __init__(self, *, may_start_in_thought: bool = True, starts_in_thought: bool = False) -> None:
         self.began_in_thought = False
         self._held = ""  # a thought from its opening tag on, or what may be the start of a tag
         self._thinking = self._assumes_thought = starts_in_thought
-        self._may_be_in_thought = True  # no tag has come yet, and no reasoning by another way
+        self._may_be_in_thought = may_start_in_thought  # until a tag comes, or reasoning by another way
+        self._after_space = False
         self._retracts = False
         self._started = False
         self._backticks = 0
@@ -42,7 +43,12 @@ class ThinkFilter:
             at = start
             if not tag or not tag[0].endswith(">"):
                 break
-            if self._backticks % 2 or (tag[0] == _CLOSE and not self._may_be_in_thought):
+            is_lone = tag[0] == _CLOSE and self._may_be_in_thought
+            if is_lone and self._after_space:  # in a sentence about the tag, unless the line ends with it
+                if tag.end() == len(text):
+                    break
+                is_lone = text[tag.end()] == "\n"
+            if self._backticks % 2 or (tag[0] == _CLOSE and not is_lone):
                 shown.append(self._show(tag[0]))
                 at = tag.end()
             elif tag[0] == _CLOSE:
@@ -76,5 +82,7 @@ class ThinkFilter:
         if not self._started:
             text = text.lstrip()
             self._started = bool(text)
-        self._backticks += text.count("`")
+        if text:
+            self._backticks += text.count("`")
+            self._after_space = text[-1] == " "
         return text

@@ -143,7 +143,7 @@ async def test_each_model_gets_the_real_tools_and_the_result_of_its_call(stopped
 
 
 async def test_a_model_that_refuses_the_result_of_its_own_call_fails(stopped_world, doctor):
-    stopped_world.model.queue("1 2 3", Call("calculate", {"expression": "1"}), Fail(400))
+    stopped_world.model.queue("1 2 3", Call("calculate", {"expression": "1"}, reasoning="Hm"), Fail(400))
     assert "failed when given its result" in failures(await doctor())["tool calls"]
 
 

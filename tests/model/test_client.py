@@ -69,6 +69,8 @@ async def test_thoughts_are_neither_shown_nor_stored(server, models):
         ("```\n<think>x</think>\n```<think>y</think>", "```\n<think>x</think>\n```"),
         ("The <think> tag opens it.", "The <think> tag opens it."),
         ("Hm, a < b.\n</think>\n\nYes", "Yes"),
+        ("Hm </think>\nYes", "Yes"),
+        ("R1 ends its thought with </think> and answers.", "R1 ends its thought with </think> and answers."),
         ("Hm</think>It ends with </think>.", "It ends with </think>."),
         ("<think>a</think>So </think> ends it", "So </think> ends it"),
     ],
@@ -149,6 +151,7 @@ async def test_nothing_is_sent_to_openai_without_a_key():
         (Fail(422, "quoted-text"), "rejected"),
         (Fail(400, "gemma does not support tools"), "no_tools"),
         (Fail(400, code="content_filter"), "filtered"),
+        (Fail(400, body={"detail": [{"msg": "quoted-text", "input": "my credit balance"}]}), "rejected"),
         (Fail(401, "quoted-text"), "auth"),
         (Fail(403), "forbidden"),
         (Fail(404), "not_found"),
@@ -301,3 +304,38 @@ async def test_what_a_model_can_take_in(server):
         assert models.sees_images(LUNA) and models.window(LUNA) > 100_000
         assert (models.sees_images("local"), models.window("local")) == (None, None)
         assert told.models.sees_images("local")
+
+
+@pytest.mark.parametrize(
+    ("response", "kind"),
+    [
+        (Fail(403, "This model requires moderation. Your input was flagged."), "filtered"),
+        (Fail(200, "Invalid prompt.", code="invalid_prompt"), "filtered"),
+        (Fail(200, "Slow down.", code="rate_limit_exceeded"), "rate_limit"),
+        (Fail(200, "It could not be verified.", code="invalid_encrypted_content"), "rejected"),
+        (Call("add", "", finish_reason="abort"), "server"),
+        (Say("Half an", finish_reason="error"), "server"),
+    ],
+)
+async def test_a_cause_that_the_status_does_not_tell(server, models, response, kind):
+    server.script = lambda _: response
+    with pytest.raises(ModelFailure, match=kind):
+        await models.models.ask(LUNA, HELLO, [add])
+
+
+async def test_a_call_cut_off_under_another_name_for_the_limit_does_not_run(server, models):
+    server.queue(Call("add", "", finish_reason="model_length"))
+    assert (await models.ask(LUNA, HELLO, [add])).tool_calls == []
+
+
+async def test_only_a_server_with_a_chat_template_can_send_a_lone_closing_tag():
+    transport, _ = replaying(events(delta("stop", content="It ends with\n</think>\nand answers.")))
+    async with connect(None, key="sk-test", model_api="chat", transport=transport) as models:
+        assert (await models.ask(LUNA, HELLO)).text.startswith("It ends with")
+
+
+async def test_a_failure_ends_the_holding_back_of_text(server, models):
+    server.queue("Hm\n</think>\nYes", *[Say("It began", finish_reason="length")] * 2)
+    await models.ask(LUNA, HELLO)
+    assert (await failure_of(models)).kind == "overlong"
+    assert (await models.ask(LUNA, HELLO)).text == "It began"

@@ -97,3 +97,15 @@ async def test_a_model_that_keeps_failing_shows_without_failing_the_health_check
     await world.ask("Hello")
     assert await healthz() == (200, None)
     assert f'wipeboard_model_failing{{model="{LUNA}"}} 0.0' in await scrape(world.bot.url)
+
+
+async def test_a_model_that_refuses_every_request_shows_too(world):
+    world.model.script = lambda _: Fail(400, "Unrecognized request argument supplied: stream_options")
+    for _ in range(3):
+        await world.ask("Hello")
+    assert asked(world) == [LUNA] * 3 and "(rejected)" in (await home(world, ADA)).text
+
+
+async def test_a_fallback_that_refuses_the_request_is_passed_over(world):
+    world.model.queue(Fail(503), Fail(400), "From the third")
+    assert world.answers(await world.ask("Hello")) == ["From the third"]

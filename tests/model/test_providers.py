@@ -2,15 +2,18 @@
 
 import asyncio
 import json
+import os
 import socket
 import types
+from contextlib import aclosing
 
 import httpx2
 import pytest
-from langchain_core.messages import HumanMessage, SystemMessage
+from langchain_core.messages import HumanMessage, SystemMessage, ToolMessage
 
 from bot.agent.graph import refuse_calls
-from bot.model import ModelFailure
+from bot.model import ModelFailure, Models
+from bot.model.chats import Chats
 from bot.model.providers import endpoint_of
 from bot.settings import Settings
 from playground.model import Call, Fail, Say, failures
@@ -251,3 +254,28 @@ async def test_lists_of_reasoning_pieces_and_calls_without_ids_go_back_whole():
         first["extra_content"] == {"google": {"thought_signature": "abc"}} and "extra_content" not in second
     )
     assert [result["tool_call_id"] for result in results] == [first["id"], second["id"]]
+
+
+@pytest.mark.parametrize("api", ["responses"])
+async def test_an_invented_name_that_needs_mending_is_not_sent_back_signed(server, client, api):
+    server.queue(Call("multi_tool.use", reasoning="Hm"))
+    calling = await client.ask(MODELS[api], HELLO, [add])
+    result = ToolMessage("No such tool", tool_call_id=calling.tool_calls[0]["id"])
+    await client.ask(MODELS[api], [*HELLO, calling, result], [add])
+    assert server.rejected == []
+
+
+def test_azure_s_older_paths_stay_on_chat_completions():
+    settings = Settings(_env_file=None, openai_base_url="https://x.services.ai.azure.com/models")
+    assert endpoint_of("deepseek", settings).api == "chat"
+
+
+async def test_bedrock_s_text_goes_only_where_status_says(server, tmp_path):
+    (config := tmp_path / "aws").write_text(f"[default]\nendpoint_url = {server.origin}\n")
+    settings = Settings(_env_file=None, **using("bedrock", server))
+    os.environ |= {"AWS_CONFIG_FILE": str(config), "LANGSMITH_GATEWAY": server.origin}
+    del os.environ["AWS_ENDPOINT_URL_BEDROCK_RUNTIME"]
+    async with aclosing(Models(settings)), aclosing(Chats(settings)) as chats:
+        chat = chats.build(endpoint_of(settings.model, settings))  # and never asked
+    assert chat.endpoint.recipient == "Amazon Bedrock"
+    assert chat.model.client.meta.endpoint_url.endswith(".amazonaws.com")

@@ -1,16 +1,19 @@
-"""The local Slack behind TLS with a private certificate, and a proxy in front of that."""
+"""The local Slack or model behind TLS with a private certificate, and a proxy in front of that."""
 
 import asyncio
 import base64
 import os
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 
 import pytest
 from yarl import URL
 
 from storage.errors import SetupError
 from tests.acting import export_me
+from tests.model.harness import HELLO, connect
+from tests.model.providers import MODELS, using
 from tests.workspaces.tls import private_certificate
 
 pytestmark = pytest.mark.socket_only
@@ -19,9 +22,10 @@ CREDENTIALS = b"Proxy-Authorization: Basic " + base64.b64encode(b"kim:p@ss")
 
 @dataclass
 class Network:
+    url: str = ""  # of the server, with TLS
     proxy: str = ""
     hosts: set = field(default_factory=set)  # that the proxy was asked for
-    proxied: set = field(default_factory=set)  # the ports from which it connected to Slack
+    proxied: set = field(default_factory=set)  # the ports from which it connected to the server
     callers: set = field(default_factory=set)  # the ports from which anyone did
 
 
@@ -35,24 +39,24 @@ async def join(one, other):
     await asyncio.gather(copy(one[0], other[1]), copy(other[0], one[1]))
 
 
-@pytest.fixture
-async def network(stopped_world, tmp_path):
-    slack, network = stopped_world.slack, Network()
+@asynccontextmanager
+async def behind_a_proxy(url, tmp_path):
+    network = Network()
     authority, context = private_certificate(tmp_path, "localhost")
-    plain = URL(slack.url).port
+    plain = URL(url).port
 
     async def front(*caller):
         network.callers.add(caller[1].get_extra_info("peername")[1])
         await join(caller, await asyncio.open_connection("127.0.0.1", plain))
 
     async def proxy(*caller):
-        """Whatever it is asked for, it connects only to the local Slack."""
+        """Whatever it is asked for, it connects only to that server."""
         request = await caller[0].readuntil(b"\r\n\r\n")
         if not request.startswith(b"CONNECT ") or CREDENTIALS not in request:
             caller[1].write(b"HTTP/1.1 407 Proxy Authentication Required\r\nContent-Length: 0\r\n\r\n")
             return caller[1].close()
         network.hosts.add(request.split()[1].decode().partition(":")[0])
-        onward = await asyncio.open_connection("127.0.0.1", URL(slack.url).port)
+        onward = await asyncio.open_connection("127.0.0.1", URL(network.url).port)
         network.proxied.add(onward[1].get_extra_info("sockname")[1])
         caller[1].write(b"HTTP/1.1 200 OK\r\n\r\n")
         return await join(caller, onward)
@@ -62,12 +66,19 @@ async def network(stopped_world, tmp_path):
         await asyncio.start_server(proxy, "127.0.0.1", 0),
     ]
     secure, proxying = (server.sockets[0].getsockname()[1] for server in servers)
-    slack.url, network.proxy = f"https://127.0.0.1:{secure}", f"kim:p%40ss@127.0.0.1:{proxying}"
+    network.url, network.proxy = f"https://127.0.0.1:{secure}", f"kim:p%40ss@127.0.0.1:{proxying}"
     os.environ["SSL_CERT_FILE"] = str(authority)
     yield network
-    await stopped_world.stop()
     for server in servers:
         server.close()
+
+
+@pytest.fixture
+async def network(stopped_world, tmp_path):
+    async with behind_a_proxy(stopped_world.slack.url, tmp_path) as network:
+        stopped_world.slack.url = network.url
+        yield network
+        await stopped_world.stop()
 
 
 async def use_slack(world):
@@ -114,3 +125,14 @@ async def test_a_start_that_fails_names_the_variable(stopped_world, network):
     os.environ |= {"HTTPS_PROXY": f"http://{network.proxy}", "SSL_CERT_FILE": "missing.pem"}
     with pytest.raises(SetupError, match=r"\(certificate\).*SSL_CERT_FILE"):
         await stopped_world.start()
+
+
+@pytest.mark.parametrize("no_proxy", ["example.com", "127.0.0.1"])
+@pytest.mark.parametrize("api", MODELS)
+async def test_each_provider_s_library_follows_the_same_variables(stopped_world, tmp_path, api, no_proxy):
+    async with behind_a_proxy(stopped_world.model.origin, tmp_path) as network:
+        os.environ |= {"HTTPS_PROXY": f"http://{network.proxy}", "NO_PROXY": no_proxy}
+        os.environ["AWS_CA_BUNDLE"] = os.environ["SSL_CERT_FILE"]
+        async with connect(f"{network.url}/v1", **using(api, SimpleNamespace(origin=network.url))) as client:
+            assert (await client.ask(MODELS[api], HELLO)).text == "OK."
+    assert network.proxied == (network.callers if no_proxy == "example.com" else set())

@@ -38,7 +38,7 @@ async def examine_models(
     """`tool_lists` has each list that some channel is offered."""
     names = configured_models(settings)
     offered = [[spec.tool for spec in tools.values()] for tools in tool_lists if tools]
-    async with aclosing(Models(settings)) as models:
+    async with aclosing(Models(settings, resends_in_words=False)) as models:
         for name in names:
             label = f"{name}: " if len(names) > 1 else ""
             yield (answering := await _check("model", label, _streaming(settings, models, name)))
