@@ -31,6 +31,7 @@ BACKGROUND = "[Background, for reference only]"
 ALSO_POSTED = "[Also posted here, and not answered by you]"
 MISSING = "[Some messages are missing here.]"
 
+OLD_REASONING_TOKENS = 500  # it cannot be cut, and more would push whole turns out
 LATE_SECONDS = 60  # from then on the question's own time no longer tells the model what time it is
 
 
@@ -140,7 +141,11 @@ class _Timeline:
         missing = NOT_DECIDED if ts in self._scene.paused_answers else NO_RESULT
         results = {m.tool_call_id: m for m in turn if isinstance(m, ToolMessage)}
         for answer in (message for message in turn if isinstance(message, AIMessage)):
-            tokens = tokens_in(all_text([answer]) + readable_reasoning(answer))
+            # The running turn needs its reasoning whatever the size, so that goes on top of the budget.
+            reasoning = "" if ts == self._scene.ts else readable_reasoning(answer)
+            if tokens_in(reasoning) > OLD_REASONING_TOKENS:
+                answer, reasoning = without_reasoning(answer), ""
+            tokens = tokens_in(all_text([answer]) + reasoning)
             parts.append(Part("answer", answer.text, tokens, answer, tokens - tokens_in(answer.text)))
             for call in answer.tool_calls:
                 result = results.get(str(call["id"])) or ToolMessage(missing, tool_call_id=call["id"])

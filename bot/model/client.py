@@ -175,7 +175,10 @@ class Models:
             if collecting:  # raised by the caller's screen
                 raise
             response.is_billed = response.has_output or may_be_billed(error)
-            raise explain(error, started=started) from None
+            failure = explain(error, started=started)
+            if failure.kind == "garbled":  # or a fault of our own, so its type and place are worth having
+                log.warning("could not read a model's reply", exc_info=error)
+            raise failure from None
 
     def _stream(
         self, name: str, prompt: list[BaseMessage], tools: Sequence[BaseTool]

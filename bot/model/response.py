@@ -59,6 +59,7 @@ class _Call:
     def arguments(self) -> dict[str, Any] | None:
         try:
             parsed = json.loads("".join(self.pieces).strip() or "{}", strict=False)
+            json.dumps(parsed, ensure_ascii=False).encode()  # half a surrogate pair could never be sent back
         except (ValueError, RecursionError):
             return None
         return parsed if isinstance(parsed, dict) and self.name else None

@@ -18,7 +18,7 @@ class ThinkFilter:
         self._held = ""  # a thought from its opening tag on, or what may be the start of a tag
         self._thinking = self._assumes_thought = starts_in_thought
         self._may_be_in_thought = may_start_in_thought  # until a tag comes, or reasoning by another way
-        self._after_space = False
+        self._opening: list[str] = []  # what was shown while that may be so
         self._retracts = False
         self._started = False
         self._backticks = 0
@@ -43,18 +43,16 @@ class ThinkFilter:
             at = start
             if not tag or not tag[0].endswith(">"):
                 break
-            is_lone = tag[0] == _CLOSE and self._may_be_in_thought
-            if is_lone and self._after_space:  # in a sentence about the tag, unless the line ends with it
-                if tag.end() == len(text):
-                    break
-                is_lone = text[tag.end()] == "\n"
-            if self._backticks % 2 or (tag[0] == _CLOSE and not is_lone):
-                shown.append(self._show(tag[0]))
-                at = tag.end()
-            elif tag[0] == _CLOSE:
+            is_lone = tag[0] == _CLOSE and self._ends_opening_thought(text[tag.end() : tag.end() + 1])
+            if is_lone is None:
+                break
+            if is_lone:
                 shown.clear()
                 self._retracts = self._thinking = self._assumes_thought = True
                 self._started, self._backticks, searched = False, 0, 0
+            elif self._backticks % 2 or tag[0] == _CLOSE:
+                shown.append(self._show(tag[0]))
+                at = tag.end()
             else:
                 self._thinking = True
         self._held = text[at:]
@@ -78,11 +76,23 @@ class ThinkFilter:
             return self.feed(held) + self.finish()
         return "" if self._thinking and not self._started else self._show(self._held)
 
+    def _ends_opening_thought(self, following: str) -> bool | None:
+        """For a closing tag that no tag has opened. None if it takes the following character to tell."""
+        if not self._may_be_in_thought:
+            return False
+        before = "".join(self._opening)
+        is_code = before.count("```") % 2 or before.rpartition("\n")[2].count("`") % 2
+        if not is_code and before.endswith(" ") and not following:
+            return None
+        is_in_a_sentence = before.endswith(" ") and following != "\n"
+        self._may_be_in_thought = False
+        return not (is_code or is_in_a_sentence)
+
     def _show(self, text: str) -> str:
         if not self._started:
             text = text.lstrip()
             self._started = bool(text)
-        if text:
-            self._backticks += text.count("`")
-            self._after_space = text[-1] == " "
+        self._backticks += text.count("`")
+        if self._may_be_in_thought:
+            self._opening.append(text)
         return text

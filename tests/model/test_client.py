@@ -70,6 +70,9 @@ async def test_thoughts_are_neither_shown_nor_stored(server, models):
         ("The <think> tag opens it.", "The <think> tag opens it."),
         ("Hm, a < b.\n</think>\n\nYes", "Yes"),
         ("Hm </think>\nYes", "Yes"),
+        ("They typed ` alone.\n</think>\nYes", "Yes"),
+        ("```\nHm\n</think>\n```", "```\nHm\n</think>\n```"),
+        ("End with `</think>`.", "End with `</think>`."),
         ("R1 ends its thought with </think> and answers.", "R1 ends its thought with </think> and answers."),
         ("Hm</think>It ends with </think>.", "It ends with </think>."),
         ("<think>a</think>So </think> ends it", "So </think> ends it"),
@@ -111,6 +114,7 @@ async def test_other_models_are_sent_no_reasoning_effort(server, models):
         Call("add", '{"a": 1, "b": 2', finish_reason="length"),
         Call("add", {"a": 1, "b": 2}, finish_reason="length"),
         Call("add", "[1, 2]"),
+        Call("add", '{"a": "half an emoji \\ud83d"}'),
         Call("add", {"a": 1, "b": 2}, also=[Call("no such.tool", "{oops")]),
     ],
 )

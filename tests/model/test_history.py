@@ -97,3 +97,13 @@ async def test_an_image_for_an_unknown_model_names_the_setting(stopped_world):
     await world.start(model="local")
     image = await world.slack.upload("cat.png", PNG)
     assert "WIPEBOARD_VISION" in world.answers(await world.ask("What is this?", files=[image]))[0]
+
+
+@pytest.mark.settings(prompt_tokens=8000)
+async def test_a_long_thought_pushes_nothing_else_out_of_the_prompt(world):
+    root = await world.ask("My name is Teddy")
+    world.model.queue(Call("calculate", {"expression": "6*7"}, reasoning="x" * 27_000), "It is 42")
+    await world.ask("What is 6 times 7?", thread=root)
+    assert "Teddy" in world.prompt and "x" * 27_000 in json.dumps(world.model.requests[-1].body)
+    await world.ask("Who am I?", thread=root)
+    assert "Teddy" in world.prompt and "> 42" in world.prompt and world.answers(root)[-1] == "OK."
