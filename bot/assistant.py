@@ -16,7 +16,7 @@ from bot.ports.reading import SlackReader
 from bot.ports.writing import SlackWriter
 from bot.settings import Settings
 from bot.tools.registry import ToolRegistry
-from bot.turns import approvals, retries
+from bot.turns import approvals, retries, stop, thread_status
 from bot.turns.cancellation import Cancellation
 from bot.turns.stages import Stages
 from bot.turns.think import Thinker
@@ -71,6 +71,10 @@ async def serving_inbox(
                 )
             elif job.kind == "card":
                 await _tell(store, job, draining, partial(approvals.update_card, store, writer, job))
+            elif job.kind == "status":
+                await _tell(store, job, draining, partial(thread_status.update, store, writer, job))
+            elif job.kind == "stop":
+                await _tell(store, job, draining, partial(stop.confirm, store, writer, job))
             else:
                 await worker.serve(job)
 

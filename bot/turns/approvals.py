@@ -52,10 +52,6 @@ def unknown_results(answer: Sequence[BaseMessage], ts: str) -> list[BaseMessage]
 
 
 async def update_card(store: Store, writer: SlackWriter, job: inbox.Job) -> None:
-    """A job of this kind that names no approval is for the thread's status."""
-    if "approval" not in job.details:
-        await thread_status.update(store, writer, job)
-        return
     await store.write(thread_status.queue, job.thread)
     approval = await store.read(approvals.find, job.details["approval"])
     if approval and approval.card and job.outcome:

@@ -83,12 +83,12 @@ def end(tx: Tx, turn: Turn, ending: Ending, spent: Usage) -> None:
     if conversation is None or conversation.running != turn.key.number:
         return  # another replica has taken over
     conversations.change(tx, conversation.id, running=None)
+    current = inbox.find(tx, job.id)
     if ending == "refused by Slack":  # for good, so a result that is stored can never be told
-        current = inbox.find(tx, job.id)
         ending = "finished" if current and current.outcome else "failed"
     if ending == "finished":
         inbox.remove(tx, job.id)
-        if approvals.in_thread(tx, job.lane, job.thread):
+        if (current and current.stopped) or approvals.in_thread(tx, job.lane, job.thread):
             thread_status.queue(tx, job.thread)
         if is_dm(job.channel) and not ledger.asked(tx, job.channel, [job.ts], with_refused=False):
             note_unread(tx, job.thread, job.ts)

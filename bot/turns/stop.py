@@ -1,9 +1,13 @@
 """The Stop button. Slack halts the thread's streams, and leaves the work and the status to us."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
-from bot.turns import thread_status
+from bot.ports.failures import SlackFailure
+from bot.ports.writing import SlackWriter
+from bot.turns import notices, thread_status
 from storage.sources import Thread
+from storage.store import Store
 from storage.tables import gaps, inbox, replies, threads
 from storage.transaction import Tx
 
@@ -24,7 +28,18 @@ def stop(tx: Tx, thread: Thread, person: str, at: float, halted: Sequence[str]) 
         tx.interrupts = True
         if job.outcome is None:  # its reply will say so
             return
-    thread_status.queue(tx, thread, stopped_by=person if at - pressed_before > DOUBLE_PRESS_SECONDS else "")
+    thread_status.queue(tx, thread)
+    if at - pressed_before > DOUBLE_PRESS_SECONDS:
+        inbox.add(tx, "stop", f"stop:{thread.channel}:{thread.root}", thread, "", {"person": person})
+
+
+async def confirm(store: Store, writer: SlackWriter, job: inbox.Job) -> None:
+    """Tells the person who pressed Stop, where no reply will."""
+    # Slack shows a private message in a thread only if the thread has replies.
+    has_replies = any(not reply.withdrawn for reply in await store.read(replies.in_thread, job.thread))
+    thread = job.root if has_replies else ""
+    with suppress(SlackFailure):  # a second try could say it twice
+        await writer.tell(job.channel, thread, job.details["person"], notices.STOP_CONFIRMED)
 
 
 def _is_meant(tx: Tx, job: inbox.Job, at: float, halted: Sequence[str]) -> bool:

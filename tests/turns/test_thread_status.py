@@ -10,6 +10,7 @@ from tests.acting import forget_by_shortcut
 from tests.turns.test_approvals import press, request
 from tests.world import BEN, CY, GENERAL
 
+STATUS = "agents.sessions.setStatus"
 pytestmark = pytest.mark.usefixtures("deploys")
 
 
@@ -37,7 +38,7 @@ async def test_a_thread_is_suspended_until_its_request_is_settled(world, way_out
         await forget_by_shortcut(world, question, shortcut="forget_thread")
     elif way_out == "restart":
         world.slack.fail("chat.startStream", "feature_disabled")  # whose end would clear the status
-        outage = world.slack.fail("agents.sessions.setStatus", 503, times=None)
+        outage = world.slack.fail(STATUS, 503, times=None)
         await world.slack.click(BEN, card, "deny")
         await world.slack.until(lambda: "OK." in world.answers(question))
         await world.stop()
@@ -92,3 +93,25 @@ async def test_stop_drops_unsent_words_and_is_confirmed_once(world, monkeypatch,
     await world.idle()
     assert world.answers(question)[0].strip() == "One" and "unsent" not in str(world.answers(question))
     assert confirmations(world, question) == 1 and slack.status(GENERAL, question) != "processing"
+
+
+async def test_stop_is_confirmed_while_the_status_cannot_be_set(world):
+    question = await world.ask("hi")
+    world.slack.fail(STATUS, 429, times=None, retry_after=600)
+    await world.slack.stop(BEN, GENERAL, question)
+    await world.slack.until(lambda: confirmations(world, question))
+
+
+@pytest.mark.parametrize("ending", ["Stop", "the last word"])
+async def test_a_status_that_slack_failed_to_clear_is_cleared_later(world, ending):
+    slack, go_on = world.slack, asyncio.Event()
+    slack.fail("chat.startStream", "feature_disabled")  # whose end would clear the status
+    world.model.queue(Say("One", hold=go_on))
+    question = await world.mention("count")
+    await slack.until(lambda: slack.status(GENERAL, question) == "processing")
+    slack.fail(STATUS, 503, times=5 if ending == "Stop" else 1)
+    if ending == "Stop":
+        await slack.stop(BEN, GENERAL, question)
+    else:
+        go_on.set()
+    await slack.until(lambda: slack.status(GENERAL, question) == "active")

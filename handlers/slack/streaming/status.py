@@ -11,6 +11,9 @@ from bot.ports.writing import Address
 from handlers.slack.rate_limits import MAX_REFUSALS, STATUS, RateLimits
 from handlers.slack.streaming.features import OptionalFeature
 
+_TRIES = 3  # a thread that is left at `processing` stays so for an hour
+_RETRY_SECONDS = 0.25
+
 Sending = asyncio.Task[SlackFailure | None]  # ends with how its last call failed
 
 
@@ -54,8 +57,10 @@ class Statuses:
                 except SlackFailure as caught:
                     failure, refusals = caught, refusals + 1
                     self.feature.refused(channel, caught)
-                    if isinstance(caught, RateLimited) and status != "processing" and refusals < MAX_REFUSALS:
+                    tries = MAX_REFUSALS if isinstance(caught, RateLimited) else _TRIES
+                    if status != "processing" and not caught.lasting and refusals < tries:
                         self._wanted.setdefault(key, status)
+                        await asyncio.sleep(_RETRY_SECONDS)
             return failure
         finally:
             del self._sending[key]
