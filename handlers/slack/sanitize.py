@@ -19,8 +19,12 @@ _LIVE = rf"(?P<live>{_CROWD}|{_HANDLE}|!(?=\[))"
 # Only as far as every parser agrees that it is a URL.
 _SURE_URL = r"(?<![^\s(<*])(?a:(?:https?://|www\.)[\w-]+(?:\.[\w-]+)*(?::\d+)?[/?#][\w.~:/?#&=%+@,-]*)"
 _LINE = re.compile(f"{_SURE_URL}|{_LIVE}")
-# Slack's own markup has simpler rules for code than Markdown. A crowd is safe only in code by both.
-_BY_SLACKS_RULES = re.compile(rf"```(?s:.*?)(?:```|\Z)|`[^`\n]+`|{_SURE_URL}|(?P<live>{_CROWD})")
+# A crowd is safe only in what is code by every reading. Slack's own markup has simpler rules than Markdown.
+# And in Markdown a table's cell ends at a `|`, and a backtick in a link's target opens nothing.
+_OTHER_READINGS = [
+    re.compile(rf"```(?s:.*?)(?:```|\Z)|{skipped}|{_SURE_URL}|(?P<live>{_CROWD})")
+    for skipped in (r"`[^`\n]+`", r"`[^`\n|]+`|\]\([^\s)]*")
+]
 # Also matches an escaped backtick, so that it is not taken for the start of code.
 _INLINE_CODE = r"\\[\\`]|(?P<ticks>`++)[^\n]+?(?<!`)(?P=ticks)(?!`)"
 # A lone backtick may pair with one on a later line, so nothing counts as code until its paragraph ends.
@@ -43,7 +47,9 @@ def defuse(markdown: str) -> str:
     if "@" not in markdown and "!" not in markdown:
         return markdown
     text = _outside_fences(_TOKEN.sub(rf"\g<0>{BREAK}", markdown), lambda prose: _PROSE.sub(_break, prose))
-    return _BY_SLACKS_RULES.sub(_break, text)
+    for reading in _OTHER_READINGS:
+        text = reading.sub(_break, text)
+    return text
 
 
 def _break(match: re.Match[str]) -> str:

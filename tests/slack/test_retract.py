@@ -45,11 +45,23 @@ async def test_text_on_its_way_goes_too(slack, thread, when):
     thread.check_ended()
 
 
-async def test_where_deleting_is_barred_the_message_is_emptied(slack, thread):
+async def test_a_code_block_that_was_taken_back_is_not_closed_for_a_card(thread):
+    reply = thread.reply()
+    reply.write("```\nx")
+    reply.retract(5)
+    reply.progress("t1", "Searching", "complete")
+    reply.write("Two")
+    await reply.finish(feedback=True)
+    assert thread.texts == ["Two"]
+
+
+@pytest.mark.parametrize("may_edit", [True, False])
+async def test_where_deleting_is_barred_the_message_is_emptied_if_possible(slack, thread, may_edit):
     slack.fail("chat.delete", "cant_delete_message", times=None)
+    slack.fail("chat.update", "edit_window_closed", times=int(not may_edit))
     reply = await thread.begin(THOUGHT)
     reply.retract(len(THOUGHT))
     reply.write("Two")
     await reply.finish(feedback=True)
-    assert thread.texts == ["…", "Two"]
+    assert thread.texts == ["…" if may_edit else THOUGHT, "Two"]
     thread.check_ended()

@@ -27,6 +27,17 @@ async def test_shortening_the_notification_makes_no_ping(slack, thread):
     assert slack.pings == []
 
 
+async def test_a_card_inside_a_code_block_frees_no_ping(slack, thread):
+    reply = thread.reply()
+    reply.write("```\nfirst")
+    reply.progress("t1", "Searching", "complete")
+    reply.write("\n\n@here")
+    await reply.finish(feedback=False)
+    sent = [chunk for call in slack.calls for chunk in call.args.get("chunks") or ()]
+    before, after = "".join(chunk.get("text", "§") for chunk in sent).split("§")
+    assert before.count("```") == 2 and pings_in(after, []) == []
+
+
 def in_chunks(text):
     return {"".join(lay_out(text, random.Random(seed), 10_000)[0]) for seed in range(40)}
 
@@ -39,6 +50,7 @@ def in_chunks(text):
         "www.example.com/?to=@here",
         "Type `@here` or `ping @channel now`.",
         "```yaml\nnotify: @here\n```\nDone",
+        "| [a](https://example.com/) | `@here` |",
         "Write to me@here.com or zoé@example.fr",
         "<!DOCTYPE html>",
     ],
@@ -54,6 +66,8 @@ def test_text_that_cannot_ping_is_left_as_it_is(text):
         "```\n<§!channel>\n```",
         "`a` @§here `b`",
         "`open @§here",
+        "| a | b |\n|---|---|\n| `x | @§here y` |",
+        "[a](https://example.com/`) @§here `",
         "\\`@§here`",
         "_@§here_ and @§channel/@§everyone",
         "請@§here",

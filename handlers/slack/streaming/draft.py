@@ -43,6 +43,12 @@ class Draft:
         self._remarks.append(sentence)
         self._separator = "\n\n"
 
+    def close_code_block(self) -> None:
+        """For a card, which splits the Markdown: text after it would pass for code here, and not in Slack."""
+        text = "".join(piece for piece, _ in self._written)
+        if fence := close_code_block(text).removeprefix(text):
+            self.write(f"{fence}\n")
+
     def retract(self, characters: int) -> None:
         for index, (text, is_remark) in reversed(list(enumerate(self._written))):
             if characters > 0 and not is_remark:

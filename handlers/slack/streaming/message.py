@@ -5,6 +5,7 @@ import time
 from functools import partial
 from typing import Any
 
+from bot.ports.failures import SlackFailure
 from bot.ports.writing import Address, OnPosted
 from handlers.slack.blocks import Block, clip, escape
 from handlers.slack.client import call, call_with_time
@@ -92,8 +93,13 @@ class ReplyMessage:
 
     async def take_back(self, ts: str) -> None:
         """Delete an earlier message of this reply, or empty it where the workspace forbids that."""
-        if not await self._shared.deleter.delete(self._to.channel, ts):
+        if await self._shared.deleter.delete(self._to.channel, ts):
+            return
+        try:
             await self._shared.limits.call_patiently(UPDATE, self._update(ts, [], "…", []))
+        except SlackFailure as failure:
+            if not failure.lasting:  # else edits are forbidden too, and the answer is whole nonetheless
+                raise
 
     def _update(self, ts: str, cards: list[Block], text: str, buttons: list[Block]) -> Request:
         content = _content(cards, unlink(text), buttons)

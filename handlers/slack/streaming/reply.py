@@ -83,6 +83,7 @@ class SlackReply:
     def progress(
         self, task_id: str, title: str, status: TaskStatus, sources: Sequence[Citation] = ()
     ) -> None:
+        self._state.draft.close_code_block()
         self._state.cards.end_thinking()
         self._state.cards.set(task_id, title, status, sources, self._state.draft.length())
         self._changed.set()
