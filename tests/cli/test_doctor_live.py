@@ -95,8 +95,26 @@ async def test_on_a_terminal_it_asks_first_and_then_all_holds(stopped_world, sla
     assert Report(output.decode()).checks("ok") == set(CHECKS) - {thread.dm_roots}
     assert_fit_to_paste(slack, said + output.decode())
     assert_left_as_it_was(slack)
-    assert [envelope.event for envelope in slack.envelopes if not envelope.acked] == []
+    await slack.until(lambda: all(envelope.acked for envelope in slack.envelopes))
     assert not stopped_world.folder.exists() and not stopped_world.model.requests
+
+
+async def test_a_last_event_that_comes_late_is_acked(slack, live):
+    dispatch, loop = slack.dispatch, asyncio.get_running_loop()
+    with slack.hold("files.delete", after=1) as cleaning_up:
+        running = asyncio.create_task(live())
+        await cleaning_up.arrived()
+        before = len(slack.envelopes)
+        slack.dispatch = lambda envelopes: loop.call_later(1.5, dispatch, envelopes)
+    await running
+    await slack.until(lambda: {envelope.acked for envelope in slack.envelopes[before:]} == {True})
+
+
+async def test_a_stalled_machine_is_not_taken_for_a_silent_slack():
+    event = asyncio.Event()
+    asyncio.get_running_loop().call_soon(time.sleep, 0.5)
+    asyncio.get_running_loop().call_later(0.55, event.set)
+    assert await probe.until(event.is_set, 0.4)
 
 
 async def test_ctrl_c_during_a_post_still_removes_it(stopped_world, slack):

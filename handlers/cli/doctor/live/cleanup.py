@@ -5,14 +5,16 @@ from contextlib import suppress
 
 from bot.ports.failures import SlackFailure
 from handlers.cli.doctor.finding import Finding
+from handlers.cli.doctor.live.events import part
 from handlers.cli.doctor.live.probe import Probe, Unmet, eventually, expect, until, words
 from handlers.slack.client import call
+from handlers.slack.markup import Node
 
 ATTEMPTS = 3
 PAUSE_SECONDS = 1.0  # times the attempts so far
 TOTAL_SECONDS = 180
 SETTLE_SECONDS = 10  # for the calls that were under way
-ACK_SECONDS = 1.0
+ACK_SECONDS = 10  # for the events of the last deletions
 
 
 class Cleanup:
@@ -87,8 +89,10 @@ class Cleanup:
     async def _ack_last_events(self) -> None:
         """Or Slack would keep them for the bot, which has no use for them."""
         if (events := self._probe.events) and events.ours:
-            removed = self._record.removed
-            await until(
-                lambda: removed <= {each.get("deleted_ts") or each.get("file_id") for each in events.ours},
-                ACK_SECONDS,
-            )
+            await until(lambda: self._record.removed <= set(map(_reported_gone, events.ours)), ACK_SECONDS)
+
+
+def _reported_gone(event: Node) -> str | None:
+    if (message := part(event, "message")).get("subtype") == "tombstone":
+        return message.get("ts")
+    return event.get("deleted_ts") or event.get("file_id")

@@ -1,7 +1,6 @@
 """What arrives on the socket during a run. Only events about the run's own posts are acked."""
 
 import asyncio
-import time
 from contextlib import suppress
 from typing import Any
 
@@ -11,7 +10,6 @@ from slack_sdk.socket_mode.response import SocketModeResponse
 
 from handlers.cli.doctor.live.recorder import Record
 from handlers.slack.markup import Node
-from handlers.transport.dispatcher import ACK_SECONDS
 from handlers.transport.socket_mode import Socket
 
 POLL_SECONDS = 0.02
@@ -57,9 +55,8 @@ class Events:
 
     async def _receive(self, socket: AsyncBaseSocketModeClient, request: SocketModeRequest) -> None:
         self._requests.append(request)
-        deadline = time.monotonic() + ACK_SECONDS
         while not self._is_ours(_event(request)):  # an event can outrun the response that names its message
-            if time.monotonic() > deadline or socket.closed:
+            if socket.closed:
                 return
             await asyncio.sleep(POLL_SECONDS)
         if self._withheld is None:

@@ -159,11 +159,12 @@ def words(values: Iterable[object]) -> str:
 
 
 async def until(condition: Callable[[], T], seconds: float) -> T:
-    """The condition's first true value, or its last."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()) and time.monotonic() < deadline:  # noqa: ASYNC110
+    """The condition's first true value, or its last. Time in which this machine stalls does not count."""
+    for _ in range(round(seconds / POLL_SECONDS)):
+        if value := condition():
+            return value
         await asyncio.sleep(POLL_SECONDS)
-    return value
+    return condition()
 
 
 async def eventually(look: Callable[[], Awaitable[T]]) -> T:
