@@ -31,6 +31,8 @@ def links_to_unfurl(text: str) -> int:
 
 async def wait_for(store: Store, slack: SlackReader, job: inbox.Job, post: Post) -> Post:
     """The question with its unfurls. Slack does not say that a link gets none, so those wait to the end."""
+    if job.asks_again and not post.revision:  # it was just fetched, and its links are not new
+        return post
     deadline = time.monotonic() + min(job.received_at + WAIT_SECONDS - time.time(), WAIT_SECONDS)
     while _lacks_some(post) and time.monotonic() < deadline:
         await asyncio.sleep(POLL_SECONDS)
@@ -57,7 +59,7 @@ def arrived(tx: Tx, post: Post, at: float) -> None:
     for job in waiting.jobs_for(tx, question):
         if held := waiting.post_of(job):
             inbox.change(tx, job.id, **waiting.columns(tx, _merged(held, post)))
-            is_in_time = not job.begun or tx.now < job.received_at + WAIT_SECONDS
+            is_in_time = not job.begun or (_lacks_some(held) and tx.now < job.received_at + WAIT_SECONDS)
     if not is_in_time:
         threads.change(tx, question.thread, has_chatter=True)
 
@@ -79,7 +81,8 @@ def missed(tx: Tx, questions: Sequence[Post]) -> list[Post]:
 
 def _lacks_some(post: Post) -> bool:
     linked_files = [file for file in post.files if file.kind == "link preview" or file.id in post.text]
-    return len(post.copies) + len(linked_files) < links_to_unfurl(post.text)
+    linked_posts = [copy for copy in post.copies if copy.ts.replace(".", "") in post.text]
+    return len(linked_posts) + len(linked_files) < links_to_unfurl(post.text)
 
 
 def _merged(post: Post, later: Post | None) -> Post:

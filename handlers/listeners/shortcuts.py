@@ -12,7 +12,7 @@ from bot.forgetting import preview
 from bot.forgetting.changeset import Cause
 from bot.permissions import Permissions
 from bot.ports.failures import SlackFailure
-from bot.ports.reading import SlackReader
+from bot.ports.reading import Post, SlackReader
 from handlers.listeners.clock import Opened
 from handlers.listeners.interaction import Interaction, Interactions, Json, Refusal, before_the_ack
 from handlers.listeners.shortcut_dialog import DIALOG, Choices, Counts, Subject, dialog
@@ -77,7 +77,7 @@ class Shortcuts:
         )
         await self._require_right(interaction, subject)
         post = read_post(message, interaction.channel, self.slack.bot_user, self.bot_id)
-        text = post.text if post else ""
+        text = _text_of(post)
         if subject.scope == "thread":
             text = await self._text_for_preview(subject) or text
         view = dialog(subject, await self._count(interaction, subject, text))
@@ -135,13 +135,18 @@ class Shortcuts:
         try:
             if subject.scope == "thread":
                 listing = await self.slack.thread(subject.channel, subject.root)
-                return "\n".join(post.text for post in listing.posts)
+                return "\n".join(map(_text_of, listing.posts))
             post = await self.slack.post(subject.channel, subject.ts, subject.root)
         except SlackFailure as failure:
             if failure.lasting:
                 return ""
             raise
-        return post.text if post else ""
+        return _text_of(post)
+
+
+def _text_of(post: Post | None) -> str:
+    """With that of its previews and emails, which a prompt shows too."""
+    return "\n".join([post.text, *(file.text for file in post.files if file.text)]) if post else ""
 
 
 def _is_being_written(tx: Tx, subject: Subject) -> bool:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.acting import notices
+from tests.acting import forget_by_shortcut, notices
 from tests.forgetting.leaks import assert_forgotten, leak
 from tests.world import BEN, CY, GENERAL, RANDOM, marker
 
@@ -99,3 +99,32 @@ async def test_a_preview_that_was_removed_during_an_outage_is_forgotten(world, d
         await world.slack.remove_previews(question, deliver=False)
     await world.ask("and now?", thread=question)
     assert secret not in world.prompt and not world.on_disk(secret)
+
+
+async def test_a_forwarded_message_is_not_taken_for_the_preview_of_a_link(world, wait, secret):
+    wait(600)
+    original = await world.slack.post(CY, RANDOM, "lunch?")
+    question = await world.slack.forward(BEN, original, GENERAL, f"<@UBOT> <{URL}>")
+    await world.slack.until(lambda: world.slack.calls_to("users.info"))  # its turn has begun
+    await world.slack.unfurl(question, preview(secret))
+    await world.idle()
+    assert secret in world.prompt
+
+
+async def test_regenerate_does_not_wait_for_a_preview_again(world, wait):
+    wait(0)
+    world.model.queue("One.", "Two.")
+    question = await world.ask(f"<{URL}>")
+    wait(600)
+    await world.slack.click(BEN, world.slack.replies(question)[0], "regenerate")
+    await world.idle()
+    assert world.answers(question) == ["Two."]
+
+
+async def test_a_narrow_forget_reaches_what_quotes_the_preview_of_an_unstored_post(world, secret):
+    root = await world.slack.post(BEN, GENERAL, f"look at <{URL}>", attachments=preview(secret))
+    world.model.queue(f"It says {secret}.")
+    await world.ask("what is that?", thread=root)
+    await forget_by_shortcut(world, root, rule="narrow")
+    await world.idle()
+    assert not world.on_disk(secret)
