@@ -113,6 +113,13 @@ def edited_posts(tx: Tx, expected: Collection[Source], posts: Mapping[str, Post]
     }
 
 
+def note_return(tx: Tx, channel: str) -> None:
+    """Memory outlasts the bot's absence from an archived channel, and no deletion was reported meanwhile."""
+    with_memory = conversations.unchecked(tx, gaps.state(tx).last + 1)
+    if any(conversation.channel == channel for conversation in with_memory):
+        gaps.note(tx, lossy=True)
+
+
 def note_chatter(tx: Tx, thread: Thread, posts: Sequence[Post]) -> None:
     """Records from a listing that others have posted in a thread, since no event may have said so."""
     known = threads.find(tx, thread)

@@ -32,15 +32,20 @@ async def recheck_canvases(store: Store, reader: TurnReader, plan: Think | Resum
         await store.read(require_current, turn.key)
 
 
-async def refresh(store: Store, download: Download, file_id: str) -> None:
-    """Does nothing for any other file, or if Slack does not hand it over."""
+async def refresh(store: Store, download: Download, file_id: str, *, unless_it_grew: bool = False) -> None:
+    """Does nothing for any other file, or if Slack does not hand it over.
+
+    Storing a change restarts a running answer, so additions can be left to the next question.
+    """
     if not (outdated := await store.read(canvas_wordings, file_id)):
         return
     with suppress(FileRefused, SlackFailure, TimeoutError):
         async with asyncio.timeout(SECONDS):
             file, data = await download(SharedFile(file_id, kind="canvas"), MAX_BYTES)
             document = await _read(data)
-        if outdated != {text := as_shown(file, document)}:
+        text = as_shown(file, document)
+        grew = all(line in text for wording in outdated for line in wording.splitlines())
+        if outdated != {text} and not (grew and unless_it_grew):
             await store.write(reword_canvas, file_id, outdated, text)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from cachetools import TTLCache
 from slack_bolt.async_app import AsyncApp
+from slack_bolt.request.async_request import AsyncBoltRequest
 
 from bot.forgetting.changeset import Cause
 from bot.forgetting.edits import lost_copies
@@ -31,6 +32,7 @@ Json = dict[str, Any]
 
 LOOK_UP_SECONDS = 2  # Slack waits three for an ack
 ERASING_LOOK_UP_SECONDS = 0.3  # an edit or a deletion goes ahead without the answer
+LAST_RETRY = 3  # Slack then gives an event up
 
 _VERSIONS = ("message", "previous_message")
 _CHANNEL_CHANGES = ("channel_topic", "channel_name", "group_topic", "group_name")
@@ -90,11 +92,11 @@ class _Events:
         async def download(file: SharedFile, max_bytes: int) -> tuple[SharedFile, bytes]:
             return await self._slack.download(file, max_bytes=max_bytes)
 
-        await canvases.refresh(self._store, download, event["file_id"])
+        await canvases.refresh(self._store, download, event["file_id"], unless_it_grew=True)
 
-    async def channel_lost(self, event: Json, body: Json) -> None:
+    async def channel_lost(self, event: Json, body: Json, request: AsyncBoltRequest) -> None:
         is_deleted = event["type"].endswith("deleted")
-        if not is_deleted and await self._has_only_changed(event):
+        if not is_deleted and await self._has_only_changed(event, request):
             self._slack.channel_changed(event["channel"])
             return
         reason = "channel deleted" if is_deleted else "removed from channel"
@@ -113,14 +115,16 @@ class _Events:
         if event.get("tokens", {}).get("bot"):
             log.error("Slack revoked the bot token; reinstall the app and set the new SLACK_BOT_TOKEN")
 
-    async def _has_only_changed(self, left: Json) -> bool:
-        """Raises SlackFailure if Slack does not say, so that it sends the event again."""
+    async def _has_only_changed(self, left: Json, request: AsyncBoltRequest) -> bool:
+        """Raises SlackFailure if Slack does not say, for as long as it will send the event again."""
         try:
             async with asyncio.timeout(LOOK_UP_SECONDS):
                 was_private = left["type"] == "group_left"
                 return await self._slack.was_archived_or_converted(left["channel"], was_private=was_private)
-        except TimeoutError:
-            raise SlackFailure("timeout") from None
+        except (SlackFailure, TimeoutError) as error:
+            if int(request.headers.get("x-slack-retry-num", ["0"])[0]) >= LAST_RETRY:
+                return False
+            raise error if isinstance(error, SlackFailure) else SlackFailure("timeout") from None
 
     def _read(self, message: object, channel: str, *, mentions_bot: bool = False) -> intake.Arrival | None:
         """None for our own messages too."""

@@ -9,6 +9,7 @@ from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.channels.policy import policy_of
+from bot.memory.comparison import note_return
 from bot.permissions import is_enabled_in
 from bot.ports.failures import SlackFailure
 from bot.settings import Settings
@@ -47,7 +48,10 @@ class Greetings:
         greeted = TTLCache[str, bool](maxsize=1000, ttl=RETRY_SECONDS)
 
         async def joined(event: Json, body: Json) -> None:
-            if event["user"] == self.bot_user and body["event_id"] not in greeted:
+            if event["user"] != self.bot_user:
+                return
+            await self.store.write_urgently(note_return, event["channel"])
+            if body["event_id"] not in greeted:
                 greeted[body["event_id"]] = True
                 background.start(self._say_hello(event["channel"]))
 

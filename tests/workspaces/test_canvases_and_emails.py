@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from bot.documents import read_page
@@ -66,6 +68,7 @@ async def test_a_canvas_that_grows_or_cannot_be_fetched_erases_nothing(world, se
     world.model.queue(Say(f"It says {secret}."))
     question = await world.ask("read this", files=[canvas])
     await world.slack.edit_canvas(canvas, f"<p>{secret}</p><p>and more</p>")
+    await world.ask("what is new?", thread=question)
     world.slack.scopes.remove("files:read")
     await world.slack.edit_canvas(canvas, "<p>unseen</p>")
     await world.ask("and now?", thread=question)
@@ -91,3 +94,15 @@ async def test_an_email_that_comes_with_a_question_is_read(world, secret, has_pl
         del email.fields["plain_text"]
     assert world.answers(await world.ask("read this", files=[email])) == ["OK."]
     assert tokens_in(world.prompt) == {secret} and "a < b" in world.prompt and "<div>" not in world.prompt
+
+
+async def test_typing_in_a_canvas_does_not_restart_an_answer(world):
+    canvas, release = world.slack.add_canvas("Plan", "<p>Ship</p>"), asyncio.Event()
+    world.model.queue("Read.", Say("One two.", hold=release))
+    question = await world.ask("read this", files=[canvas])
+    await world.mention("count", thread=question)
+    await world.model.until(lambda: len(world.model.requests) == 2)
+    await world.slack.edit_canvas(canvas, "<p>Ship on Friday</p>")
+    release.set()
+    await world.ask("when?", thread=question)
+    assert world.answers(question) == ["Read.", "One two.", "OK."] and "Ship on Friday" in world.prompt

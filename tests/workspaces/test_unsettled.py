@@ -134,3 +134,25 @@ async def test_archiving_or_converting_a_channel_erases_nothing(world, down, sec
     await world.slack.delete_channel(channel)
     await world.idle()
     assert not world.on_disk(secret)
+
+
+async def test_a_removal_erases_though_slack_never_says_what_became_of_the_channel(world, secret):
+    await world.ask(secret)
+    world.slack.fail("conversations.info", 503, times=None)
+    world.slack.retry_delays = (0, 0, 0)
+    await world.slack.remove_bot(GENERAL)
+    await world.idle()
+    assert not world.on_disk(secret)
+
+
+async def test_what_was_deleted_while_the_bot_was_out_of_a_channel_goes_when_it_returns(world, secret):
+    slack, place = world.slack, world.slack.channels[GENERAL]
+    root = await world.ask(kept := marker())
+    question = await world.ask(secret, thread=root)
+    place.members.remove(slack.bot_user)
+    await slack.archive(GENERAL, says_left=True)
+    place.archived = False
+    await slack.delete(question, deliver=False)
+    await slack.invite_bot(GENERAL)
+    await world.ask("and?", thread=root)
+    assert kept in world.prompt and secret not in world.prompt and not world.on_disk(secret)
