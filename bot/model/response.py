@@ -140,10 +140,10 @@ class Response:
         return message
 
     def tokens(self, prompt: Sequence[BaseMessage]) -> tuple[int, int]:
-        """Input and output tokens so far: the provider's figures if it sent any, or else an estimate."""
-        if self._read or self._written:
-            return self._read, self._written
-        return count_tokens_approximately(prompt), math.ceil(self._characters / 4)
+        """Input and output tokens so far: for each the provider's figure if it sent one, or else an estimate."""
+        return self._read or count_tokens_approximately(prompt), self._written or math.ceil(
+            self._characters / 4
+        )
 
     def _count(self, characters: int) -> None:
         self._characters = min(self._characters + characters, MAX_CHARACTERS + 1)

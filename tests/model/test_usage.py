@@ -11,7 +11,7 @@ from langchain_core.messages import HumanMessage
 
 from bot.model import ModelFailure
 from playground.model import Call, Fail, Say
-from tests.model.harness import LUNA, add, connect
+from tests.model.harness import LUNA, add, connect, delta, events, replaying
 
 PROMPT = [HumanMessage("word " * 800)]
 READ = 1001  # as the local model counts it
@@ -114,3 +114,10 @@ async def test_a_request_that_times_out_while_connecting_costs_nothing():
 
     async with connect("http://127.0.0.1/v1", transport=NeverConnects()) as models:
         assert await usage_of(models) == []
+
+
+async def test_input_is_estimated_when_a_server_counts_only_the_output():
+    usage = {"choices": [], "usage": {"prompt_tokens": 0, "completion_tokens": 7, "total_tokens": 7}}
+    transport, _ = replaying(events(delta("stop", content="Hi"), usage))
+    async with connect("http://127.0.0.1/v1", transport=transport) as models:
+        assert await usage_of(models) == [(ABOUT_READ, 7)]
