@@ -1,12 +1,12 @@
 """A local Slack, a scripted model and the real bot between them."""
 
 import asyncio
-import re
 import secrets
 import shutil
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from bot.memory.retention import trim_due_channels
+from bot.model.history import JOINT
 from bot.settings import Settings
 from handlers.manifest import load_manifest
 from handlers.service import running_bot
@@ -21,9 +21,6 @@ ADA, BEN, CY = "UADA", "UBEN", "UCY"  # Ada is an admin
 GENERAL, RANDOM = "CGENERAL", "CRANDOM"
 MANIFEST = load_manifest()
 CLOSED_PORT = "http://127.0.0.1:9"
-_JOINT = re.compile(
-    r"\n\n(?=From: .*\nSent: |\[(?:Also|An earlier|Earlier|It is now|The answer|You )|You have no tool)"
-)
 
 
 def marker():
@@ -167,7 +164,7 @@ class World:
         return [
             (message["role"], without_times(part))
             for message in self.model.requests[-1].messages[1:]
-            for part in (_JOINT.split(text_of(message)) if message["role"] == "user" else [text_of(message)])
+            for part in (text_of(message).split(JOINT) if message["role"] == "user" else [text_of(message)])
         ]
 
     def on_disk(self, text):

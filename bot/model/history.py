@@ -14,6 +14,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCa
 from bot.model.provider_data import data_of
 from bot.model.providers import Endpoint
 
+JOINT = "\n\n---\n\n"  # with a blank line alone, a small model takes it all for a log, and continues it
 LEFT_OUT = "[A message is left out here.]"
 IMAGE_LEFT_OUT = "[An image is left out here, since you cannot see images.]"
 
@@ -112,7 +113,7 @@ def _append(arranged: list[BaseMessage], message: BaseMessage) -> None:
 def _joined(first: str | list[Any], second: str | list[Any]) -> str | list[Any]:
     """One string where that is possible, since some servers split a list into messages again."""
     if isinstance(first, str) and isinstance(second, str):
-        return f"{first}\n\n{second}"
+        return first + JOINT + second
     before, after = ([{"type": "text", "text": c}] if isinstance(c, str) else c for c in (first, second))
     if before[-1]["type"] == after[0]["type"] == "text":
         return [

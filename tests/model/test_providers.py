@@ -121,7 +121,7 @@ async def test_cancelling_hangs_up(server, client, api):
 async def test_an_image_arrives_and_the_key_is_sent(server, client, api):
     server.api_key = "test-key"
     await client.ask(MODELS[api], [HumanMessage("[Background]"), IMAGE])
-    assert server.requests[0].has_images and "[Background]\n\nSee" in server.requests[0].text
+    assert server.requests[0].has_images and "[Background]\n\n---\n\nSee" in server.requests[0].text
 
 
 @pytest.mark.parametrize("api", ["bedrock"])

@@ -32,7 +32,7 @@ async def test_it_has_the_askers_time_and_the_channels_name_and_topic(world):
     question = await world.ask(f"how long until 17:00? look at <#{RANDOM}>")
     there = datetime.fromtimestamp(float(question.ts), ZoneInfo("Asia/Kolkata"))
     asked = f"From: Ben\nSent: {there:%a %Y-%m-%d %H:%M} UTC+5:30\n\nhow long until 17:00? look at #random"
-    assert world.model.requests[-1].messages[-1]["content"].endswith(f"an old topic\n\n{asked}")
+    assert world.model.requests[-1].messages[-1]["content"].endswith(f"an old topic\n\n---\n\n{asked}")
     assert "public channel #general" in world.prompt and "topic: an old topic" in world.prompt
     await world.slack.set_topic(ADA, GENERAL, topic)
     await world.slack.settled()
