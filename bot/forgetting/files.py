@@ -1,5 +1,6 @@
 """A preview that is taken off its message, and a canvas that changes. Both follow the rule for edits."""
 
+import re
 from collections.abc import Collection, Iterator
 
 from langchain_core.messages import BaseMessage
@@ -24,7 +25,12 @@ def lost_previews(before: Post, after: Post) -> list[SharedFile]:
     """Not those that vanish with an edit that keeps their link, since Slack may be about to renew them."""
     kept = {preview.id for preview in after.previews}
     lost = [preview for preview in before.previews if preview.id not in kept]
-    return [preview for preview in lost if before.text == after.text or preview.name not in after.text]
+    return [preview for preview in lost if before.text == after.text or not _links_to(after, preview.name)]
+
+
+def _links_to(post: Post, url: str) -> bool:
+    """To that very address, and not to a longer one that begins with it."""
+    return bool(re.search(rf"{re.escape(url)}(?![.,:;!?]?[\w/#&=%+-])", post.text))
 
 
 def forget_previews(tx: Tx, channel: str, previews: Collection[SharedFile]) -> None:

@@ -140,10 +140,9 @@ class Response:
         return message
 
     def tokens(self, prompt: Sequence[BaseMessage]) -> tuple[int, int]:
-        """Input and output tokens so far: for each the provider's figure if it sent one, or else an estimate."""
-        return self._read or count_tokens_approximately(prompt), self._written or math.ceil(
-            self._characters / 4
-        )
+        """Input and output tokens so far. Each is an estimate unless the provider has sent a figure."""
+        read = self._read or count_tokens_approximately(prompt)
+        return read, self._written or math.ceil(self._characters / 4)
 
     def _count(self, characters: int) -> None:
         self._characters = min(self._characters + characters, MAX_CHARACTERS + 1)

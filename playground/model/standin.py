@@ -49,7 +49,7 @@ _ARITHMETIC = re.compile(r"(?:what(?:'?s| is)|calculate|compute)?((?:[-+*/^%×÷
 _NUMBERED = re.compile(r"^(\[\d+\]) \w+ \d\d:\d\d (.+)", re.M)
 _TOLD_CALL = re.compile(r"^\[You called `.*\]\n((?:>.*\n?)*)", re.M)
 # Where each of the messages begins that the bot joined into one.
-_JOINED = re.compile(rf"^(?=From: .*\nSent: |{'|'.join(map(re.escape, SEVERAL_SPEAKERS))})", re.M)
+_JOINED = re.compile(rf"^(?:---\n\n)?(?=From: .*\nSent: |{'|'.join(map(re.escape, SEVERAL_SPEAKERS))})", re.M)
 _FOR_THE_MODEL = re.compile(r"\n\nTell the person .*\Z")
 
 

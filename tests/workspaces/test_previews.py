@@ -93,6 +93,18 @@ async def test_a_removed_preview_is_forgotten_with_what_quotes_it(world, secret,
     assert not notices(world, root.user)
 
 
+async def test_a_link_edited_into_a_longer_one_loses_its_preview(world, wait, secret):
+    wait(0)
+    slack = world.slack
+    question = await world.ask(f"<{URL}>", attachments=preview(secret))
+    before = slack.payload_of(question)
+    await slack.edit(question, f"<@UBOT> <{URL}2>", deliver=False)
+    question.attachments = []
+    await slack.emit(slack.change_event(question, before))
+    await world.idle()
+    assert not world.on_disk(secret)
+
+
 async def test_a_preview_that_was_removed_during_an_outage_is_forgotten(world, down, secret):
     question = await world.ask(f"<{URL}>", attachments=preview(secret))
     async with down():
