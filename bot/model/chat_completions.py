@@ -2,7 +2,7 @@
 
 ChatOpenAI knows only OpenAI's own Chat Completions. It drops the fields that other servers add and want back,
 such as signatures and reasoning, and it drops a tool call without an index. The adapter carries those fields
-as a content block, both ways. It also skips the SDK's typed models, which ChatOpenAI only turns into dicts.
+as a content block, both ways.
 """
 
 import re

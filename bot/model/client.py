@@ -191,7 +191,8 @@ class Models:
             prompt[0] = SystemMessage([{"type": "text", "text": prompt[0].text, "cache_control": CACHE_MARK}])
         options = dict(chat.options)
         if tools:  # the binding's own `astream` would neither pass on our closing nor be as quick
-            binding = cast(RunnableBinding[Any, Any], chat.model.bind_tools(schemas))
+            # The type is quoted, since pydantic would build a class for it at each request.
+            binding = cast("RunnableBinding[Any, Any]", chat.model.bind_tools(schemas))
             options |= {**chat.tool_options, **binding.kwargs}
         return cast(AsyncGenerator[AIMessage], chat.model.astream(prompt, **options))
 
