@@ -25,7 +25,7 @@ WINDOW = 40  # turns over which CPU is averaged, since the kernel counts it in s
 
 async def first_words() -> list[Line]:
     theirs, ours = [await _added_delay(build, latency=0) for build in BUILDS]
-    score = Score(theirs / ours, "{}x less", "higher", must=12, aim=40)
+    score = Score(theirs / ours, "{}x less", "higher", must=30, aim=40)
     return [Line("Delay added before the first words, median", ms(theirs), ms(ours), score)]
 
 

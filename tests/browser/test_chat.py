@@ -25,7 +25,7 @@ def test_stop_ends_a_stream_and_the_thread_goes_on_with_a_task_card(visitor):
     expect(answer).to_contain_text("(stopped)")
     expect(visitor.thread.get_by_role("button", name="Stop")).to_be_hidden()
     visitor.say("what is 12 * (3 + 4)?", visitor.thread)
-    expect(visitor.thread.locator(".task.complete")).to_contain_text("calculate")
+    expect(visitor.thread.locator(".task.complete")).to_contain_text("Calculating 12 * (3 + 4)")
     expect(visitor.thread.get_by_role("article").last).to_contain_text("84")
     expect(answer).not_to_contain_text("200")
 
