@@ -133,12 +133,14 @@ async def flatness() -> list[Line]:
             root = await rig.turn()
             stores.lengthen_baseline(rig, root, turns - 1)
             theirs.append(await _cpu_per_turn(rig, root))
-    async with running("wipeboard") as rig:
-        root = await rig.converse(100)
-        early = await _cpu_per_turn(rig, root)
-        for _ in range(1000 - 100 - WINDOW):
-            await rig.turn(thread=root)
-        late = await _cpu_per_turn(rig, root)
+    async with running("wipeboard") as young, running("wipeboard") as old:
+        short, long = await young.converse(100), await old.converse(1000)
+        # By turns, since a shared host's speed changes from one minute to the next.
+        async with young.measured() as young_cost, old.measured() as old_cost:
+            for _ in range(WINDOW):
+                await young.turn(thread=short)
+                await old.turn(thread=long)
+    early, late = young_cost.bot_cpu / WINDOW, old_cost.bot_cpu / WINDOW
     return [
         Line(
             "CPU per turn at turn 1,000 against turn 100; the baseline never trimmed",
