@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 from playground.model.request import Request, text_of, without_times
 from playground.model.responses import Call, Say, words
+from playground.model.rules import RULES
 
 WORDS_PER_SECOND = 30
 LONGEST_ANSWER_SECONDS = 4
@@ -17,24 +18,21 @@ SLOW_COUNT = Say(", ".join(map(str, range(1, 201))), words_per_second=4)
 ERASED = " erased.]"  # how each of the bot's markers ends
 SEVERAL_SPEAKERS = ("[Background, for reference only]", "[Also posted here", "[You called `")
 
+_RULE_ROWS = "\n".join(f"| {rule.example} | {rule.effect} |" for rule in RULES)
 # This text gives no sample secret: if someone used it, the disk search would still find it after a forget.
-ABILITIES = """I am a rule-based stand-in, **not a language model**. These are my rules:
+ABILITIES = f"""I am a rule-based stand-in, **not a language model**. These are my rules:
 
 | Say | And I will |
 |---|---|
 | My secret is … | repeat it |
 | What is my secret? | search my prompt |
-| What is 12 * (3 + 4)? | call `calculate` |
-| Remember that the demo is on Friday | call `remember` |
-| Recall demo | call `recall` |
-| Summarize this channel | call `summarize` |
-| Open a ticket: order tea | wait for your approval |
+{_RULE_ROWS}
 | Count slowly | give you time to press Stop |
 
 To call any tool that I am offered:
 
 ```
-use calculate {"expression": "2 ^ 10"}
+use calculate {{"expression": "2 ^ 10"}}
 ```"""
 
 _SPEAKER = re.compile(r"([^:\n]{1,80}): ")
@@ -45,7 +43,6 @@ _FACT = re.compile(rf"\b{_SUBJECT}\s+(?:is|are):?\s+(\S.*?)(?=[.!]*$|[.!]\s|,?\s
 _QUESTION = re.compile(
     rf"\b(?:(?:what|when|where|who)(?:'?s|\s+(?:is|are|was))|tell me)\s+{_SUBJECT}\W*$", re.I
 )
-_ARITHMETIC = re.compile(r"(?:what(?:'?s| is)|calculate|compute)?((?:[-+*/^%×÷().,\d\s]|of\b)+)[=?]*", re.I)
 _NUMBERED = re.compile(r"^(\[\d+\]) \w+ \d\d:\d\d (.+)", re.M)
 _TOLD_CALL = re.compile(r"^\[You called `.*\]\n((?:>.*\n?)*)", re.M)
 # Where each of the messages begins that the bot joined into one.
@@ -85,7 +82,7 @@ def _respond(request: Request) -> str | Say | Call:
         return "\n\n".join(_describe(name, text) for name, text in zip(files[::2], files[1::2], strict=True))
     speaker, text = _split_speaker(said)
     text = _ADDRESS.sub("", text.strip())
-    if call := _tool_call(text):
+    if call := _tool_call(text, request):
         if call.name in request.tools:
             return call
         return f"I was not offered the tool `{call.name}`. {_tools_of(request)}"
@@ -117,20 +114,10 @@ def _split_speaker(line: str) -> tuple[str, str]:
     return (match[1].lstrip("-* "), line[match.end() :]) if match else ("", line)
 
 
-def _tool_call(text: str) -> Call | None:
+def _tool_call(text: str, request: Request) -> Call | None:
     if match := re.fullmatch(r"use\s+([\w-]+)\s*(\{.*\})?", text, re.I | re.S):
         return Call(match[1], _straighten(match[2] or "{}"))
-    if match := re.fullmatch(r"remember\b[\s:,]*(?:that\s+)?(\S.*)", text, re.I | re.S):
-        return Call("remember", {"quote": match[1]})
-    if match := re.fullmatch(r"(?:recall|what did (?:we|i) say about)\s+(\S.*?)\??", text, re.I | re.S):
-        return Call("recall", {"query": match[1]})
-    if match := re.fullmatch(r"(?:open|create|file) a ticket\b[\s:,]*(\S.*)?", text, re.I | re.S):
-        return Call("tickets__open", {"title": match[1] or "Untitled"})
-    if re.match(r"summari[sz]e\b", text, re.I):
-        return Call("summarize", {"scope": "channel"} if "channel" in text.lower() else {})
-    if (match := _ARITHMETIC.fullmatch(text)) and re.search(r"[\d)]\s*[-+*/^%×÷]", match[1]):
-        return Call("calculate", {"expression": match[1].strip().replace("×", "*").replace("÷", "/")})
-    return None
+    return next(filter(None, (rule.call_for(text, request) for rule in RULES)), None)
 
 
 def _straighten(arguments: str) -> str:

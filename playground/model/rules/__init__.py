@@ -1,0 +1,9 @@
+"""The stand-in's rules for calling a tool, a module for each topic."""
+
+from playground.model.rules import basics
+from playground.model.rules.rule import Rule
+
+# The first that applies is used.
+RULES: list[Rule] = [
+    *basics.RULES,
+]
