@@ -42,7 +42,7 @@ class Scene:
     is_full: bool  # at its limit of messages, so each new turn pushes out the oldest
     has_trimmed_turns: bool  # memory itself no longer holds them
     command: str  # the slash command's name
-    tools: Collection[str]
+    tools: Collection[str]  # the built-in ones on offer
     channel_prompt: str
     background: Background
     erased_answers: Collection[str]

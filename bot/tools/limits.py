@@ -7,7 +7,7 @@ from itertools import zip_longest
 from langchain_core.tools import BaseTool
 
 from bot.model import ModelFailure
-from bot.tools.plugins import BUILT_IN
+from bot.tools.mending import is_built_in
 from bot.tools.spec import ToolSpec
 from bot.tools.toolset import Note
 
@@ -45,8 +45,8 @@ def fewer_tools(
     tools: Sequence[BaseTool], failure: ModelFailure, prompt_tokens: int
 ) -> list[BaseTool] | None:
     """The tools to try next, if those of servers and plugins may be why the model failed."""
-    built_in = [tool for tool in tools if tool.name in BUILT_IN]
-    others = [tool for tool in tools if tool.name not in BUILT_IN]
+    built_in = [tool for tool in tools if is_built_in(tool)]
+    others = [tool for tool in tools if not is_built_in(tool)]
     if others and failure.kind == "bad_tool":
         return built_in
     if failure.kind == "overflow" and sum(map(_characters, others)) > prompt_tokens * CHARACTERS_PER_TOKEN:

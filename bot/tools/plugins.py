@@ -10,7 +10,8 @@ from bot.tools.spec import ToolSpec
 from bot.tools.toolset import Note, ToolSet
 
 GROUP = "wipeboard.tools"
-BUILT_IN = frozenset(
+# Never add to these: a plugin that has a later built-in tool's name keeps it, and takes that tool's place.
+RESERVED = frozenset(
     {"calculate", "get_weather", "web_search", "fetch_page"}
     | {"search_knowledge_base", "summarize", "recall", "remember"}
 )
@@ -36,7 +37,7 @@ def _load(entry: EntryPoint, taken: set[str]) -> ToolSpec:
 def specs() -> list[ToolSpec | Note]:
     """Each plugin's tool as it is published, or why it is skipped."""
     found: list[ToolSpec | Note] = []
-    taken = set(BUILT_IN)
+    taken = set(RESERVED)
     for entry in sorted(entry_points(group=GROUP), key=lambda entry: (entry.name, entry.value)):
         try:
             spec = _load(entry, taken)

@@ -15,6 +15,7 @@ from bot.tools.spec import ToolSpec
 from bot.tools.toolset import Note, ToolSet, sentences
 
 ELSEWHERE = ""  # stands for every channel that no tool names
+_TAKEN = ("a plugin's tool has its name", "To have both, rename the plugin's tool.")
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +34,12 @@ class ToolRegistry:
         knowledge: KnowledgeBase | None,
         settings: Settings,
     ) -> None:
-        self._local = [ToolSet("built in", list(built_in)), from_plugins]
+        taken = {spec.tool.name for spec in from_plugins.specs}
+        own = ToolSet("built in", [spec for spec in built_in if spec.tool.name not in taken])
+        own.notes = [
+            Note(f"the built-in {s.tool.name}", *_TAKEN, False) for s in built_in if s.tool.name in taken
+        ]
+        self._local = [own, from_plugins]
         self._chosen = settings.tools
         self._prompt_tokens = settings.prompt_tokens
         self._lists: dict[str, list[ToolSpec]] = {}

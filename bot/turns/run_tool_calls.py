@@ -14,6 +14,7 @@ from bot.agent.graph import Execute
 from bot.memory import gate
 from bot.memory.gate import Evicted
 from bot.ports.writing import Reply
+from bot.tools.arguments import refusal_of_arguments
 from bot.tools.cards import collecting_citations
 from bot.tools.spec import ToolFailure, ToolSpec
 from bot.turns.approvals import start_call
@@ -53,7 +54,9 @@ class ToolCalls:
 
     def needs_approval(self, call: ToolCall) -> bool:
         spec = self.offered.get(call["name"])
-        return self._may_request_approval and spec is not None and spec.needs_approval
+        if spec is None or not (spec.needs_approval and self._may_request_approval):
+            return False
+        return not refusal_of_arguments(spec.tool, call["args"])
 
     async def make(self, request: ToolCallRequest, execute: Execute) -> ToolMessage:
         call = request.tool_call
@@ -63,6 +66,8 @@ class ToolCalls:
             return _failed(
                 call, f"There is no such tool here. The tools are: {', '.join(self.offered) or 'none'}."
             )
+        if refusal := refusal_of_arguments(spec.tool, call["args"]):
+            return _failed(call, refusal)
         if spec.needs_approval and not self._may_request_approval:
             return _failed(call, NOT_REPEATED)
         if spec.needs_approval and not request.state["approved"]:

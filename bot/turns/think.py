@@ -13,6 +13,7 @@ from bot.memory.turn_reader import TurnReader
 from bot.permissions import Permissions
 from bot.ports.writing import Reply
 from bot.settings import Settings
+from bot.tools.mending import is_built_in
 from bot.tools.registry import ToolRegistry
 from bot.tools.spec import ToolContext
 from bot.turns.agent_run import AgentRun
@@ -66,7 +67,7 @@ class Thinker:
                     reader,
                     remembers=remembers,
                     sees_images=model.sees_images,
-                    tools=tools.offered,
+                    tools=[name for name, spec in tools.offered.items() if is_built_in(spec.tool)],
                     command=self._settings.command,
                 )
                 if isinstance(plan, Think):

@@ -15,7 +15,7 @@ from bot.tools.mcp import McpServers
 from bot.tools.mcp import servers as mcp
 from bot.tools.mcp.config import read_config
 from bot.tools.mcp.remote_tool import tool_name
-from bot.tools.plugins import BUILT_IN
+from bot.tools.plugins import RESERVED
 from playground.model import Call
 from storage.errors import SetupError
 from tests.tools.harness import call, failure
@@ -224,7 +224,7 @@ def test_names_are_valid_unique_and_never_built_in():
     names = {tool_name(server, tool) for server in parts for tool in parts}
     assert len(names) == len(parts) ** 2
     assert all(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name) and "__" in name for name in names)
-    assert not names & BUILT_IN
+    assert not names & RESERVED
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,15 @@ class MendedTool(BaseTool):
     def _run(self, /, **arguments: Any) -> Any:
         raise NotImplementedError("mended tools are async only")
 
+    def also_takes(self, argument: str) -> bool:
+        """Besides those that the model is shown: one by its real name, or any if the schema is open."""
+        schema = self.real.args_schema
+        if self.shape.rest or any(argument == name for name, _ in self.shape.fields.values()):
+            return True
+        if isinstance(schema, dict):
+            return not (self.shape.fields or schema.keys() & {"properties", "additionalProperties"})
+        return getattr(schema, "model_config", {}).get("extra") == "allow"
+
     # ToolNode learns from these two what to inject, such as `runtime`.
 
     def get_input_schema(self, config: RunnableConfig | None = None) -> Any:
@@ -40,6 +49,11 @@ class MendedTool(BaseTool):
     @property
     def func(self) -> Any:
         return getattr(self.real, "func", None) or getattr(self.real, "coroutine", None)
+
+
+def is_built_in(tool: BaseTool) -> bool:
+    """A name does not tell, since a plugin may have taken it."""
+    return not isinstance(tool, MendedTool)
 
 
 def mend(spec: ToolSpec) -> tuple[ToolSpec | None, list[Note]]:
