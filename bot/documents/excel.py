@@ -2,77 +2,77 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Collection
 from datetime import datetime, time, timedelta
-from io import BytesIO, StringIO
-from typing import Any
-from zipfile import ZipFile
+from io import StringIO
 
-from openpyxl import load_workbook
+from openpyxl.utils import get_column_letter
 
 from bot.documents.content import Extract
-from bot.ports.failures import FileRefused
+from bot.documents.marks import Mark, linked, marked, written
+from bot.documents.package import Package
+from bot.documents.workbook import Cell, Sheet, Workbook
 
 _LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^]]*]')  # the parts of a number format that do not scale it
-_UNIT = re.compile(r'"([^"]+)"|\[\$([^]-]*)[^]]*]|[_*].|([$€£¥₹₩%])')
-_ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f])_")  # how Excel writes a control character
+_UNIT = re.compile(r'"([^"]+)"|\[\$([^]-]*)[^]]*]|[_*].|([$€£¥₹₩%])|((?:\\[^\W\d])+)')
+_SCALED = re.compile(r"[0#?],+(?![0#?,])")  # shown in thousands or millions
+_CURRENCY = re.compile(r"[$€£¥₹₩]|\b[A-Z]{3}\b")
+_HYPERLINK = re.compile(r'=HYPERLINK\("([^"]+)"\s*[,)]', re.I)
+_MAX_RANGES = 30
 _UNREAD = {
-    "xl/drawings/drawing": "Its charts, pictures and text boxes were not read.",
-    "xl/comments": "Its cell comments were not read.",
+    "drawing": "Its charts, pictures and text boxes were not read.",
+    "comments": "Its cell comments were not read.",
 }
 
 
-def read_workbook(data: bytes, archive: ZipFile, extract: Extract) -> None:
-    settings = archive.read("xl/workbook.xml")
-    if b"purl.oclc.org/ooxml" in settings:
-        raise FileRefused("it is a Strict Open XML workbook; save it as an ordinary Excel workbook")
-    # Some programs write 0 for every formula and ask Excel to calculate on opening.
-    placeholders = bool(re.search(rb'fullCalcOnLoad="(1|true)"', settings))
-    # openpyxl gives either a cell's last result or its formula, so the file is read both ways in step.
-    results = load_workbook(BytesIO(data), read_only=True, data_only=True, keep_links=False)
-    formulas = load_workbook(BytesIO(data), read_only=True, keep_links=False)
+def read_workbook(package: Package, extract: Extract, *, skip: Collection[str] = ()) -> None:
+    """`skip` names sheets whose cells are not wanted."""
+    everything = Workbook(package).sheets
+    sheets = [sheet for sheet in everything if sheet.name not in skip]
     uncalculated = False
-    for index, sheet in enumerate(results.worksheets):
-        lines, length = [], extract.length
-        for number, cells in _rows(sheet, formulas.worksheets[index]):
-            texts = []
-            for result, source in cells:
-                missing = result.value is None and result.data_type != "str"
-                if source.data_type == "f" and (missing or (placeholders and result.value == 0)):
-                    texts.append(str(getattr(source.value, "text", source.value)))
-                    uncalculated = True
-                else:
-                    texts.append(_shown(result))
+    for index, sheet in enumerate(sheets):
+        lines, length, links = [], extract.length, sheet.links
+        for row in sheet.rows():
+            uncalculated = uncalculated or any(cell.lacks_result for cell in row.cells)
+            texts = [
+                _decorated(cell, links.get(f"{get_column_letter(column)}{row.number}", ""))
+                for column, cell in enumerate(row.cells, 1)
+            ]
             if line := _line(texts):
-                lines.append(f"{number}: {line}")
+                lines.append(f"{row.number}{' (hidden)' if row.is_hidden else ''}: {line}")
                 length += len(lines[-1]) + 1
             if extract.limit is not None and length > extract.limit:
                 break
         if lines:
-            hidden = "" if sheet.sheet_state == "visible" else ", hidden"
-            heading = (
-                f"[Sheet {sheet.title}{hidden}; each line is a row number, then its cells from column A]"
-            )
-            extract.add("\n".join([heading, *lines]), f"sheet {sheet.title}")
+            extract.add("\n".join([_heading(sheet), *lines]), f"sheet {sheet.name}")
         if extract.cut:
-            if later := [other.title for other in results.worksheets[index + 1 :]]:
+            if later := [other.name for other in sheets[index + 1 :]]:
                 extract.notices.append(f"Sheets not read: {', '.join(later)}.")
             break
     if uncalculated:
         extract.notices.append("Formulas that were saved without a result are shown as formulas.")
-    for part, notice in _UNREAD.items():
+    holders = [*(sheet.part for sheet in everything), *package.related(package.main, "chartsheet")]
+    for kind, notice in _UNREAD.items():
         # Google Sheets adds an empty drawing to every sheet.
-        members = (name for name in archive.namelist() if name.startswith(part))
-        if any(re.search(rb"Anchor|<(\w+:)?comment ", archive.read(name)) for name in members):
+        parts = (part for holder in holders for part in package.related(holder, kind))
+        if any(re.search(rb"Anchor|<(\w+:)?comment ", package.read(part)) for part in parts):
             extract.notices.append(notice)
 
 
-def _rows(results: Any, formulas: Any) -> Iterator[tuple[int, Iterator[tuple[Any, Any]]]]:
-    # Many programs declare too small a size for a sheet, and openpyxl would drop the cells beyond it.
-    results.reset_dimensions()
-    formulas.reset_dimensions()
-    for number, (left, right) in enumerate(zip(results.rows, formulas.rows, strict=True), 1):
-        yield number, zip(left, right, strict=True)
+def _heading(sheet: Sheet) -> str:
+    hidden = [
+        "-".join(map(get_column_letter, sorted({columns[0], columns[-1]})))
+        for columns in sheet.hidden_columns
+    ]
+    parts = [
+        f"Sheet {sheet.name}{', hidden' if sheet.is_hidden else ''}",
+        "each line is a row number, then its cells from column A",
+    ]
+    for label, ranges in (("hidden columns", hidden), ("merged cells", sheet.merged)):
+        if ranges:
+            more = f" and {len(ranges) - _MAX_RANGES:,} more" if len(ranges) > _MAX_RANGES else ""
+            parts.append(f"{label}: {', '.join(ranges[:_MAX_RANGES])}{more}")
+    return f"[{'; '.join(parts)}]"
 
 
 def _line(cells: list[str]) -> str:
@@ -83,7 +83,16 @@ def _line(cells: list[str]) -> str:
     return line.getvalue().removesuffix("\r\n")
 
 
-def _shown(cell: Any) -> str:
+def _decorated(cell: Cell, address: str) -> str:
+    if cell.lacks_result:
+        return cell.formula
+    text = shown(cell)
+    if cell.style.is_struck and "~~" not in text:
+        text = written(marked(text, Mark.STRUCK))
+    return linked(text, link[1] if (link := _HYPERLINK.match(cell.formula)) else address)
+
+
+def shown(cell: Cell) -> str:
     match value := cell.value:
         case None:
             return ""
@@ -95,17 +104,30 @@ def _shown(cell: Any) -> str:
             minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
             return f"{'-' if value.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
         case int() | float():
-            return _number(value, cell.number_format.split(";")[0])
-    return _ESCAPED.sub(lambda code: chr(int(code[1], 16)), str(value)).replace("\r\n", "\n")
+            return _number(value, cell.style.number_format)
+    return str(value)
 
 
-def _number(value: float, style: str) -> str:
+def _number(value: float, number_format: str) -> str:
     """Writes the number at full precision, keeping its format's percent sign, unit or leading zeros."""
-    digits = _LITERALS.sub("", style)
+    style, *others = number_format.split(";")
+    digits = _LITERALS.sub("", style.replace("\\-", "-"))
     if "%" in digits:
         return f"{value * 100:.15g}%"
     text = str(value) if isinstance(value, int) else f"{value:.15g}"
-    if re.fullmatch("0+", digits) and text.isdigit():
-        text = text.zfill(len(digits))
-    units = " ".join(filter(None, ("".join(groups).strip() for groups in _UNIT.findall(style))))
-    return f"{text} {units}".rstrip()
+    if re.fullmatch("0+(-0+)*", digits) and text.isdigit():
+        if len(text) > digits.count("0"):
+            digits = "0" * (len(text) - digits.count("0")) + digits
+        text = digits.replace("0", "{}").format(*text.zfill(digits.count("0")))
+    units = _units(style)
+    if value < 0 and others:  # "CR" for a credit is not the unit of a debit
+        units = [unit for unit in units if unit in _units(others[0])]
+    return " ".join([text, *units])
+
+
+def _units(style: str) -> list[str]:
+    units = ["".join(groups).replace("\\", "").strip() for groups in _UNIT.findall(style)]
+    if _SCALED.search(_LITERALS.sub("", style)):
+        # The number is written in full, so "M" or "kW" would be wrong.
+        units = [sign for unit in units for sign in _CURRENCY.findall(unit)]
+    return list(filter(None, units))

@@ -1,20 +1,9 @@
 """Detects a file's format and hands it to a parser. Each library is imported only when it is needed."""
 
-from io import BytesIO
 from pathlib import PurePath
-from zipfile import ZipFile
 
-from bot.documents.content import (
-    DAMAGED,
-    EMPTY,
-    ENCRYPTED,
-    MAX_UNZIPPED_BYTES,
-    MEGABYTE,
-    ONLY_PICTURES,
-    PAGE_TYPE,
-    UNSUPPORTED,
-    Extract,
-)
+from bot.documents.content import EMPTY, ENCRYPTED, ONLY_PICTURES, PAGE_TYPE, UNSUPPORTED, Extract
+from bot.documents.package import ZIP, Package
 from bot.ports.failures import FileRefused
 
 _OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # old Office files, and new ones with a password
@@ -37,8 +26,8 @@ def parse(name: str, mimetype: str, data: bytes, extract: Extract) -> None:
         from bot.documents.pdf import read_pdf
 
         read_pdf(data, extract)
-    elif data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        _read_zip(data, extract)
+    elif data.startswith(ZIP):
+        _read_office(Package(data), extract)
     elif data.startswith(_OLE):
         if "EncryptedPackage".encode("utf-16-le") in data:
             raise FileRefused(ENCRYPTED)
@@ -53,38 +42,35 @@ def parse(name: str, mimetype: str, data: bytes, extract: Extract) -> None:
         raise FileRefused(ONLY_PICTURES if extract.notices else EMPTY)
 
 
-def _read_zip(data: bytes, extract: Extract) -> None:
-    with ZipFile(BytesIO(data)) as archive:
-        members = archive.infolist()
-        if any(member.flag_bits & 1 for member in members):
-            raise FileRefused(ENCRYPTED)
-        # zipfile never yields more than a member declares, so the declared sizes can be trusted.
-        if sum(member.file_size for member in members) > MAX_UNZIPPED_BYTES:
-            raise FileRefused(f"it is larger than {MAX_UNZIPPED_BYTES // MEGABYTE} MB when unzipped")
-        names = archive.namelist()
-        if "[Content_Types].xml" not in names or "xl/workbook.bin" in names:
-            raise FileRefused(UNSUPPORTED)
-        if "xl/workbook.xml" in names:
-            from bot.documents.excel import read_workbook
+def _read_office(package: Package, extract: Extract) -> None:
+    if package.kind == "workbook":
+        from bot.documents.excel import read_workbook
 
-            read_workbook(data, archive, extract)
-        elif any(name.startswith("word/") for name in names):
-            from bot.documents.word import read_word
+        read_workbook(package, extract)
+    elif package.kind == "document":
+        from bot.documents.word import read_word
 
-            read_word(archive, extract)
-        else:
-            raise FileRefused(DAMAGED if any(name.startswith("xl/") for name in names) else UNSUPPORTED)
+        read_word(package, extract)
+    else:
+        raise FileRefused(UNSUPPORTED)
 
 
 def _read_text(data: bytes, extract: Extract) -> None:
+    text, notice = decode(data)
+    extract.add(text.strip("\n"))
+    if extract.sections and notice:
+        extract.notices.append(notice)
+
+
+def decode(data: bytes) -> tuple[str, str]:
+    """The text with Unix line ends, and a notice if its encoding is a guess. Raises FileRefused."""
     from charset_normalizer import from_bytes
 
     # Ignore any charset that the text declares: it is often out of date, or only part of some code.
     match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
     if match is None or (text := str(match)).count("\x00") > len(text) / 20:  # more than a stray one
         raise FileRefused(f"{UNSUPPORTED}, and save text as UTF-8" if b"\x00" in data else _UNKNOWN_ENCODING)
-    extract.add(text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff").strip("\n"))
-    if extract.sections and not match.bom and match.encoding not in ("ascii", "utf_8"):
-        extract.notices.append(
-            f"It is not UTF-8 and was read as {match.encoding}; if letters look wrong, save it as UTF-8."
-        )
+    notice = ""
+    if not match.bom and match.encoding not in ("ascii", "utf_8"):
+        notice = f"It is not UTF-8 and was read as {match.encoding}; if letters look wrong, save it as UTF-8."
+    return text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff"), notice

@@ -3,16 +3,12 @@
 This walks the XML, since python-docx passes over text boxes, footnotes, content controls and insertions.
 """
 
-import posixpath
 from collections.abc import Iterator
-from urllib.parse import unquote
 from xml.etree.ElementTree import Element
-from zipfile import ZipFile
-
-from defusedxml.ElementTree import fromstring
 
 from bot.documents.content import Extract
-from bot.documents.word_styles import Styles, value
+from bot.documents.package import Package, value
+from bot.documents.word_styles import Styles
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _REMOVED = {"del", "moveFrom"}
@@ -25,17 +21,12 @@ _SYMBOLS = {"F0FC": "✓", "F0FB": "✗", "F0FE": "☑", "F0FD": "☒", "F0A8": 
 _SYMBOLS |= {"F0B1": "±", "F0A3": "≤", "F0B3": "≥", "F0B0": "°", "F06D": "µ", "F0B4": "×", "F02D": "-"}
 
 
-def read_word(archive: ZipFile, extract: Extract) -> None:
-    package = _Package(archive)
-    main = package.related("", "officeDocument")[0]
-
-    def optional(kind: str) -> Element:
-        return next(map(package.load, package.related(main, kind)), Element(kind))
-
-    writer = _Writer(Styles(optional("styles"), optional("numbering")))
+def read_word(package: Package, extract: Extract) -> None:
+    main = package.main
+    writer = _Writer(Styles(package.optional(main, "styles"), package.optional(main, "numbering")))
 
     def text(part: str) -> str:
-        writer.links = {link.get("Id", ""): link.get("Target", "") for link in package.links(part)}
+        writer.links = package.addresses(part)
         return writer.inside(package.load(part)).strip()
 
     def margins(kind: str) -> list[str]:
@@ -46,31 +37,6 @@ def read_word(archive: ZipFile, extract: Extract) -> None:
     parts += [text(part) for kind in _NOTES for part in package.related(main, f"{kind}s")]
     extract.add("\n".join(filter(None, [*parts, *margins("footer")])))
     extract.notices.extend(writer.notices)
-
-
-class _Package:
-    def __init__(self, archive: ZipFile) -> None:
-        self._archive = archive
-
-    def load(self, part: str) -> Element:
-        """Parses a part and drops its namespaces, which differ between Word's ordinary and strict formats."""
-        root: Element = fromstring(self._archive.read(part))
-        for element in root.iter():
-            element.tag = element.tag.rpartition("}")[2]
-            element.attrib = {key.rpartition("}")[2]: text for key, text in element.attrib.items()}
-        return root
-
-    def links(self, part: str) -> list[Element]:
-        folder, name = posixpath.split(part)
-        path = posixpath.join(folder, "_rels", f"{name}.rels")
-        return list(self.load(path)) if path in self._archive.namelist() else []
-
-    def related(self, part: str, kind: str) -> list[str]:
-        targets = (
-            link.attrib["Target"] for link in self.links(part) if link.attrib["Type"].endswith(f"/{kind}")
-        )
-        folder = posixpath.dirname(part)
-        return [posixpath.normpath(posixpath.join(folder, unquote(path))).lstrip("/") for path in targets]
 
 
 class _Writer:
@@ -121,8 +87,8 @@ class _Writer:
                 return f" [Text box: {self.inside(element).strip()}] "
             case "AlternateContent":  # holds a copy for each version of Word, so read only one
                 return self.inside(element[0]) if len(element) else ""
-            case "hyperlink" if (label := self.inside(element)) and element.get("id") in self.links:
-                return f"[{label}]({self.links[element.attrib['id']]})"
+            case "hyperlink" if (label := self.inside(element)) and element.get("r:id") in self.links:
+                return f"[{label}]({self.links[element.attrib['r:id']]})"
         return self.inside(element)
 
     def _paragraph(self, paragraph: Element) -> str:

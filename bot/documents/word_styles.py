@@ -4,13 +4,10 @@ import re
 from collections import defaultdict
 from xml.etree.ElementTree import Element
 
+from bot.documents.package import value
+
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40, "x": 10}
 _ROMAN |= {"ix": 9, "v": 5, "iv": 4, "i": 1}
-
-
-def value(element: Element | None, path: str) -> str | None:
-    found = None if element is None else element.find(path)
-    return None if found is None else found.get("val")
 
 
 class Styles:
