@@ -1,7 +1,7 @@
 """Turns a conversation and its surroundings into a request that is valid and fits a budget.
 
 A request is the instructions, the background, and then all that was said in the order of its time. Nothing
-in it depends on the newest question, so it is the beginning of the next request too.
+before the newest turn depends on its question, so that is the beginning of the next request too.
 """
 
 import base64
@@ -29,6 +29,7 @@ NO_CALLS_LEFT = "You have no tool calls left. Now tell the person the answer."
 EARLIER_LEFT_OUT = "[Earlier messages of this conversation are left out.]"
 BACKGROUND = "[Background, for reference only]"
 ALSO_POSTED = "[Also posted here, and not answered by you]"
+ABOUT_ASKER = "[About {name}, in their own words. Follow it when you answer them, without repeating it.]"
 MISSING = "[Some messages are missing here.]"
 
 OLD_REASONING_TOKENS = 500  # it cannot be cut, and more would push whole turns out
@@ -51,6 +52,8 @@ def build(messages: Sequence[BaseMessage], scene: Scene, budget: int, *, last_st
     room = budget - tokens_in(system) - tokens_in(EARLIER_LEFT_OUT)
     current = fit_current(timeline.current(), room * 4 // 5)
     room -= current.tokens
+    about = Turn("", _about_asker(scene, room // 2))
+    room -= about.tokens
     opening = Turn("", _opening(scene, min(budget // 4, room // 2)))
     room -= opening.tokens
     lead_in = Turn("", timeline.before_current(min(budget // 3, room // 2 if timeline.earlier else room)))
@@ -66,12 +69,16 @@ def build(messages: Sequence[BaseMessage], scene: Scene, budget: int, *, last_st
     # A model that loses its tools without being told so writes its calls as text.
     if last_step and asked[-1].type == "tool":
         asked.append(HumanMessage(NO_CALLS_LEFT))
+    # Where one person asks, their preferences can be cached with the rest. Elsewhere they must stand last.
+    has_one_asker = all(message.name == scene.asker for message in messages if message.type == "human")
     return Prompt(
         [
             SystemMessage(system),
             *_messages(opening),
+            *(_messages(about) if has_one_asker else []),
             *([HumanMessage(EARLIER_LEFT_OUT)] if is_partial else []),
             *(message for turn in (*history, lead_in) for message in _messages(turn)),
+            *([] if has_one_asker else _messages(about)),
             *asked,
         ],
         tokens=budget - room + sum(turn.tokens for turn in history),
@@ -181,6 +188,13 @@ def _opening(scene: Scene, room: int) -> list[Part]:
             sections.append("\n".join([title, *[MISSING] * (len(fitting) < len(lines)), *fitting]))
             room -= tokens_in(sections[-1])
     return [_aside("\n\n".join([BACKGROUND, *sections]))] if sections else []
+
+
+def _about_asker(scene: Scene, room: int) -> list[Part]:
+    if not (text := scene.background.about_asker):
+        return []
+    heading = ABOUT_ASKER.format(name=scene.names.get(scene.asker, scene.asker))
+    return [_aside(f"{heading}\n{with_names(text, scene.names)}").within(room)]
 
 
 def _stamped(line: Line, scene: Scene) -> str:

@@ -18,15 +18,15 @@ class Export(NamedTuple):
     def as_json(self, items: Iterable[Exported]) -> dict[str, Any]:
         document: dict[str, Any] = self.heading | {"messages": [], "notes": []}
         for item in items:
-            if item.section == "settings":
-                document["settings"] = item.data
+            if item.section in ("settings", "about_me"):
+                document[item.section] = item.data
             else:
                 document.setdefault(item.section, []).append(item.data)
         return document
 
 
 def collect(tx: Tx, *, user: str | None = None, channel: str | None = None, ts: str | None = None) -> Export:
-    """A person's part is their questions, the answers to those, and their notes. `ts` needs `channel`."""
+    """A person's part is their questions, the answers, their notes and `about me`. `ts` needs `channel`."""
     if channel and ts and (reply := replies.find(tx, channel, ts)):
         ts = reply.question
     where = channel or ANYWHERE

@@ -7,7 +7,7 @@ be compared. A turn reads through `for_turn`, which also records each read, so t
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from bot.memory import export
+from bot.memory import about_me, export
 from bot.memory.filters import Filters
 from bot.memory.gate import TurnKey
 from bot.memory.history import HistoryPage, page_of_history
@@ -17,6 +17,7 @@ from bot.memory.sources import NoSources, Sources, answer_shown_in, sources_of
 from bot.memory.trust import Trust, read_checked
 from bot.memory.turn_reader import TurnReader
 from bot.ports.reading import SlackReader
+from storage.sources import ANYWHERE
 from storage.store import Store
 from storage.tables import inbox, notes
 from storage.tables.notes import Note
@@ -53,6 +54,10 @@ class Reader:
 
         return await read_checked(self._store.read, self._reconciler, read)
 
+    async def about(self, person: str) -> str:
+        """Their `about me`, which is for their own eyes alone."""
+        return await self._store.read(about_me.text_of, person)
+
     async def sources(self, channel: str, reply: str) -> Sources | NoSources:
         """What the answer in that reply could have read. The caller must hide other people's channels."""
 
@@ -69,7 +74,7 @@ class Reader:
 
         def read(tx: Tx, trust: Trust) -> dict[str, Any]:
             held = export.collect(tx, user=user)
-            theirs = [item for item in held.items if item.channel in channels]
+            theirs = [item for item in held.items if item.channel in channels or item.channel == ANYWHERE]
             usable = {None, *trust.among(tx, {item.conversation for item in theirs if item.conversation})}
             shown = [item for item in theirs if item.conversation in usable]
             counts = {"left_out": len(held.items) - len(theirs), "withheld": len(theirs) - len(shown)}

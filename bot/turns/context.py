@@ -30,8 +30,10 @@ async def gather(reader: TurnReader, plan: Think | Resume) -> Context:
     job = plan.turn.job
     channel, chatter = await asyncio.gather(reader.this_channel(), _chatter(reader, plan))
     # Together, so that they share a commit.
-    notes, earlier = await asyncio.gather(
-        reader.notes(), reader.earlier_questions(limit=EARLIER_QUESTIONS, seconds=EARLIER_SECONDS)
+    notes, earlier, about_asker = await asyncio.gather(
+        reader.notes(),
+        reader.earlier_questions(limit=EARLIER_QUESTIONS, seconds=EARLIER_SECONDS),
+        reader.about_asker(),
     )
     posts = {
         post.ts: Line(post.ts, "" if post.from_bot else post.author, line_of(post)) for post in chatter.posts
@@ -49,9 +51,10 @@ async def gather(reader: TurnReader, plan: Think | Resume) -> Context:
         root=None if is_dm(job.channel) or is_root_stored else posts.pop(job.root, None),
         posts=list(posts.values()),
         has_gap=not chatter.is_complete,
+        about_asker=about_asker,
     )
     # Whoever wrote a page or an email does not get to choose the links that may be fetched.
-    written = [line.text for line in (*background.notes, *background.earlier_questions)]
+    written = [about_asker, *(line.text for line in (*background.notes, *background.earlier_questions))]
     written += [line_of(replace(post, files=())) for post in chatter.posts if not post.from_bot]
     return Context(background, chatter.posts, "\n".join(written))
 

@@ -52,7 +52,7 @@ async def exported(settings: Settings, chosen: Selection) -> dict[str, Any]:
 
 def contents_of(document: Mapping[str, Any]) -> str:
     counts = Counter(f"{message['kind']}s" for message in document["messages"])
-    return described({**counts, "notes": len(document["notes"])})
+    return described({**counts, "notes": len(document["notes"]), "about_me": int("about_me" in document)})
 
 
 async def count(settings: Settings, chosen: Selection) -> Counter[str]:

@@ -12,16 +12,19 @@ from bot.channels import overview
 from bot.channels.overview import Overview
 from bot.channels.policy import is_dm
 from bot.memory.counts import count_held
+from bot.memory.reader import Reader
 from bot.model.health import ModelHealth
 from bot.permissions import Permissions
 from bot.ports.failures import SlackFailure
 from bot.settings import Settings
+from handlers.listeners.commands import about_me
 from handlers.listeners.interaction import Interaction
 from handlers.listeners.wording import counted, in_words, limits, next_trim, spending
 from handlers.slack import blocks
 from handlers.slack.blocks import Block
 from handlers.slack.client import call
 from handlers.slack.reader import WebApiReader
+from storage.sources import ANYWHERE
 from storage.store import Store
 
 OWN_CHANNELS = 15
@@ -35,6 +38,7 @@ log = logging.getLogger(__name__)
 class HomeView:
     client: AsyncWebClient
     slack: WebApiReader
+    reader: Reader
     store: Store
     settings: Settings
     permissions: Permissions
@@ -53,6 +57,7 @@ class HomeView:
         shown = _own_part(
             interaction, await self.store.read(count_held, author=interaction.user), names, notice
         )
+        shown += await self._about_part(interaction.user)
         if is_admin:
             shown = [*self._failing_models(), *shown]
             shown += await self._admin_part(names)
@@ -62,6 +67,15 @@ class HomeView:
             )
         except SlackFailure as failure:
             log.warning("could not show the Home tab", extra={"code": failure.code})
+
+    async def _about_part(self, user: str) -> list[Block]:
+        text = await about_me.with_people_named(self.slack, await self.reader.about(user))
+        button = blocks.button("Edit" if text else "Write it", "edit_about_me")
+        return [
+            blocks.header("About me"),
+            blocks.plain(text or "Tell me your role, your language, or how you like your answers.", button),
+            blocks.context(about_me.GOES_EVERYWHERE),
+        ]
 
     def _failing_models(self) -> list[Block]:
         lines = [
@@ -73,6 +87,7 @@ class HomeView:
 
     async def _admin_part(self, names: Mapping[str, str]) -> list[Block]:
         held = await self.store.read(lambda tx: overview.in_use(tx, count_held(tx)))
+        held.pop(ANYWHERE, None)  # people's `about me`
         rows = dict(islice(((c, counts) for c, counts in held.items() if not is_dm(c)), ALL_CHANNELS))
         overviews = await self.store.read(overview.of_channels, rows, self.settings)
         shown = [
@@ -100,8 +115,12 @@ def _own_part(
 ) -> list[Block]:
     named = sorted(held.keys() & names, key=lambda channel: (-held[channel].total(), channel))[:OWN_CHANNELS]
     lines = [f"• {_name(channel, names)}: {in_words(held[channel])}" for channel in named]
-    if elsewhere := in_words(_total({c: counts for c, counts in held.items() if c not in named})):
+    if elsewhere := in_words(
+        _total({c: counts for c, counts in held.items() if c not in (*named, ANYWHERE)})
+    ):
         lines.append(f"• Other conversations: {elsewhere}")
+    if ANYWHERE in held:
+        lines.append(f"• Everywhere: {in_words(held[ANYWHERE])}")
     return [
         blocks.header("What I hold of yours"),
         blocks.section("\n".join(lines) or "Nothing. Mention me in a channel, or write in the Messages tab."),

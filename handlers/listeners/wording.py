@@ -17,6 +17,7 @@ _NOUNS = {
     "questions": ("question", "questions"),
     "answers": ("answer", "answers"),
     "notes": ("note", "notes"),
+    "about_me": ("“about me” text", "“about me” texts"),
     "copies": ("file or forwarded copy", "files or forwarded copies"),
     "tool_uses": ("tool call with its result", "tool calls with their results"),
     "edited": ("earlier wording", "earlier wordings"),

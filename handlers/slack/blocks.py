@@ -114,6 +114,17 @@ def checkbox(label: str, action_id: str, only: Block) -> Block:
     return _input(label, action_id, {"type": "checkboxes", "options": [only]}) | {"optional": True}
 
 
+def text_box(label: str, action_id: str, text: str, *, limit: int, placeholder: str) -> Block:
+    """It holds `text` at first, and may be submitted empty."""
+    element = {
+        "type": "plain_text_input",
+        "multiline": True,
+        "max_length": limit,
+        "placeholder": plain_text(placeholder, 150),
+    }
+    return _input(label, action_id, element | ({"initial_value": text} if text else {})) | {"optional": True}
+
+
 def _input(label: str, action_id: str, element: Block) -> Block:
     return {
         "type": "input",

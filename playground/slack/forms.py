@@ -41,7 +41,7 @@ def state_of(element: Json, value: Any) -> Json:
         else:
             ticked = [_option(element, item) for item in ([value] if isinstance(value, str) else value)]
         return {"type": kind, "selected_options": ticked}
-    return {"type": kind, "value": element.get("initial_value") if value is None else value}
+    return {"type": kind, "value": element.get("initial_value") if value is None else value or None}
 
 
 def form_state(view: View, values: Json, *, submitting: bool = False) -> Json:

@@ -6,6 +6,7 @@ import pytest
 from sqlalchemy import LargeBinary, MetaData, select
 
 from bot.memory.places import PLACES
+from bot.memory.places.about_me import AboutMe
 from bot.memory.reader import export_for_operator
 from playground.model import Say
 from tests.acting import command, confirmed
@@ -55,11 +56,16 @@ async def in_a_channels_prompt(world, text):
     await command(world, f"set prompt {text}")
 
 
+async def in_about_me(world, text):
+    await command(world, f"about me {text}", CY)
+
+
 FILLERS = {
     "Conversations": in_a_conversation,
     "WaitingQuestions": in_a_waiting_question,
     "Notes": in_a_note,
     "ChannelSettings": in_a_channels_prompt,
+    "AboutMe": in_about_me,
 }
 each_place = pytest.mark.parametrize("place", PLACES, ids=lambda place: type(place).__name__)
 pytestmark = pytest.mark.settings(keep=2)
@@ -85,6 +91,8 @@ async def test_every_binary_column_is_on_the_list(world):
 @each_place
 async def test_it_is_exported_and_goes_with_its_channel(world, place, secret):
     await filled(world, place, secret)
+    if isinstance(place, AboutMe):
+        pytest.skip("it belongs to no channel")
     for channel in (GENERAL, RANDOM):
         exported = await export_for_operator(world.bot.store, user=None, channel=channel, ts=None)
         assert (secret in str(exported)) == (channel == GENERAL)

@@ -60,7 +60,7 @@ class Router:
         await require(
             self.permissions, interaction, command.action, command=command.name, bot_user=self.bot_user
         )
-        is_free_text = command.name == "set prompt"
+        is_free_text = command.name in ("set prompt", "about me")
         await self.runs[command.name](interaction, arguments if is_free_text else _SET_TO.sub("", arguments))
 
     def _find(self, interaction: Interaction, text: str) -> tuple[Command, str]:
