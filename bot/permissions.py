@@ -19,6 +19,7 @@ from storage.transaction import Tx
 Action = Literal[
     "see_help",
     "start_afresh",
+    "describe_self",
     "export_own",
     "forget_own",
     "read_memory",
@@ -31,7 +32,9 @@ UseRefusal = Literal["guest", "outsider", "unknown"]
 ActionRefusal = UseRefusal | Literal["not_member", "not_admin", "not_workspace_admin"]
 
 # Even people whom the operator has shut out keep these.
-_FOR_ANYONE: frozenset[Action] = frozenset({"see_help", "start_afresh", "export_own", "forget_own"})
+_FOR_ANYONE: frozenset[Action] = frozenset(
+    {"see_help", "start_afresh", "describe_self", "export_own", "forget_own"}
+)
 _FOR_MEMBERS: frozenset[Action] = frozenset({"read_memory"})
 
 

@@ -202,6 +202,14 @@ channels = Table(
 
 prompts = Table("prompts", metadata, _key("channel"), _required("text", ErasableText))
 
+preferences = Table(
+    "preferences", metadata, _key("person"), _required("at", Double), _required("text", ErasableText)
+)
+
+preference_reads = Table(
+    "preference_reads", metadata, _key("person"), _key("conversation"), _required("turn", Integer)
+)
+
 usage = Table(
     "usage",
     metadata,

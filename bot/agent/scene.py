@@ -26,6 +26,7 @@ class Background:
     root: Line | None = None  # the post that began the thread, unless it is a question
     posts: Sequence[Line] = ()  # the others that are neither questions nor answers
     has_gap: bool = False  # some posts are missing
+    about_asker: str = ""  # their `about me`
 
     @property
     def lines(self) -> list[Line]:

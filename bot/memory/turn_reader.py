@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bot.agent.lines import BOT_NAME, CHANNEL_ID, MENTION
 from bot.agent.messages import shown_text
 from bot.channels.policy import is_dm
-from bot.memory import checkpoint, excerpts, gate, unfurls, waiting
+from bot.memory import about_me, checkpoint, excerpts, gate, unfurls, waiting
 from bot.memory.chatter import list_chatter
 from bot.memory.excerpts import Excerpt
 from bot.memory.gate import TurnKey
@@ -140,6 +140,9 @@ class TurnReader:
     async def this_channel(self) -> Channel | None:
         """Its name and topic are settings and no messages, so no read is recorded."""
         return None if is_dm(self._job.channel) else await self._slack.channel(self._job.channel)
+
+    async def about_asker(self) -> str:
+        return await self._store.write(about_me.admit, self._turn, self._job.details["asker"])
 
     async def question(self) -> Question:
         post = waiting.post_of(self._job) or await self._fetch_question()

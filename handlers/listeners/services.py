@@ -12,8 +12,10 @@ from bot.permissions import Permissions
 from bot.settings import Settings
 from bot.tools.registry import ToolRegistry
 from handlers.listeners import events
+from handlers.listeners.about_me_form import AboutMeForm
 from handlers.listeners.after_ack import Background
 from handlers.listeners.buttons import Buttons
+from handlers.listeners.commands.about_me import about_me
 from handlers.listeners.commands.audit import show_audit
 from handlers.listeners.commands.filters import FilterParser
 from handlers.listeners.commands.forget import ForgetCommands
@@ -59,7 +61,7 @@ def register_listeners(
     confirmation = Confirmation(store, settings, permissions)
     exports = Exports(client, slack, reader)
     greetings = Greetings(client, store, settings, tool_registry, slack.bot_user)
-    home_view = HomeView(client, slack, store, settings, permissions, model_health, next_trim_at)
+    home_view = HomeView(client, slack, reader, store, settings, permissions, model_health, next_trim_at)
 
     filters = FilterParser(store, slack)
     forget = ForgetCommands(store, filters, confirmation)
@@ -71,6 +73,7 @@ def register_listeners(
         "history": partial(show_history, reader, slack, filters),
         "new": partial(start_new_conversation, store, slack),
         "notes": partial(show_notes, reader, slack),
+        "about me": partial(about_me, store, reader, slack),
         "export me": exports.export_me,
         "forget me": forget.forget_me,
         "forget all": forget.forget_all,
@@ -95,6 +98,7 @@ def register_listeners(
         Buttons(store, settings, tool_registry, permissions),
         Router(commands, permissions, slack.bot_user),
         Home(client, home_view, confirmation, exports, greetings),
+        AboutMeForm(client, store, reader, home_view),
         confirmation,
         exports,
     ):

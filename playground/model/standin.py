@@ -16,7 +16,7 @@ WORDS_PER_SECOND = 30
 LONGEST_ANSWER_SECONDS = 4
 SLOW_COUNT = Say(", ".join(map(str, range(1, 201))), words_per_second=4)
 ERASED = " erased.]"  # how each of the bot's markers ends
-SEVERAL_SPEAKERS = ("[Background, for reference only]", "[Also posted here", "[You called `")
+SEVERAL_SPEAKERS = ("[Background, for reference only]", "[Also posted here", "[You called `", "[About ")
 
 _RULE_ROWS = "\n".join(f"| {rule.example} | {rule.effect} |" for rule in RULES)
 # This text gives no sample secret: if someone used it, the disk search would still find it after a forget.
@@ -47,6 +47,7 @@ _NUMBERED = re.compile(r"^(\[\d+\]) \w+ \d\d:\d\d (.+)", re.M)
 _TOLD_CALL = re.compile(r"^\[You called `.*\]\n((?:>.*\n?)*)", re.M)
 # Where each of the messages begins that the bot joined into one.
 _JOINED = re.compile(rf"^(?:---\n\n)?(?=From: .*\nSent: |{'|'.join(map(re.escape, SEVERAL_SPEAKERS))})", re.M)
+_ABOUT = re.compile(r"\[About ([^\n]+), in their own words[^\n]*\n(.*)", re.S)
 _FOR_THE_MODEL = re.compile(r"\n\nTell the person .*\Z")
 
 
@@ -142,6 +143,9 @@ def _facts_in(request: Request) -> Iterator[Fact]:
         if message["role"] == "assistant":
             continue
         for part in _JOINED.split(text_of(message)):
+            if about := _ABOUT.match(part):
+                yield from _facts(about[1], about[2])
+                continue
             if message["role"] == "user" and not part.startswith(SEVERAL_SPEAKERS):
                 yield from _facts(*_split_speaker(part))
                 continue
