@@ -1,6 +1,7 @@
 """First contact: the hello in a new channel, and suggested prompts in a DM."""
 
 import logging
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -43,11 +44,13 @@ class Greetings:
     settings: Settings
     tool_registry: ToolRegistry
     bot_user: str
+    members_changed: Callable[[str], None]
 
     def register(self, app: AsyncApp, background: Background) -> None:
         greeted = TTLCache[str, bool](maxsize=1000, ttl=RETRY_SECONDS)
 
         async def joined(event: Json, body: Json) -> None:
+            self.members_changed(event["channel"])  # Bolt gives an event to one listener only
             if event["user"] != self.bot_user:
                 return
             await self.store.write_urgently(note_return, event["channel"])

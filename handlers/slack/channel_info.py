@@ -9,10 +9,11 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.ports.failures import SlackFailure
 from bot.ports.reading import Channel
 from handlers.slack.client import call, impatient
-from handlers.slack.markup import decode
+from handlers.slack.markup import Node, decode
 
 KEPT_SECONDS = 600  # an event ends this early, but only in the replica that gets it
 WAIT_SECONDS = 1  # an answer is not held up for a name
+_SHARED = ("is_shared", "is_ext_shared", "is_org_shared", "is_pending_ext_shared")
 
 
 class ChannelInfo:
@@ -37,9 +38,12 @@ class ChannelInfo:
             if not failure.lasting:
                 self.drop(channel)
             return None
-        kind: Literal["public", "private", "group DM"] = (
-            "group DM" if info.get("is_mpim") else "public" if info.get("is_private") is False else "private"
-        )
-        topic = decode((info.get("topic") or {}).get("value"))
-        is_shared = any(info.get(flag) for flag in ("is_shared", "is_ext_shared", "is_org_shared"))
-        return Channel(info.get("name") or channel, kind, topic, is_shared)
+        return read_channel(channel, info)
+
+
+def read_channel(channel: str, info: Node) -> Channel:
+    kind: Literal["public", "private", "group DM"] = (
+        "group DM" if info.get("is_mpim") else "public" if info.get("is_private") is False else "private"
+    )
+    topic = decode((info.get("topic") or {}).get("value"))
+    return Channel(info.get("name") or channel, kind, topic, any(map(info.get, _SHARED)))

@@ -14,10 +14,10 @@ async def look_up(client: AsyncWebClient, user: str, team: str, enterprise: str)
     if user.startswith("B"):
         bot = (await call(client.bots_info(bot=user))).get("bot") or {}
         return Person(user, bot.get("name") or "An app", is_bot=True)
-    return _person(user, (await call(client.users_info(user=user))).get("user") or {}, team, enterprise)
+    return read_person(user, (await call(client.users_info(user=user))).get("user") or {}, team, enterprise)
 
 
-def _person(user: str, record: Node, team: str, enterprise: str) -> Person:
+def read_person(user: str, record: Node, team: str, enterprise: str) -> Person:
     profile, in_org = record.get("profile") or {}, record.get("enterprise_user") or {}
     listed_under = record.get("team_id") or ""
     is_colleague = bool(enterprise) and enterprise in (in_org.get("enterprise_id"), listed_under)

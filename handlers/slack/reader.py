@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any
@@ -10,26 +10,27 @@ from typing import Any
 import aiohttp
 from cachetools import TTLCache
 from slack_sdk.web.async_client import AsyncWebClient
-from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bot.channels.policy import is_dm
 from bot.ports.failures import SlackFailure
-from bot.ports.reading import Channel, Listing, Person, Post, SharedFile, is_person
-from handlers.slack.channel_info import ChannelInfo
+from bot.ports.reading import Audience, Channel, Listing, Person, Post, SharedFile, is_person
+from handlers.slack.channel_info import ChannelInfo, read_channel
 from handlers.slack.client import call, call_with_time
 from handlers.slack.downloads import download
-from handlers.slack.markup import Node, nodes
+from handlers.slack.markup import Node, field_of, nodes
+from handlers.slack.membership import Membership
+from handlers.slack.paging import PAGE_SIZE, has_more, pages
 from handlers.slack.people import look_up
 from handlers.slack.posts import is_tombstone, read_post
 
-PAGE_SIZE = 999
 MAX_PAGES = 10  # a thread or a history is read up to about 10,000 messages
 _MAX_LIST_PAGES = 200  # for lists of members or channels
 _TAIL_PROBES = 6
 # A free plan shows 90 days. The day on either side allows for a wrong clock.
 _SURELY_SHOWN_SECONDS, _SURELY_HIDDEN_SECONDS = 89 * 86_400, 91 * 86_400
 _NAMING_SECONDS = 2
-_CONVERSATION_TYPES = "public_channel,private_channel,mpim,im"
+_CHANNEL_TYPES = "public_channel,private_channel"
+_CONVERSATION_TYPES = f"{_CHANNEL_TYPES},mpim,im"
 
 
 class WebApiReader:
@@ -55,6 +56,7 @@ class WebApiReader:
         self._unknown = TTLCache[str, bool](maxsize=1000, ttl=10)
         self._lookups: dict[str, asyncio.Task[Person | None]] = {}
         self._channels = ChannelInfo(client)
+        self._membership = Membership(client, team, enterprise)
 
     async def person(self, user: str, *, fresh: bool = False) -> Person | None:
         if not fresh and ((known := self._people.get(user)) or user in self._unknown):
@@ -94,15 +96,34 @@ class WebApiReader:
 
     def channel_changed(self, channel: str) -> None:
         self._channels.drop(channel)
+        self._membership.channel_changed(channel)
+
+    def members_changed(self, channel: str) -> None:
+        self._membership.channel_changed(channel)
+
+    def person_changed(self, record: Node) -> None:
+        self._people.pop(record["id"], None)
+        self._membership.person_changed(record)
+
+    async def audience(self, channel: str, *, fresh: bool) -> Audience:
+        return await self._membership.audience(channel, fresh=fresh)
+
+    async def roster(self, *, fresh: bool) -> Mapping[str, Person]:
+        return await self._membership.roster(fresh=fresh)
+
+    async def joined_channels(self, user: str = "") -> dict[str, Channel]:
+        found = await self._conversations(_CHANNEL_TYPES, **({"user": user} if user else {}))
+        channels = {each["id"]: read_channel(each["id"], each) for each in found if not each.get("is_im")}
+        return {id: channel for id, channel in channels.items() if channel.kind != "group DM"}
 
     async def thread(self, channel: str, root: str, *, oldest: str = "") -> Listing:
         messages: list[Node] = []
         complete = False
         replies = self._client.conversations_replies
         try:
-            async for page in _pages(replies, MAX_PAGES, channel=channel, ts=root, **_since(oldest)):
+            async for page in pages(replies, MAX_PAGES, channel=channel, ts=root, **_since(oldest)):
                 messages += nodes(page.get("messages"))
-                complete = not _has_more(page)
+                complete = not has_more(page)
         except SlackFailure as failure:
             if failure.code == "thread_not_found" and await self._is_gone(channel, root):
                 return Listing((), complete=True)
@@ -130,7 +151,7 @@ class WebApiReader:
                 self._client.conversations_replies(channel=channel, ts=root, limit=PAGE_SIZE, **since)
             )
             found = [message for message in nodes(page.get("messages")) if message["ts"] != root] or found
-            if not _has_more(page):
+            if not has_more(page):
                 break
         return found
 
@@ -138,16 +159,19 @@ class WebApiReader:
         _, now = await call_with_time(self._client.auth_test())
         return now or time.time()
 
-    async def history(self, channel: str, *, oldest: str, limit: int) -> Listing:
+    async def history(self, channel: str, *, oldest: str, limit: int, latest: str = "") -> Listing:
         messages: list[Node] = []
         listing = Listing((), complete=False)
         size = min(limit + 1, PAGE_SIZE)
         history = self._client.conversations_history
-        async for page in _pages(history, MAX_PAGES, channel=channel, limit=size, **_since(oldest)):
+        span = _since(oldest) | ({"latest": latest} if latest else {})
+        async for page in pages(history, MAX_PAGES, channel=channel, limit=size, **span):
             messages += nodes(page.get("messages"))
-            listing = await self._listing(messages, channel, complete=not _has_more(page))
+            listing = await self._listing(messages, channel, complete=not has_more(page))
             if (excess := len(listing.posts) - limit) > 0:
-                return replace(listing, posts=listing.posts[excess:], complete=False)
+                posts = listing.posts[excess:]
+                orphaned = [each for each in listing.orphaned if Decimal(each[0]) > Decimal(posts[0].ts)]
+                return replace(listing, posts=posts, complete=False, orphaned=orphaned)
         return listing
 
     async def post(self, channel: str, ts: str, thread: str) -> Post | None:
@@ -166,7 +190,7 @@ class WebApiReader:
             raise SlackFailure("not_a_post", lasting=True)
         return next((post for post in listing.posts if post.ts == ts), None)
 
-    async def _listing(self, messages: Iterable[Node], channel: str, *, complete: bool) -> Listing:
+    async def _listing(self, messages: Sequence[Node], channel: str, *, complete: bool) -> Listing:
         # By ts, since every page of a thread repeats its root.
         there = {str(message.get("ts")): message for message in messages if not is_tombstone(message)}
         found = {ts: read_post(each, channel, self.bot_user, self._bot_id) for ts, each in there.items()}
@@ -174,7 +198,12 @@ class WebApiReader:
         by_apps = [post for post in posts if post.bot_id and not post.ours]
         attributed = dict(zip(by_apps, await asyncio.gather(*map(self.attributed, by_apps)), strict=True))
         unread = frozenset(ts for ts, post in found.items() if post is None)
-        return Listing([attributed.get(post) or post for post in posts], complete, unread)
+        orphaned = [
+            (field_of(each, "ts"), field_of(each, "latest_reply"))
+            for each in messages
+            if is_tombstone(each) and each.get("reply_count")
+        ]
+        return Listing([attributed.get(post) or post for post in posts], complete, unread, orphaned)
 
     async def hides(self, channel: str, ts: str) -> bool:
         if time.time() - float(ts) < _SURELY_SHOWN_SECONDS:
@@ -203,7 +232,7 @@ class WebApiReader:
     async def is_member(self, channel: str, user: str) -> bool:
         """False if Slack does not say."""
         try:
-            async for page in _pages(self._client.conversations_members, _MAX_LIST_PAGES, channel=channel):
+            async for page in pages(self._client.conversations_members, _MAX_LIST_PAGES, channel=channel):
                 if user in page.get("members", ()):
                     return True
         except SlackFailure:
@@ -219,9 +248,9 @@ class WebApiReader:
             if (each.get("user") == user if each.get("is_im") else each["id"] in theirs)
         }
 
-    async def _conversations(self, **whose: str) -> list[Node]:
-        pages = _pages(self._client.users_conversations, _MAX_LIST_PAGES, types=_CONVERSATION_TYPES, **whose)
-        return [each async for page in pages for each in nodes(page.get("channels"))]
+    async def _conversations(self, types: str = _CONVERSATION_TYPES, **whose: str) -> list[Node]:
+        found = pages(self._client.users_conversations, _MAX_LIST_PAGES, types=types, **whose)
+        return [each async for page in found for each in nodes(page.get("channels"))]
 
     async def download(self, file: SharedFile, *, max_bytes: int) -> tuple[SharedFile, bytes]:
         return await download(self._client, self._session, file, max_bytes)
@@ -233,23 +262,3 @@ class WebApiReader:
 
 def _since(oldest: str) -> dict[str, Any]:
     return {"oldest": oldest, "inclusive": True} if oldest else {}
-
-
-def _cursor(page: Node) -> str | None:
-    return (page.get("response_metadata") or {}).get("next_cursor") or None
-
-
-def _has_more(page: Node) -> bool:
-    return bool(page.get("has_more") or _cursor(page))
-
-
-async def _pages(
-    method: Callable[..., Awaitable[AsyncSlackResponse]], most: int, **arguments: Any
-) -> AsyncIterator[Node]:
-    arguments.setdefault("limit", PAGE_SIZE)
-    cursor = None
-    for _ in range(most):
-        page = await call(method(cursor=cursor, **arguments))
-        yield page
-        if not (cursor := _cursor(page)):
-            return

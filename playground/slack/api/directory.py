@@ -84,6 +84,15 @@ def _describe(slack: People, place: Channel) -> Json:
     return info | {"name": place.name, "is_private": place.kind != "channel", "is_member": member}
 
 
+@method("users.list", "users:read")
+def list_users(slack: People, args: Json) -> Json:
+    """Without people from other workspaces."""
+    start = _cursor(args)
+    ids = sorted(id for id in slack.users if id >= start and slack.team_of(id) == slack.team_id)
+    page, more = _page(slack, args, ids, str, 1000)
+    return {"members": [slack.users[id] for id in page], "response_metadata": more["response_metadata"]}
+
+
 @method("users.conversations")
 def user_conversations(slack: People, args: Json) -> Json:
     user, start = known_user(slack, args.get("user") or slack.bot_user)["id"], _cursor(args)
