@@ -76,6 +76,7 @@ settings:
       - message.im
       - message.mpim
       - tokens_revoked
+      - user_change
   interactivity:
     is_enabled: true
   org_deploy_enabled: false

@@ -12,6 +12,7 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.assistant import serving_inbox
+from bot.channel_access import ChannelRule
 from bot.forgetting.edits import catch_up
 from bot.memory.reader import Reader
 from bot.memory.reconcile import Reconciler
@@ -86,9 +87,10 @@ async def running_bot(
         reconciler = Reconciler(store, slack_reader(impatient(client)), catch_up)
         stack.push_async_callback(reconciler.close)
         await reconciler.note_gap(lossy=False)
-        reader = Reader(store, slack, reconciler, await enter(open_recall_index(store, slack)))
-        permissions = Permissions(settings, slack, store)
         tool_registry = await enter(open_registry(settings))
+        rule = ChannelRule(settings, slack, tool_registry.for_channel)
+        reader = Reader(store, slack, reconciler, await enter(open_recall_index(store, slack)), rule)
+        permissions = Permissions(settings, slack, store)
         receipts, notifier = partial(send_receipt, client), SlackNotifier(client, slack)
         await enter(
             serving_inbox(

@@ -7,6 +7,7 @@ be compared. A turn reads through `for_turn`, which also records each read, so t
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
+from bot.channel_access import ChannelAccess, ChannelRule
 from bot.memory import about_me, export
 from bot.memory.filters import Filters
 from bot.memory.gate import TurnKey
@@ -30,14 +31,18 @@ class ChannelNotes(NamedTuple):
 
 
 class Reader:
-    def __init__(self, store: Store, slack: SlackReader, reconciler: Reconciler, index: RecallIndex) -> None:
+    def __init__(
+        self, store: Store, slack: SlackReader, reconciler: Reconciler, index: RecallIndex, rule: ChannelRule
+    ) -> None:
+        self._rule = rule
         self._store = store
         self._slack = slack
         self._reconciler = reconciler
         self._index = index
 
     def for_turn(self, turn: TurnKey, job: inbox.Job) -> TurnReader:
-        return TurnReader(self._store, self._slack, self._reconciler, self._index, turn, job)
+        access = ChannelAccess(self._rule, job.channel, job.details["asker"])
+        return TurnReader(self._store, self._slack, self._reconciler, self._index, turn, job, access)
 
     async def history(self, channel: str, filters: Filters, number: int, size: int) -> HistoryPage:
         def read(tx: Tx, trust: Trust) -> HistoryPage:

@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from bot.agent.lines import BOT_NAME, CHANNEL_ID, MENTION
 from bot.agent.messages import shown_text
+from bot.channel_access import ChannelAccess
 from bot.channels.policy import is_dm
 from bot.memory import about_me, checkpoint, excerpts, gate, unfurls, waiting
+from bot.memory.channel_reader import ChannelReader
 from bot.memory.chatter import list_chatter
 from bot.memory.excerpts import Excerpt
 from bot.memory.gate import TurnKey
@@ -54,7 +56,10 @@ class TurnReader:
         index: RecallIndex,
         turn: TurnKey,
         job: inbox.Job,
+        access: ChannelAccess,
     ) -> None:
+        self.access = access
+        self.channels = ChannelReader(store, slack, reconciler, turn, job, access, self._admit_theirs)
         self._store = store
         self._slack = slack
         self._reconciler = reconciler
@@ -64,7 +69,6 @@ class TurnReader:
         self._names = {slack.bot_user: BOT_NAME}
         self._timezones: dict[str, str] = {}
         self._channels_named: set[str] = set()
-        self._has_met_visitors = False  # guests, or people from other workspaces
         self._posts_read: dict[Source, str] = {}
         self._files: set[SharedFile] = set()
         self._in_view: Collection[str] = {job.ts}
@@ -77,9 +81,7 @@ class TurnReader:
 
     async def channel(self, hours: float) -> Excerpt:
         """The same for this channel, from so many hours before the question."""
-        job = self._job
-        oldest = float(job.ts) - hours * 3600
-        return await self._admit_excerpt(await excerpts.of_channel(self._slack, job.channel, oldest, job.ts))
+        return await self.channels.recent(self._job.channel, hours)
 
     async def recall(self, query: str, limit: int, *, choose: Choose | None = None) -> dict[Entry, str]:
         """The best matches, best first, among what this channel remembers and the prompt does not show.
@@ -201,22 +203,11 @@ class TurnReader:
         self._names[user] = person.name if person else user
         if person:
             self._timezones[user] = person.timezone
-            self._has_met_visitors |= not (person.sees_public_channels or person.is_bot)
 
     async def _name_channel(self, channel_id: str) -> None:
-        """Anyone can type an id, so another channel is named only if those who are here may see its name."""
-        if not (channel := await self._slack.channel(channel_id)):
-            return
-        if channel_id == self._job.channel or (channel.kind == "public" and await self._is_among_members()):
+        channel = await self._slack.channel(channel_id)
+        if channel and await self.access.may_name(channel_id, channel):
             self._names[channel_id] = channel.name
-
-    async def _is_among_members(self) -> bool:
-        """As far as can be told from the asker, the people in the prompt and the channel's own flag."""
-        asker = await self._slack.person(self._job.details["asker"])
-        if asker is None or not asker.sees_public_channels or self._has_met_visitors:
-            return False
-        here = await self.this_channel()
-        return not here.is_shared if here else is_dm(self._job.channel)
 
     async def _outdated(self) -> set[Source]:
         return await self._store.read(edits.outdated, list(self._posts_read)) if self._posts_read else set()
@@ -255,8 +246,11 @@ class TurnReader:
 
     async def _admit_excerpt(self, excerpt: Excerpt) -> Excerpt:
         theirs = [post for post in excerpt.posts if not post.ours and post.ts != self._job.ts]
-        posts = await self._admit_posts(theirs, await self._unconfirmed_copies(theirs)) if theirs else []
+        posts = await self._admit_theirs(theirs) if theirs else []
         return replace(excerpt, posts=posts, skipped=len(theirs) - len(posts))
+
+    async def _admit_theirs(self, posts: Sequence[Post]) -> list[Post]:
+        return await self._admit_posts(posts, await self._unconfirmed_copies(posts))
 
     async def _admit_posts(self, posts: Sequence[Post], unconfirmed: set[Source]) -> list[Post]:
         def admit(tx: Tx) -> tuple[list[Post], dict[Source, str]]:

@@ -1,8 +1,8 @@
 """What the bot reads from Slack."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 SLACK_ITSELF = ("USLACK", "USLACKBOT")  # the senders of system notices, and of reminders and emails
 PREVIEW_PREFIX = "preview-"  # of a link preview's id
@@ -65,6 +65,7 @@ class Listing:
     posts: Sequence[Post]
     complete: bool  # every page was read
     unread: frozenset[str] = frozenset()  # the ts of messages that are there, in a form that is no post
+    orphaned: Sequence[tuple[str, str]] = ()  # the ts and latest reply of deleted roots that have replies
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,11 @@ class Channel:
     is_shared: bool = False  # with another organization or workspace
 
 
+class Audience(NamedTuple):
+    channel: Channel
+    members: frozenset[str]
+
+
 class SlackReader(Protocol):
     """Reading Slack. A failed call raises SlackFailure unless it says otherwise."""
 
@@ -108,11 +114,20 @@ class SlackReader(Protocol):
     def channel_changed(self, channel: str) -> None:
         """Its name or topic did, so the next look-up asks Slack."""
 
+    async def audience(self, channel: str, *, fresh: bool) -> Audience:
+        """All who are in it. Cached unless `fresh`."""
+
+    async def roster(self, *, fresh: bool) -> Mapping[str, Person]:
+        """The workspace's people by id, or the first 10,000. Cached, and only briefly if `fresh`."""
+
+    async def joined_channels(self, user: str = "") -> dict[str, Channel]:
+        """By id, the bot's public and private channels, or those of a person's that the bot can see."""
+
     async def thread(self, channel: str, root: str, *, oldest: str = "") -> Listing:
         """The root and the replies from `oldest` on. Empty and complete if the root is proven gone."""
 
-    async def history(self, channel: str, *, oldest: str, limit: int) -> Listing:
-        """The newest `limit` top-level posts from `oldest` on; incomplete if there are more."""
+    async def history(self, channel: str, *, oldest: str, limit: int, latest: str = "") -> Listing:
+        """The newest `limit` top-level posts from `oldest` to `latest`; incomplete if there are more."""
 
     async def post(self, channel: str, ts: str, thread: str) -> Post | None:
         """One message, or None if it is not there. `thread` may be empty. Raises if it is no post."""

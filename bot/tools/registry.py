@@ -7,7 +7,17 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from fnmatch import fnmatchcase
 
 from bot.settings import Settings
-from bot.tools import calculate, fetch_page, plugins, recall, remember, summarize, weather, web_search
+from bot.tools import (
+    calculate,
+    fetch_page,
+    plugins,
+    read_slack,
+    recall,
+    remember,
+    summarize,
+    weather,
+    web_search,
+)
 from bot.tools.knowledge import KnowledgeBase
 from bot.tools.limits import within_limits
 from bot.tools.mcp import McpServers
@@ -98,6 +108,7 @@ class ToolRegistry:
 async def open_registry(settings: Settings) -> AsyncIterator[ToolRegistry]:
     async with AsyncExitStack() as resources:
         built_in = [calculate.spec(), recall.spec(), remember.spec(), summarize.spec()]
+        built_in.append(read_slack.spec())
         built_in += [weather.spec(settings), web_search.spec(settings), fetch_page.spec(settings)]
         knowledge = None
         if settings.knowledge_dir:

@@ -51,6 +51,7 @@ def register(app: AsyncApp, store: Store, settings: Settings, slack: WebApiReade
     for name in ("channel_deleted", "group_deleted", "channel_left", "group_left"):
         app.event(name)(events.channel_lost)
     app.event("channel_id_changed")(events.channel_id_changed)
+    app.event("user_change")(events.user_changed)
     app.event("app_uninstalled")(events.uninstalled)
     app.event("tokens_revoked")(events.tokens_revoked)
 
@@ -105,6 +106,9 @@ class _Events:
     async def channel_id_changed(self, event: Json) -> None:
         if event["old_channel_id"] != event["new_channel_id"]:
             await self._store.write_urgently(rekey, event["old_channel_id"], event["new_channel_id"])
+
+    async def user_changed(self, event: Json) -> None:
+        self._slack.person_changed(event["user"])
 
     async def uninstalled(self, body: Json) -> None:
         log.warning("the app was uninstalled; erasing all memory")

@@ -60,7 +60,7 @@ def register_listeners(
     interactions = Interactions(client, settings.command, background)
     confirmation = Confirmation(store, settings, permissions)
     exports = Exports(client, slack, reader)
-    greetings = Greetings(client, store, settings, tool_registry, slack.bot_user)
+    greetings = Greetings(client, store, settings, tool_registry, slack.bot_user, slack.members_changed)
     home_view = HomeView(client, slack, reader, store, settings, permissions, model_health, next_trim_at)
 
     filters = FilterParser(store, slack)

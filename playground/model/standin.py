@@ -43,7 +43,7 @@ _FACT = re.compile(rf"\b{_SUBJECT}\s+(?:is|are):?\s+(\S.*?)(?=[.!]*$|[.!]\s|,?\s
 _QUESTION = re.compile(
     rf"\b(?:(?:what|when|where|who)(?:'?s|\s+(?:is|are|was))|tell me)\s+{_SUBJECT}\W*$", re.I
 )
-_NUMBERED = re.compile(r"^(\[\d+\]) \w+ \d\d:\d\d (.+)", re.M)
+_NUMBERED = re.compile(r"^(\[\d+\]) \w+ [\d-]+ \d\d:\d\d (.+)", re.M)
 _TOLD_CALL = re.compile(r"^\[You called `.*\]\n((?:>.*\n?)*)", re.M)
 # Where each of the messages begins that the bot joined into one.
 _JOINED = re.compile(rf"^(?:---\n\n)?(?=From: .*\nSent: |{'|'.join(map(re.escape, SEVERAL_SPEAKERS))})", re.M)
