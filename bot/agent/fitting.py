@@ -3,7 +3,7 @@
 Providers cache a request's beginning, so each cut is a large one that the next requests can repeat exactly.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, takewhile
 from typing import Literal, NamedTuple, Self
@@ -31,6 +31,7 @@ class Part:
     message: BaseMessage | None = None  # the stored one
     fixed_tokens: int = 0  # of those, the tool calls', which cannot be cut
     is_cut: bool = False
+    when_cut: Callable[[int], str] = lambda kept: CUT  # its last words, given how many characters stay
 
     def size_within(self, limit: int) -> int:
         return min(self.tokens, limit + self.fixed_tokens)
@@ -38,9 +39,11 @@ class Part:
     def within(self, limit: int) -> Self:
         if self.size_within(limit) == self.tokens:
             return self
-        kept = self.text.encode(errors="replace")[: max(limit - tokens_in(CUT), 0) * BYTES_PER_TOKEN]
-        text = kept.decode(errors="ignore") + CUT
-        return replace(self, text=text, tokens=self.size_within(limit), is_cut=True)
+        room = max(limit - tokens_in(self.when_cut(len(self.text))), 0) * BYTES_PER_TOKEN
+        kept = self.text.encode(errors="replace")[:room].decode(errors="ignore")
+        return replace(
+            self, text=kept + self.when_cut(len(kept)), tokens=self.size_within(limit), is_cut=True
+        )
 
 
 class Turn(NamedTuple):

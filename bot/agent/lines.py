@@ -11,6 +11,7 @@ BOT_NAME = "Wipeboard"
 MENTION = re.compile(r"<@([A-Z0-9]+)>")
 CHANNEL_ID = re.compile(r"#([CG][A-Z0-9]{5,})\b")  # Slack's markup often gives no name for a channel
 LINE_CHARACTERS = 4000
+NAME_CHARACTERS = 255
 
 _ADDRESS = re.compile(rf"^@{BOT_NAME}\b[\s,:]*")
 
@@ -25,15 +26,28 @@ def speaker_of(post: Post) -> str:
 
 def line_of(post: Post) -> str:
     parts = [f"{speaker_of(post)}: {clip(post.text)}"]
-    parts += [f"[Forwarded from {speaker_of(copy)}] {clip(copy.text)}" for copy in post.copies]
+    for copy in post.copies:
+        parts += [f"[Forwarded from {speaker_of(copy)}] {clip(copy.text)}", *map(_named, copy.files)]
     return "\n".join([*parts, *map(_file_line, post.files)])
+
+
+def file_label(file: SharedFile) -> str:
+    """A Slack Connect stub has no name."""
+    name = clip(" ".join(file.name.split()), NAME_CHARACTERS)
+    return f"{name} (id {file.id})" if name else f"id {file.id}"
+
+
+def _named(file: SharedFile) -> str:
+    return f"[{file.kind.capitalize()}, not opened: {file_label(file)}]"
 
 
 def _file_line(file: SharedFile) -> str:
     """Anyone can write a page or an email. Its lines are indented, so that none passes for a message."""
     if not file.text:
-        return f"[Shared a file that you have not seen: {file.name}]"
-    return "\n ".join(filter(None, f"[{file.heading}]\n{clip(file.text)}".splitlines()))
+        return _named(file)
+    is_cut = file.kind == "email" and len(file.text) > LINE_CHARACTERS
+    rest = f"\n[All of it is in the file with the id {file.id}.]" if is_cut else ""
+    return "\n ".join(filter(None, f"[{file.heading}]\n{clip(file.text)}{rest}".splitlines()))
 
 
 def with_names(text: str, names: Mapping[str, str], prefix: str = "@") -> str:

@@ -1,13 +1,16 @@
 """What reading a file yields, and the limits on it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 MEGABYTE = 1024 * 1024
 MAX_BYTES = 20 * MEGABYTE
 MAX_UNZIPPED_BYTES = 100 * MEGABYTE
 MAX_PAGES = 1000
-MAX_CHARACTERS = 60_000
+MAX_CHARACTERS = 60_000  # of a file that is stored with its question
+MAX_OPENED_CHARACTERS = MAX_BYTES
 PAGE_TYPE = "application/vnd.slack-docs"  # HTML that is read for its text; a shared .html file is source code
 
 DAMAGED = "it is damaged or incomplete; save it again"
@@ -15,7 +18,7 @@ ENCRYPTED = "it is encrypted; save a copy without a password"
 EMPTY = "it is empty"
 ONLY_PICTURES = "it has no text, only pictures or other objects that cannot be read"
 TOO_LARGE = f"it is larger than {MAX_BYTES // MEGABYTE} MB"
-UNSUPPORTED = "its format is not supported; use text, CSV, PDF, docx, xlsx, PNG, JPEG, GIF or WebP"
+UNSUPPORTED = "its format is not supported; use text, CSV, PDF, docx, xlsx, pptx, PNG, JPEG, GIF or WebP"
 
 # Broken fonts yield NULs, which PostgreSQL refuses, and lone surrogates, which UTF-8 cannot encode.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -25,12 +28,20 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 class Document:
     text: str
     notice: str = ""  # whole sentences on what was left out, for both the person and the model
+    is_cut: bool = field(default=False, compare=False)  # the file goes on after this text
+    places: Sequence[tuple[int, str]] = field(default=(), compare=False)  # where each section begins
 
 
 @dataclass(frozen=True)
 class Image:
     mimetype: str
     data: bytes = field(repr=False)
+
+
+def line_end(text: str, at: int, most_back: int) -> int:
+    """Where to cut near `at`. Within a line, the model could take half a number for the whole one."""
+    found = text.rfind("\n", max(at - most_back, 0), at + 1)
+    return found if found >= 0 else at
 
 
 @dataclass
@@ -48,13 +59,14 @@ class Extract:
             return
         if self.limit is not None and len(text) > (room := max(self.limit - self.length, 0)):
             self.cut = True
-            # Cut at the end of a line, or the model could take half a number for the whole one.
-            line_end = text.rfind("\n", max(room - 2000, 0), room + 1)
-            text = text[: line_end if line_end >= 0 else room]
+            text = text[: line_end(text, room, 1000)]
             where = f", from partway through {place} on," if place else ""
             self.notices.append(f"It is longer than {self.limit:,} characters; the rest{where} was left out.")
         self.sections.append((place, _UNSTORABLE.sub("\ufffd", text)))
         self.length += len(text) + 2
 
     def document(self) -> Document:
-        return Document("\n\n".join(text for _, text in self.sections if text), " ".join(self.notices))
+        sections = [(place, text) for place, text in self.sections if text]
+        starts = accumulate((len(text) + 2 for _, text in sections), initial=0)
+        places = [(start, place) for start, (place, _) in zip(starts, sections, strict=False)]
+        return Document("\n\n".join(text for _, text in sections), " ".join(self.notices), self.cut, places)

@@ -19,6 +19,7 @@ from bot.documents.content import (
     Image,
 )
 from bot.ports.failures import FileRefused
+from bot.ports.reading import SharedFile
 
 MAX_PROCESSES = 2
 TIMEOUT_SECONDS = 60.0
@@ -27,28 +28,33 @@ _INHERITED = ("LD_LIBRARY_PATH", "PYTHONHOME", "SYSTEMROOT")  # what Python may 
 _slots: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
 
 
-async def read_file(name: str, mimetype: str, data: bytes) -> Document | Image:
+async def read_shared(file: SharedFile, data: bytes, limit: int = MAX_CHARACTERS) -> Document | Image:
+    """For a file of any kind, as it was downloaded. Raises FileRefused."""
+    if file.text:
+        extract = Extract(limit)
+        extract.add(file.text)
+        return extract.document()
+    if file.kind == "file":
+        return await read_file(file.name, file.mimetype, data, limit)
+    return await read_page(data, limit)
+
+
+async def read_file(name: str, mimetype: str, data: bytes, limit: int = MAX_CHARACTERS) -> Document | Image:
     """Raises FileRefused. The content decides the format; name and type only help to spot a damaged file."""
     if len(data) > MAX_BYTES:
         raise FileRefused(TOO_LARGE)
-    return _image(data) or await _parse(name, mimetype, data)
+    return _image(data) or await _parse(name, mimetype, data, limit)
 
 
-async def read_page(data: bytes) -> Document:
+async def read_page(data: bytes, limit: int = MAX_CHARACTERS) -> Document:
     """For the HTML of a canvas or an email. Raises FileRefused."""
-    return await _parse("", PAGE_TYPE, data)
+    return await _parse("", PAGE_TYPE, data, limit)
 
 
-def read_text(text: str) -> Document:
-    extract = Extract(MAX_CHARACTERS)
-    extract.add(text)
-    return extract.document()
-
-
-async def _parse(name: str, mimetype: str, data: bytes) -> Document:
+async def _parse(name: str, mimetype: str, data: bytes, limit: int) -> Document:
     slots = _slots.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(MAX_PROCESSES))
     async with slots, Parser(TIMEOUT_SECONDS) as parser:
-        return (await parser.parse(name, mimetype, data, limit=MAX_CHARACTERS)).document()
+        return (await parser.parse(name, mimetype, data, limit=limit)).document()
 
 
 def _image(data: bytes) -> Image | None:
@@ -97,7 +103,8 @@ class Parser:
         reply = json.loads(answer)
         if "refused" in reply:
             raise FileRefused(reply["refused"])
-        return Extract(sections=[tuple(section) for section in reply["sections"]], notices=reply["notices"])
+        sections = [tuple(section) for section in reply["sections"]]
+        return Extract(sections=sections, notices=reply["notices"], cut=reply["cut"])
 
     async def _exchange(self, header: bytes, data: bytes) -> bytes:
         if self._process is None:

@@ -11,6 +11,7 @@ from langgraph.checkpoint.base import CheckpointTuple
 from bot import metrics
 from bot.agent.graph import updated
 from bot.agent.messages import Unit, attached, by_unit, messages_in, unit_of
+from bot.agent.stored_files import copy_of
 from bot.memory import gate
 from storage.errors import Unreadable
 from storage.outcomes import Outcome
@@ -145,7 +146,7 @@ def _permitted(tx: Tx, conversation: str, messages: Sequence[BaseMessage]) -> li
     permitted: list[BaseMessage] = []
     for unit, parts in by_unit(messages).items():
         if entry := stored.get(unit):
-            kept = [part for part in parts if attached(part) in readable]
+            kept = [part for part in parts if {attached(part), copy_of(part)} <= readable]
             permitted += kept if entry.keeps_tools else _without_tools(kept)
     return permitted
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
+from bot.memory import forwarded_files
 from bot.ports.reading import Post
 from storage.sources import Source
 from storage.tables import bans, conversations, edits, ledger, reads, replies
@@ -58,14 +59,17 @@ def admit_posts(tx: Tx, turn: TurnKey, posts: Iterable[Post], unconfirmed: Colle
     readable = admit(tx, turn, [source_of(post) for post in parts])
     parts = {post: found for post, found in parts.items() if source_of(post) in readable}
     readable = admit(tx, turn, [s for found in parts.values() for s in found if s not in unconfirmed])
-    return [_keeping(post, [source in readable for source in found]) for post, found in parts.items()]
+    kept = [_keeping(post, [source in readable for source in found]) for post, found in parts.items()]
+    readable = admit(tx, turn, [source for post in kept for source in forwarded_files.sources(post)])
+    return [forwarded_files.keeping(post, readable) for post in kept]
 
 
 def screened(tx: Tx, post: Post) -> Post:
     """The same filter for a question that waits in the inbox, where nothing has read it yet."""
-    found = parts_of(tx, post)
-    dropped = refused(tx, found)
-    return _keeping(post, [source not in dropped for source in found])
+    found, forwarded = parts_of(tx, post), forwarded_files.sources(post)
+    dropped = refused(tx, [*found, *forwarded])
+    kept = _keeping(post, [source not in dropped for source in found])
+    return forwarded_files.keeping(kept, forwarded - dropped)
 
 
 def source_of(post: Post) -> Source:

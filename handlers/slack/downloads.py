@@ -1,6 +1,7 @@
 """Fetching a shared file without showing the token to anyone but Slack."""
 
 import re
+from dataclasses import replace
 from typing import Literal
 
 import aiohttp
@@ -34,7 +35,7 @@ async def download(
 ) -> tuple[SharedFile, bytes]:
     """No bytes for a file that has its `text`."""
     if not file.text and (not file.url or file.kind == "email"):  # an event may leave out an email's text
-        file = await _look_up(client, file.id)
+        file = await look_up(client, file.id)
     if file.text:
         return file, b""
     _check_size(file.size, max_bytes)
@@ -43,11 +44,11 @@ async def download(
     except (aiohttp.ClientError, OSError, ValueError):
         raise FileRefused(_FAILED) from None
     except _ShutOut:
-        await _look_up(client, file.id)  # the Web API does say why
+        await look_up(client, file.id)  # the Web API does say why
         raise FileRefused(_NO_ACCESS) from None
 
 
-async def _look_up(client: AsyncWebClient, file_id: str) -> SharedFile:
+async def look_up(client: AsyncWebClient, file_id: str) -> SharedFile:
     try:
         record = (await call(client.files_info(file=file_id))).get("file") or {}
     except SlackFailure as failure:
@@ -55,7 +56,8 @@ async def _look_up(client: AsyncWebClient, file_id: str) -> SharedFile:
     file = read_file(record)
     if not (file.url or file.text):
         raise FileRefused(_HIDDEN if record.get("mode") == "hidden_by_limit" else _NO_ACCESS)
-    return file
+    shared_in = [channel for kind in ("channels", "groups", "ims") for channel in record.get(kind) or ()]
+    return replace(file, channels=tuple(shared_in))
 
 
 def host_of(url: URL, api: URL) -> Literal["needs token", "signed link", "foreign"]:

@@ -107,7 +107,6 @@ def _copy(attachment: Node, bot_user: str, bot_id: str) -> Post | None:
     """A forwarded or linked message.
 
     A copy that does not name its original is dropped, because forgetting the original could not reach it.
-    The original's files are left out: nothing reads them, and their names would wait in the inbox.
     """
     if not any(attachment.get(mark) for mark in _COPY_MARKS):
         return None
@@ -131,4 +130,5 @@ def _copy(attachment: Node, bot_user: str, bot_id: str) -> Post | None:
         from_bot=from_bot,
         ours=ours,
         label=field_of(attachment, "author_name") if from_bot else "",
+        files=_files(attachment),
     )

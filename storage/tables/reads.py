@@ -73,6 +73,12 @@ def drop(tx: Tx, sources: Collection[Source]) -> None:
         batches.run(tx, delete(reads).where(_OF_SOURCES), keys, of_kind=kind)
 
 
+def move(tx: Tx, conversation: str, source: Source) -> None:
+    """Names another post as the one in which the conversation saw a file."""
+    row = (r.conversation == conversation, r.source_kind == source.kind, r.source_id == source.id)
+    tx.connection.execute(update(reads).where(*row).values(source_thread=source.root))
+
+
 def revise(tx: Tx, source: Source, since: str) -> None:
     """Moves the reads of revision `since` on to the source's. An older read has missed an edit, so it keeps
     its revision, and the next comparison with Slack finds it out of date."""

@@ -7,6 +7,7 @@ from contextlib import suppress
 from langchain_core.messages import BaseMessage, RemoveMessage
 
 from bot.agent import messages
+from bot.agent.stored_files import copy_of
 from bot.memory import checkpoint, gate
 from bot.memory.places.place import (
     Counts,
@@ -114,9 +115,9 @@ def _question(tx: Tx, post: Post, *, erasing: bool) -> tuple[Entry | None, list[
 
 
 def _detached(tx: Tx, stored: Sequence[BaseMessage], post: Post) -> list[BaseMessage]:
-    """The stored copies that have been taken off the post. A file leaves a post only by being deleted."""
+    """The stored copies that were taken off the post, with their files. Its own leave only by deletion."""
     kept = {(source.kind, source.id) for source in gate.parts_of(tx, post)}
-    named = ((message, messages.attached(message)) for message in stored)
+    named = ((message, copy_of(message) or messages.attached(message)) for message in stored)
     return [message for message, source in named if source and source[0] != "file" and source not in kept]
 
 

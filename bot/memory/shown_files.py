@@ -1,0 +1,197 @@
+"""The files that a conversation shows, and the only way to their bytes.
+
+Three things say which they are: the posts that this turn has read, the attachments in memory, and the ledger,
+which has a row for each file of a post that an earlier turn read. The ledger has no names, so Slack is asked.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from cachetools import LRUCache
+from langchain_core.messages import BaseMessage
+
+from bot.agent import stored_files
+from bot.agent.messages import unit_of
+from bot.channels.policy import is_dm
+from bot.documents import MAX_BYTES
+from bot.memory import gate
+from bot.memory.gate import TurnKey
+from bot.ports.failures import FileRefused
+from bot.ports.reading import PREVIEW_PREFIX, Post, SharedFile, SlackReader
+from storage.sources import Source
+from storage.store import Store
+from storage.tables import bans, inbox, reads
+from storage.transaction import Tx
+
+MAX_LOOKUPS = 30  # the newest; Slack allows about 100 a minute. An older file is still opened by its id.
+KEPT_BYTES = 2 * MAX_BYTES
+
+_NOT_SHOWN = "it is not in this conversation"
+_DELETED = "it has been deleted"
+_OTHER_CHANNEL = "it is in a channel that I cannot read from here"
+_NOT_FOR_ALL = "it was forwarded from a place that not everyone here may read; share the file itself"
+
+Download = tuple[SharedFile, bytes]
+
+
+@dataclass(frozen=True)
+class ShownFile:
+    file: SharedFile  # one from an earlier turn may have no more than its id, name and kind
+    channel: str  # this and the next two are those of the post that shows it
+    ts: str
+    author: str
+    original: stored_files.Original | None = None  # the message that has it, if that was forwarded
+
+    @property
+    def id(self) -> str:
+        return self.file.id
+
+    @property
+    def name(self) -> str:
+        return self.file.name
+
+    @property
+    def source(self) -> Source:
+        return Source.file(self.id, self.original.ts if self.original else self.ts)
+
+
+def files_of(post: Post) -> list[ShownFile]:
+    """Its own, and then those of the messages that are forwarded in it."""
+    found: list[tuple[SharedFile, stored_files.Original | None]] = [(file, None) for file in post.files]
+    found += [(file, stored_files.Original(c.channel, c.ts)) for c in post.copies for file in c.files]
+    shown: dict[str, ShownFile] = {}
+    for file, original in found:
+        shown.setdefault(file.id, ShownFile(file, post.channel, post.ts, post.author, original))
+    return list(shown.values())
+
+
+class ShownFiles:
+    """Its methods raise Evicted once the turn is over."""
+
+    def __init__(
+        self,
+        store: Store,
+        slack: SlackReader,
+        turn: TurnKey,
+        job: inbox.Job,
+        *,
+        other_channels: Callable[[], Awaitable[Collection[str]]],
+        is_among_members: Callable[[], Awaitable[bool]],
+    ) -> None:
+        self._store = store
+        self._slack = slack
+        self._turn = turn
+        self._job = job
+        self._other_channels = other_channels
+        self._is_among_members = is_among_members
+        self._known: dict[str, ShownFile] = {}
+        self._may_use_ledger = False
+        self._looked_up: set[str] = set()
+        self._listing = asyncio.Lock()  # a step's calls run side by side, and would each ask for the names
+        self._kept: LRUCache[str, Download] = LRUCache(KEPT_BYTES, lambda kept: len(kept[1]))
+
+    async def all(self) -> list[ShownFile]:
+        """Oldest first. The name is empty if Slack does not give it."""
+        async with self._listing:
+            if self._may_use_ledger:
+                for shown in await self._store.read(_read_earlier, self._turn):
+                    self._add(shown)
+            found = sorted(self._known.values(), key=lambda shown: float(shown.ts))
+            found = [shown for shown in found if not shown.id.startswith(PREVIEW_PREFIX)]
+            if any(shown.channel != self._job.channel for shown in found):
+                readable = {self._job.channel, *await self._other_channels()}
+                found = [shown for shown in found if shown.channel in readable]
+            nameless = [shown.id for shown in found if not shown.name or shown.id in self._looked_up]
+            await asyncio.gather(*map(self._name, set(nameless[-MAX_LOOKUPS:]) - self._looked_up))
+            return [self._known[shown.id] for shown in found]
+
+    async def download(self, wanted: ShownFile) -> Download:
+        """The file, with its details filled in, and its bytes, or else its `text`. Raises FileRefused."""
+        if (shown := self._known.get(wanted.id)) is None:
+            raise FileRefused(_NOT_SHOWN)
+        if kept := self._kept.get(shown.id):
+            return kept
+        # It counts as read before its download, so that deleting it meanwhile evicts the turn.
+        if not await self._store.write(_admit, self._turn, shown.source):
+            raise FileRefused(_DELETED)
+        if shown.channel != self._job.channel and shown.channel not in await self._other_channels():
+            raise FileRefused(_OTHER_CHANNEL)
+        if shown.original and not await self._may_follow(shown, shown.original.channel):
+            raise FileRefused(_NOT_FOR_ALL)
+        self._kept[shown.id] = fetched = await self._slack.download(shown.file, max_bytes=MAX_BYTES)
+        self._known[shown.id] = replace(shown, file=fetched[0])
+        return fetched
+
+    def note(self, posts: Iterable[Post]) -> None:
+        """For the reader, with posts that have passed the gate."""
+        for post in posts:
+            for shown in files_of(post):
+                self._add(shown)
+
+    def note_memory(self, remembered: Sequence[BaseMessage], *, is_checked: bool) -> None:
+        """What earlier turns read counts only if the conversation has been compared with Slack."""
+        self._may_use_ledger = is_checked
+        for message in remembered:
+            if file := stored_files.file_of(message):
+                where = self._job.channel, unit_of(message).ts, message.name or ""
+                self._add(ShownFile(file, *where, stored_files.original_of(message)))
+
+    def _add(self, shown: ShownFile) -> None:
+        """A file can be shared twice. The post with the fewest conditions on it counts."""
+
+        def conditions(each: ShownFile) -> tuple[bool, bool]:
+            return each.channel != self._job.channel, each.original is not None
+
+        known = self._known.get(shown.id)
+        if known is None or conditions(shown) < conditions(known):
+            self._known[shown.id] = shown
+        elif shown.name and not known.name:
+            self._known[shown.id] = replace(known, file=shown.file)
+
+    async def _name(self, file_id: str) -> None:
+        self._looked_up.add(file_id)
+        with suppress(FileRefused):  # opening it gives the reason
+            file = await self._slack.file(file_id)
+            self._known[file_id] = replace(self._known[file_id], file=file)
+
+    async def _may_follow(self, shown: ShownFile, origin: str) -> bool:
+        """A link to a message does not share its files, and the bot may be let in where people are not."""
+        here = self._job.channel
+        if origin == here:
+            return True
+        channel = await self._slack.channel(origin)
+        if channel and channel.kind == "public" and await self._is_among_members():
+            return True
+        if is_dm(here) and await self._slack.is_member(origin, self._job.details["asker"]):
+            return True
+        return here in (await self._slack.file(shown.id)).channels
+
+
+def _read_earlier(tx: Tx, turn: TurnKey) -> list[ShownFile]:
+    """Not those of a post that is forgotten: the file itself has no ban, but it came from that post."""
+    gate.require_current(tx, turn)
+    sources = _standing_reads(tx, turn)
+    posts = {source.id: source for source in sources if source.kind == "post"}
+    return [
+        ShownFile(SharedFile(source.id), post.channel, post.id, post.author)
+        for source in sources
+        if source.kind == "file" and (post := posts.get(source.root))
+    ]
+
+
+def _standing_reads(tx: Tx, turn: TurnKey) -> list[Source]:
+    sources = [read.source for read in reads.by(tx, turn.conversation) if read.source.kind != "answer"]
+    banned = bans.banned(tx, sources)
+    return [source for source in sources if source not in banned]
+
+
+def _admit(tx: Tx, turn: TurnKey, file: Source) -> bool:
+    """The check after an outage looks for a file in the post that its row names, so that post must exist."""
+    if not gate.admit(tx, turn, [file]):
+        return False
+    [recorded] = [read.source for read in reads.of(tx, [file]) if read.conversation == turn.conversation]
+    if recorded != file and recorded.root not in {source.id for source in _standing_reads(tx, turn)}:
+        reads.move(tx, turn.conversation, file)
+    return True

@@ -1,0 +1,82 @@
+"""`open_file`: reads any file that the conversation shows, a part at a time."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from langchain_core.tools import tool
+from langgraph.prebuilt import ToolRuntime
+from pydantic import BaseModel, Field
+
+from bot.agent.lines import clip, file_label
+from bot.documents import Document, Image, parts, read_shared
+from bot.documents.content import MAX_OPENED_CHARACTERS
+from bot.memory.shown_files import ShownFile
+from bot.ports.failures import FileRefused, SlackFailure
+from bot.ports.reading import SharedFile
+from bot.tools.file_names import find_file
+from bot.tools.spec import ToolContext, ToolFailure, ToolSpec
+
+TIMEOUT_SECONDS = 180  # a download and a parse have a minute each, and may have to wait for a free parser
+NOTICE_CHARACTERS = 450
+
+_AN_IMAGE = "It is an image, shown after this result until you have answered. Open it again to see it later."
+
+
+class _Arguments(BaseModel):
+    name: str = Field(description="The file's name or id")
+    part: int | None = Field(None, ge=1, description="Of a long file; the first by default")
+
+
+def spec() -> ToolSpec:
+    @tool(args_schema=_Arguments)
+    async def open_file(name: str, runtime: ToolRuntime[ToolContext], part: int | None = None) -> str:
+        """Read a file, image, canvas or email that this conversation or a tool's result shows, whoever
+        shared it. A long one comes in parts, and you can ask for several at once.
+        """
+        context = runtime.context
+        shown = await find_file(context, name)
+        try:
+            file, content = await _read(context, shown)
+            if isinstance(content, Document):
+                return _part(file, content, context.opened_files.part_size, part or 1)
+            context.opened_files.show(str(runtime.tool_call_id), f"[The image {file_label(file)}]", content)
+            return f"{_heading(file)}. {_AN_IMAGE}"
+        except FileRefused as refusal:
+            reason = str(refusal)
+        except SlackFailure as failure:
+            reason = f"Slack did not hand it over ({failure.code})"
+        raise ToolFailure(f"I could not read {file_label(shown.file)}: {reason}.\n\nTell the person why.")
+
+    # The card outlives the file, so it does not give its name.
+    return ToolSpec(open_file, timeout_seconds=TIMEOUT_SECONDS, title="Opening a file", describe=_title)
+
+
+def _title(call: Mapping[str, Any]) -> str:
+    return f"Reading part {part} of a file" if (part := int(call["part"])) > 1 else ""
+
+
+async def _read(context: ToolContext, shown: ShownFile) -> tuple[SharedFile, Document | Image]:
+    opened = context.opened_files
+    async with opened.parsing[shown.id]:
+        file, data = await context.reader.files.download(shown)
+        content = opened.documents.get(file.id) or await read_shared(file, data, MAX_OPENED_CHARACTERS)
+        if isinstance(content, Document):
+            opened.documents[file.id] = content
+        return file, content
+
+
+def _heading(file: SharedFile) -> str:
+    return f"{file.kind.capitalize()} {file_label(file)}"
+
+
+def _part(file: SharedFile, document: Document, size: int, number: int) -> str:
+    count = parts.count(document, size)
+    if number > count:
+        raise ToolFailure(f"{_heading(file)} has no part {number}. It ends with part {count}.")
+    text, places = parts.part(document, size, number)
+    where = " to ".join(clip(place, 50) for place in dict.fromkeys([*places[:1], *places[-1:]]))
+    heading = ", ".join(filter(None, [_heading(file), f"part {number} of {count}", where]))
+    about = f"{heading}. {clip(document.notice, NOTICE_CHARACTERS)}".strip()
+    if number < count:
+        return f"{about}\n\n{text}\n\n[It goes on in part {number + 1}.]"
+    return f"{about}\n\n{text}\n\n[{'The rest cannot be read' if document.is_cut else 'End of the file'}.]"
