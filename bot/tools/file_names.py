@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 
 from bot.agent.lines import file_label, local_time, with_names
 from bot.memory.shown_files import ShownFile
+from bot.ports.reading import is_person
 from bot.tools.spec import ToolContext, ToolFailure
 
 MAX_LISTED = 30
@@ -72,12 +73,12 @@ def _words(name: str) -> set[str]:
 
 
 async def _list(context: ToolContext, files: Sequence[ShownFile]) -> str:
-    newest = files[::-1][:MAX_LISTED]
-    lines = [
-        f"- {file_label(shown.file)}, shared{f' by <@{shown.author}>' if shown.author[:1] in ('U', 'W') else ''} "
-        f"on {local_time(float(shown.ts), context.timezone)}"
-        for shown in newest
-    ]
-    if older := len(files) - len(newest):
-        lines.append(f"- and {older} older ones")
+    lines = [_line(shown, context.timezone) for shown in files[::-1][:MAX_LISTED]]
+    if older := len(files) - len(lines):
+        lines.append(f"- and {older} older ones, which open by their ids")
     return with_names("\n".join(lines), await context.reader.names(lines), "")
+
+
+def _line(shown: ShownFile, timezone: str) -> str:
+    by = f" by <@{shown.author}>" if is_person(shown.author) else ""
+    return f"- {file_label(shown.file)}, shared{by} on {local_time(float(shown.ts), timezone)}"

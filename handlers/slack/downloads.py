@@ -35,7 +35,7 @@ async def download(
 ) -> tuple[SharedFile, bytes]:
     """No bytes for a file that has its `text`."""
     if not file.text and (not file.url or file.kind == "email"):  # an event may leave out an email's text
-        file = await look_up(client, file.id)
+        file = await file_info(client, file.id)
     if file.text:
         return file, b""
     _check_size(file.size, max_bytes)
@@ -44,11 +44,11 @@ async def download(
     except (aiohttp.ClientError, OSError, ValueError):
         raise FileRefused(_FAILED) from None
     except _ShutOut:
-        await look_up(client, file.id)  # the Web API does say why
+        await file_info(client, file.id)  # the Web API does say why
         raise FileRefused(_NO_ACCESS) from None
 
 
-async def look_up(client: AsyncWebClient, file_id: str) -> SharedFile:
+async def file_info(client: AsyncWebClient, file_id: str) -> SharedFile:
     try:
         record = (await call(client.files_info(file=file_id))).get("file") or {}
     except SlackFailure as failure:

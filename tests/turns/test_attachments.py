@@ -69,7 +69,9 @@ async def test_slacks_sign_in_page_is_not_taken_for_the_file(world):
     assert "<html" not in world.prompt.lower()
 
 
-async def test_files_past_the_limit_are_named(world):
+async def test_files_past_the_limit_are_named(stopped_world):
+    world = stopped_world
+    await world.start(tools="none")
     world.model.script = lambda request: "OK."
     files = [await world.slack.upload(f"{n}.png", PNG, "image/png") for n in range(6)]
     [answer] = world.answers(await world.ask("look", files=files))

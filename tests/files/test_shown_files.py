@@ -1,0 +1,76 @@
+"""Which files `open_file` opens, and which it does not."""
+
+from tests.files.opening import opened, text_file
+from tests.world import ADA, BEN, CY, GENERAL, RANDOM, marker
+
+
+async def test_every_file_that_a_thread_shows_opens(world):
+    slack, texts = world.slack, {}
+
+    async def file(name, **more):
+        texts[name] = marker()
+        return await text_file(world, name, texts[name], **more)
+
+    root = await slack.post(ADA, GENERAL, "the plan", files=[await file("root.txt")])
+    await slack.post(CY, GENERAL, "", root, files=[await file("colleague.txt")])
+    await slack.post(CY, GENERAL, "", root, files=[await file("connect.txt", stub=True)])
+    await slack.forward(CY, await slack.post(ADA, RANDOM, "", files=[await file("far.txt")]), GENERAL, "", root)
+    texts |= {"Launch plan": marker(), "Invoice": marker()}
+    canvas = slack.add_canvas("Launch plan", f"<p>{texts['Launch plan']}</p>")
+    email = slack.add_email("kim@example.com", "Invoice", "Dear all\n" * 600 + texts["Invoice"])
+    await slack.post(CY, GENERAL, "", root, files=[canvas, email])
+    await world.ask("look", thread=root, files=[await file(f"{n}.txt") for n in range(6)])
+    assert world.answers(root) == ["OK."]
+    assert {name for name, text in texts.items() if text in world.prompt} == {f"{n}.txt" for n in range(5)}
+    assert "[File, not opened: far.txt (id F" in world.prompt
+    assert "[File: 5.txt]\n[Not opened. To read it, call `open_file`" in world.prompt
+
+    await world.restart()
+    results = await opened(world, *texts, thread=root)
+    assert [name for name, result in zip(texts, results, strict=True) if texts[name] not in result] == []
+
+
+async def test_a_file_from_anywhere_in_a_dms_conversation_opens(world):
+    dm, text = world.slack.dm(BEN), marker()
+    await world.ask("", channel=dm, files=[await text_file(world, "a.txt", text)])
+    await world.ask("something else", channel=dm)
+    assert text in (await opened(world, "a.txt", channel=dm))[0]
+
+
+async def test_no_other_file_opens(world):
+    slack, secret = world.slack, marker()
+    files = [await text_file(world, f"secret-{name}.txt", secret) for name in ("dm", "thread", "far", "link")]
+    await world.ask("mine", user=ADA, channel=slack.dm(ADA), files=files[:1])
+    await world.ask("another thread", user=ADA, files=files[1:2])
+    await slack.post(ADA, RANDOM, "", files=files[2:3])
+    root = await slack.post(BEN, GENERAL, f"see {files[3].id}", files=[await text_file(world, "a.txt", "a")])
+    before = len(slack.calls_to("download"))
+    results = await opened(world, *(n for f in files for n in (f.id, f.name, f.url)), "", "*", thread=root)
+    assert all(result.startswith("This conversation shows no such file") for result in results)
+    assert "- a.txt (id F" in results[0] and "secret-" not in "".join(results)
+    assert len(slack.calls_to("download")) == before and not slack.calls_to("files.info")
+
+
+async def test_two_files_of_one_name_are_told_apart(world):
+    first, second = await text_file(world, "log.txt", "Monday"), await text_file(world, "log.txt", "Friday")
+    root = await world.slack.post(ADA, GENERAL, "", files=[first])
+    await world.slack.post(CY, GENERAL, "", root, files=[second])
+    choice, old, new = await opened(world, "LOG.txt", first.id, f"log.txt (id {second.id})", thread=root)
+    assert f"(id {second.id}), shared by Cy" in choice and f"(id {first.id}), shared by Ada" in choice
+    assert "Monday" in old and "Friday" in new
+
+
+async def test_a_file_forwarded_with_a_question_is_read_unless_it_is_not_for_everyone_here(world):
+    slack, public, private = world.slack, marker(), marker()
+    slack.add_channel("CBOARD", "board", [ADA], "group")
+    open_ = await slack.post(ADA, RANDOM, "", files=[await text_file(world, "open.txt", public)])
+    closed = await slack.post(ADA, "CBOARD", "", files=[await text_file(world, "closed.txt", private)])
+    question = await world.ask("read", user=ADA, attachments=[slack.copy_of(open_), slack.copy_of(closed)])
+    assert "`closed.txt`: it was forwarded from a place that not everyone" in world.answers(question)[0]
+    assert "not everyone here may read" in (await opened(world, "closed.txt", thread=question))[0]
+    assert f"[File: open.txt]\n{public}" in world.prompt and private not in world.prompt
+
+    await world.ask("read", user=ADA, channel=slack.dm(ADA), attachments=[slack.copy_of(closed)])
+    assert private in world.prompt
+    await slack.post(ADA, GENERAL, "now for all", files=closed.files)
+    assert private in (await opened(world, "closed.txt", thread=question))[0]
