@@ -14,7 +14,9 @@ async def test_every_file_that_a_thread_shows_opens(world):
     root = await slack.post(ADA, GENERAL, "the plan", files=[await file("root.txt")])
     await slack.post(CY, GENERAL, "", root, files=[await file("colleague.txt")])
     await slack.post(CY, GENERAL, "", root, files=[await file("connect.txt", stub=True)])
-    await slack.forward(CY, await slack.post(ADA, RANDOM, "", files=[await file("far.txt")]), GENERAL, "", root)
+    await slack.forward(
+        CY, await slack.post(ADA, RANDOM, "", files=[await file("far.txt")]), GENERAL, "", root
+    )
     texts |= {"Launch plan": marker(), "Invoice": marker()}
     canvas = slack.add_canvas("Launch plan", f"<p>{texts['Launch plan']}</p>")
     email = slack.add_email("kim@example.com", "Invoice", "Dear all\n" * 600 + texts["Invoice"])
