@@ -5,7 +5,7 @@ which has a row for each file of a post that an earlier turn read. The ledger ha
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -14,9 +14,10 @@ from langchain_core.messages import BaseMessage
 
 from bot.agent import stored_files
 from bot.agent.messages import unit_of
-from bot.channels.policy import is_dm
+from bot.channel_access import ChannelAccess
 from bot.documents import MAX_BYTES
 from bot.memory import gate
+from bot.memory.channel_reader import ChannelReader
 from bot.memory.gate import TurnKey
 from bot.ports.failures import FileRefused
 from bot.ports.reading import PREVIEW_PREFIX, Post, SharedFile, SlackReader
@@ -76,16 +77,15 @@ class ShownFiles:
         slack: SlackReader,
         turn: TurnKey,
         job: inbox.Job,
-        *,
-        other_channels: Callable[[], Awaitable[Collection[str]]],
-        is_among_members: Callable[[], Awaitable[bool]],
+        access: ChannelAccess,
+        channels: ChannelReader,
     ) -> None:
         self._store = store
         self._slack = slack
         self._turn = turn
         self._job = job
-        self._other_channels = other_channels
-        self._is_among_members = is_among_members
+        self._access = access
+        self._channels = channels
         self._known: dict[str, ShownFile] = {}
         self._may_use_ledger = False
         self._looked_up: set[str] = set()
@@ -101,7 +101,7 @@ class ShownFiles:
             found = sorted(self._known.values(), key=lambda shown: float(shown.ts))
             found = [shown for shown in found if not shown.id.startswith(PREVIEW_PREFIX)]
             if any(shown.channel != self._job.channel for shown in found):
-                readable = {self._job.channel, *await self._other_channels()}
+                readable = {self._job.channel, *await self._access.others()}
                 found = [shown for shown in found if shown.channel in readable]
             nameless = [shown.id for shown in found if not shown.name or shown.id in self._looked_up]
             await asyncio.gather(*map(self._name, set(nameless[-MAX_LOOKUPS:]) - self._looked_up))
@@ -116,8 +116,10 @@ class ShownFiles:
         # It counts as read before its download, so that deleting it meanwhile evicts the turn.
         if not await self._store.write(_admit, self._turn, shown.source):
             raise FileRefused(_DELETED)
-        if shown.channel != self._job.channel and shown.channel not in await self._other_channels():
-            raise FileRefused(_OTHER_CHANNEL)
+        if shown.channel != self._job.channel:
+            if shown.channel not in await self._access.others():
+                raise FileRefused(_OTHER_CHANNEL)
+            self._channels.read_elsewhere.add(shown.channel)
         if shown.original and not await self._may_follow(shown, shown.original.channel):
             raise FileRefused(_NOT_FOR_ALL)
         self._kept[shown.id] = fetched = await self._slack.download(shown.file, max_bytes=MAX_BYTES)
@@ -162,11 +164,9 @@ class ShownFiles:
         if origin == here:
             return True
         channel = await self._slack.channel(origin)
-        if channel and channel.kind == "public" and await self._is_among_members():
+        if channel and await self._access.may_name(origin, channel):  # it is public to all who are here
             return True
-        if is_dm(here) and await self._slack.is_member(origin, self._job.details["asker"]):
-            return True
-        return here in (await self._slack.file(shown.id)).channels
+        return origin in await self._access.others() or here in (await self._slack.file(shown.id)).channels
 
 
 def _read_earlier(tx: Tx, turn: TurnKey) -> list[ShownFile]:
