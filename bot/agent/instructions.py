@@ -23,6 +23,7 @@ _TOOL_ADVICE = {
         "call `recall`. It is not for general knowledge, or for what you can already see."
     ),
     "summarize": "For what people have said to each other here, call `summarize`.",
+    "open_file": "To read a file or see an image that is only named or partly shown, call `open_file`.",
     "remember": "When asked to remember something, call `remember`. Only such notes reach every {scope}.",
 }
 _CANNOT = """\
@@ -74,4 +75,6 @@ def _abilities(scene: Scene) -> str:
     scope = "conversation" if scene.is_dm else "thread"
     useful = set(scene.tools) - ({"summarize"} if scene.is_dm else set())  # nobody else talks in a DM
     advice = [text.format(scope=scope) for tool, text in _TOOL_ADVICE.items() if tool in useful]
+    if "open_file" not in useful:
+        advice.append("You cannot open a file that is only named. Ask for it to be shared with a question.")
     return "\n".join(f"- {line}" for line in [_SEES_IN_DM if scene.is_dm else _SEES_IN_THREAD, *advice])

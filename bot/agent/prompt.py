@@ -6,12 +6,14 @@ before the newest turn depends on its question, so that is the beginning of the 
 
 import base64
 from bisect import bisect
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
+from bot.agent.file_parts import attachment_part
 from bot.agent.fitting import Part, Turn, fit_current, fit_history, tokens_in
 from bot.agent.instructions import instructions
 from bot.agent.lines import clip, local_time, speaker_and_words, with_names
@@ -63,11 +65,11 @@ def build(messages: Sequence[BaseMessage], scene: Scene, budget: int, *, last_st
     )[::-1]
     is_partial = scene.has_trimmed_turns or len(history) < len(timeline.earlier)
 
-    asked = _messages(current)
+    asked = _with_opened_images(_messages(current), scene.opened_files.images)
     if scene.images:
         asked[0] = _with_images(asked[0], scene.images)
     # A model that loses its tools without being told so writes its calls as text.
-    if last_step and asked[-1].type == "tool":
+    if last_step and current.parts and current.parts[-1].kind == "result":
         asked.append(HumanMessage(NO_CALLS_LEFT))
     # Where one person asks, their preferences can be cached with the rest. Elsewhere they must stand last.
     has_one_asker = all(message.name == scene.asker for message in messages if message.type == "human")
@@ -136,8 +138,7 @@ class _Timeline:
         parts = []
         for message in (message for message in turn if isinstance(message, HumanMessage)):
             if attached(message):
-                text = with_names(message.text, names)
-                parts.append(Part("file", text, tokens_in(text), message))
+                parts.append(attachment_part(message, self._scene))
             else:
                 line = Line(ts, message.name or "", f"<@{message.name}>: {message.text}")
                 speaker, said = speaker_and_words(line.text, names)
@@ -238,6 +239,18 @@ def _messages(turn: Turn) -> list[BaseMessage]:
 
 def _shortened(message: BaseMessage, text: str) -> BaseMessage:
     return without_reasoning(message).model_copy(update={"content": text})  # which holds the whole text too
+
+
+def _with_opened_images(
+    turn: Sequence[BaseMessage], images: Mapping[str, tuple[str, Image]]
+) -> list[BaseMessage]:
+    """Few providers take an image in a tool's result, so it follows the step's results as the user's."""
+    shown: list[BaseMessage] = []
+    for _, run in groupby(turn, lambda message: message.type):
+        shown += (alike := list(run))
+        opened = (images.get(m.tool_call_id) for m in alike if isinstance(m, ToolMessage))
+        shown += [_with_images(HumanMessage(caption), [image]) for caption, image in filter(None, opened)]
+    return shown
 
 
 def _with_images(question: BaseMessage, images: Sequence[Image]) -> BaseMessage:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from bot.agent.opened_files import OpenedFiles
 from bot.documents import Image
 from bot.ports.reading import Channel
 
@@ -49,5 +50,6 @@ class Scene:
     erased_answers: Collection[str]
     paused_answers: Collection[str]  # their calls wait for approval
     images: Sequence[Image]
+    opened_files: OpenedFiles = field(default_factory=OpenedFiles)
     names: Mapping[str, str] = field(default_factory=dict)  # of people and channels, by id
     timezones: Mapping[str, str] = field(default_factory=dict)  # by person

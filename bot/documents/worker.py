@@ -23,7 +23,7 @@ def _answer(name: str, mimetype: str, data: bytes, limit: int | None) -> dict[st
         return {"refused": "its content is nested too deeply"}
     except Exception:  # on broken input the libraries raise errors of every type
         return {"refused": DAMAGED}
-    return {"sections": extract.sections, "notices": extract.notices}
+    return {"sections": extract.sections, "notices": extract.notices, "cut": extract.cut}
 
 
 def _confine(seconds: float) -> None:

@@ -16,6 +16,7 @@ from bot.memory.excerpts import Excerpt
 from bot.memory.gate import TurnKey
 from bot.memory.reconcile import Reconciler
 from bot.memory.search import Hit, RecallIndex
+from bot.memory.shown_files import ShownFiles
 from bot.memory.trust import Trust, read_checked
 from bot.ports.failures import FileRefused, SlackFailure
 from bot.ports.reading import Channel, Post, SharedFile, SlackReader
@@ -70,8 +71,8 @@ class TurnReader:
         self._timezones: dict[str, str] = {}
         self._channels_named: set[str] = set()
         self._posts_read: dict[Source, str] = {}
-        self._files: set[SharedFile] = set()
         self._in_view: Collection[str] = {job.ts}
+        self.files = ShownFiles(store, slack, turn, job, self.access, self.channels)
 
     # For tools
 
@@ -155,14 +156,13 @@ class TurnReader:
         admitted = next(
             iter(await self._admit_posts([post], unconfirmed)), replace(post, copies=(), files=())
         )
-        self._files.update(admitted.files)
         parts = await self._store.read(gate.parts_of, admitted)
         return Question(admitted, parts[: len(admitted.copies)], bool(unconfirmed))
 
     async def download(self, file: SharedFile, max_bytes: int) -> tuple[SharedFile, bytes]:
-        """One of the question's files, or a canvas that the conversation has read. Raises FileRefused."""
-        if file not in self._files and not await self._has_read_canvas(file):
-            raise FileRefused("it did not come with the question")
+        """A canvas that the conversation has read, to see if it has changed. Raises FileRefused."""
+        if not await self._has_read_canvas(file):
+            raise FileRefused("the conversation has not read it")
         return await self._slack.download(file, max_bytes=max_bytes)
 
     async def chatter(self, *, oldest: str, may_have_missed_posts: bool) -> Excerpt:
@@ -260,6 +260,7 @@ class TurnReader:
 
         admitted, texts = await self._store.write(admit)
         self._posts_read |= texts
+        self.files.note(admitted)
         return admitted
 
     async def _unconfirmed_copies(self, posts: Sequence[Post]) -> set[Source]:

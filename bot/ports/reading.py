@@ -24,6 +24,7 @@ class SharedFile:
     url: str = ""  # empty for a Slack Connect stub
     kind: Literal["file", "canvas", "email", "link preview"] = "file"
     text: str = ""  # of an email or a preview, which comes in the post itself
+    channels: tuple[str, ...] = ()  # where it is shared; known only after a look-up
 
     @property
     def heading(self) -> str:
@@ -137,6 +138,9 @@ class SlackReader(Protocol):
 
     async def hides(self, channel: str, ts: str) -> bool:
         """Whether a free plan may merely be hiding a message that a listing lacks."""
+
+    async def file(self, file_id: str) -> SharedFile:
+        """Raises FileRefused."""
 
     async def download(self, file: SharedFile, *, max_bytes: int) -> tuple[SharedFile, bytes]:
         """The file, with a stub's details filled in, and its bytes. Raises FileRefused."""

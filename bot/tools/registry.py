@@ -10,6 +10,7 @@ from bot.settings import Settings
 from bot.tools import (
     calculate,
     fetch_page,
+    open_file,
     plugins,
     read_slack,
     recall,
@@ -110,6 +111,7 @@ async def open_registry(settings: Settings) -> AsyncIterator[ToolRegistry]:
         built_in = [calculate.spec(), recall.spec(), remember.spec(), summarize.spec()]
         built_in.append(read_slack.spec())
         built_in += [weather.spec(settings), web_search.spec(settings), fetch_page.spec(settings)]
+        built_in.append(open_file.spec())
         knowledge = None
         if settings.knowledge_dir:
             knowledge = await resources.enter_async_context(KnowledgeBase(settings.knowledge_dir))

@@ -2,12 +2,13 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from langchain_core.messages import BaseMessage
 from langchain_core.tools import BaseTool
 
+from bot.agent.opened_files import OpenedFiles
 from bot.memory.turn_reader import TurnReader
 from bot.tools.cards import cite as cite
 from bot.tools.cards import in_words
@@ -29,6 +30,7 @@ class ToolContext:
     prompt_tokens: int  # how much one request to the model may hold
     ask_model: Callable[[Sequence[BaseMessage]], Awaitable[str]]  # counts against the channel's budget
     save_note: Callable[[str], Awaitable[None]]  # words from a person's message in this thread
+    opened_files: OpenedFiles = field(default_factory=OpenedFiles)  # for `open_file`
 
 
 class LinkContext(Protocol):

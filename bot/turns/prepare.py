@@ -7,6 +7,7 @@ from langchain_core.messages import BaseMessage, ToolMessage
 
 from bot.agent import messages
 from bot.agent.messages import messages_in
+from bot.agent.opened_files import OpenedFiles
 from bot.agent.scene import Scene
 from bot.channels.policy import is_dm
 from bot.memory.turn_reader import TurnReader
@@ -34,7 +35,7 @@ async def prepare(
     reader: TurnReader,
     *,
     remembers: bool,
-    sees_images: bool | None,
+    opened_files: OpenedFiles,
     tools: Collection[str],
     command: str,
 ) -> Prepared:
@@ -44,7 +45,10 @@ async def prepare(
     is_new = isinstance(plan, Think) and plan.is_new
     remembered = [m for m in stored if remembers or (messages.unit_of(m).ts == turn.job.ts and not is_new)]
     withheld = [] if remembers else [m for m in stored if is_new or messages.unit_of(m).ts != turn.job.ts]
-    question = await open_question(reader, sees_images=sees_images) if is_new else OpenedQuestion()
+    reader.files.note_memory(remembered, is_checked=remembers)
+    question = OpenedQuestion()
+    if is_new:
+        question = await open_question(reader, sees_images=opened_files.sees_images, tools=tools)
     around = await context.gather(reader, plan)
     scene = Scene(
         turn.job.ts,
@@ -61,6 +65,7 @@ async def prepare(
         erased_answers=plan.erased_answers,
         paused_answers=plan.paused_answers,
         images=question.images,
+        opened_files=opened_files,
     )
     timezone = await reader.timezone_of(scene.asker)
     links = find_links(around.human_text).union(*map(_links_in, [*remembered, *question.messages]))

@@ -7,6 +7,7 @@ from langchain_core.messages import BaseMessage
 
 from bot.agent import messages
 from bot.agent.graph import updated
+from bot.agent.opened_files import OpenedFiles
 from bot.channels.budget import admin_to_tell
 from bot.memory.gate import require_current
 from bot.memory.turn_reader import TurnReader
@@ -66,7 +67,7 @@ class Thinker:
                     plan,
                     reader,
                     remembers=remembers,
-                    sees_images=model.sees_images,
+                    opened_files=OpenedFiles(model.sees_images, model.prompt_tokens),
                     tools=[name for name, spec in tools.offered.items() if is_built_in(spec.tool)],
                     command=self._settings.command,
                 )
@@ -128,6 +129,7 @@ class Thinker:
             prompt_tokens=model.prompt_tokens,
             ask_model=ask_model,
             save_note=save_note,
+            opened_files=prepared.scene.opened_files,
         )
 
 

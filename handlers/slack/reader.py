@@ -16,7 +16,7 @@ from bot.ports.failures import SlackFailure
 from bot.ports.reading import Audience, Channel, Listing, Person, Post, SharedFile, is_person
 from handlers.slack.channel_info import ChannelInfo, read_channel
 from handlers.slack.client import call, call_with_time
-from handlers.slack.downloads import download
+from handlers.slack.downloads import download, file_info
 from handlers.slack.markup import Node, field_of, nodes
 from handlers.slack.membership import Membership
 from handlers.slack.paging import PAGE_SIZE, has_more, pages
@@ -251,6 +251,9 @@ class WebApiReader:
     async def _conversations(self, types: str = _CONVERSATION_TYPES, **whose: str) -> list[Node]:
         found = pages(self._client.users_conversations, _MAX_LIST_PAGES, types=types, **whose)
         return [each async for page in found for each in nodes(page.get("channels"))]
+
+    async def file(self, file_id: str) -> SharedFile:
+        return await file_info(self._client, file_id)
 
     async def download(self, file: SharedFile, *, max_bytes: int) -> tuple[SharedFile, bytes]:
         return await download(self._client, self._session, file, max_bytes)

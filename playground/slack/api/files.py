@@ -2,6 +2,7 @@
 
 from playground.slack.api.chat import bot_message
 from playground.slack.api.methods import method, writable_channel
+from playground.slack.file_places import shared_in
 from playground.slack.people import People
 from playground.slack.records import File, Refusal
 from playground.slack.text import Json
@@ -15,7 +16,8 @@ def known_file(slack: People, id: str) -> File:
 
 @method("files.info", "files:read", "file")
 def file_info(slack: People, args: Json) -> Json:
-    return {"file": known_file(slack, args["file"]).info()}
+    file = known_file(slack, args["file"])
+    return {"file": file.info() | shared_in(slack, file)}
 
 
 @method("files.delete", "files:write", "file")
