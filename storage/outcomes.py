@@ -11,6 +11,7 @@ class Outcome(StrEnum):
     MODEL_FAILED = auto()
     STEP_LIMIT = auto()
     OVER_BUDGET = auto()
+    UNPRICED = auto()  # the budget is in dollars, and the model has no price
     CALL_INTERRUPTED = auto()  # an approved call may or may not have taken effect
 
     # The question was refused.

@@ -28,4 +28,4 @@ def in_use(tx: Tx, held: defaultdict[str, Counter[str]]) -> dict[str, Counter[st
 
 
 def of_channel(tx: Tx, channel: str, held: Counter[str], settings: Settings) -> Overview:
-    return Overview(channel, held, policy_of(tx, channel, settings), usage.recent(tx, channel))
+    return Overview(channel, held, policy_of(tx, channel, settings), usage.today(tx, channel))

@@ -18,13 +18,15 @@ from bot.model.errors import ModelFailure, explain, may_be_billed
 from bot.model.hanging_up import hanging_up_if_abandoned
 from bot.model.health import ModelHealth
 from bot.model.history import arrange
+from bot.model.prices import Prices
 from bot.model.provider_data import data_of, has_reasoning
 from bot.model.providers import configured_models, endpoint_of
 from bot.model.response import Response, Screen
 from bot.model.think_tags import ThinkFilter
+from bot.model.tokens import Tokens
 from bot.settings import Settings
 
-OnUsage = Callable[[int, int], None]
+OnUsage = Callable[[str, Tokens], None]  # with the model's name
 OnRequest = Callable[[str, Sequence[BaseMessage], Sequence[dict[str, Any]]], None]  # model, messages, tools
 
 _MAX_CACHED_SCHEMAS = 1024
@@ -51,6 +53,7 @@ class Models:
         self,
         settings: Settings,
         *,
+        prices: Prices | None = None,
         transport: Any = None,
         on_request: OnRequest | None = None,
         resends_in_words: bool = True,
@@ -59,6 +62,7 @@ class Models:
         set_tracing(settings.tracing)
         os.environ.pop("LANGSMITH_GATEWAY", None)  # it would send text somewhere that `status` does not name
         self.health = ModelHealth(configured_models(settings))
+        self.prices = prices or {}
         self._settings = settings
         self._on_request = on_request
         self._resends_in_words = resends_in_words
@@ -86,7 +90,7 @@ class Models:
 
         If any call is malformed or cut off, all of them are in `invalid_tool_calls` and none may run.
 
-        `on_usage` gets the input and output tokens of each request that the provider may bill, even if it
+        `on_usage` gets the model and the tokens of each request that the provider may bill, even if it
         fails or is cancelled. They are estimates where the provider gave no figures. `gate` is awaited before
         each request, and raises to prevent it.
         """
@@ -151,7 +155,7 @@ class Models:
             await self._read(self._stream(name, prompt, tools), response)
         finally:
             if on_usage and response.is_billed:
-                on_usage(*response.tokens(messages))
+                on_usage(name, response.tokens(messages))
         return response.message(messages, endpoint.identity, allow_calls=bool(tools))
 
     async def _read(self, stream: AsyncGenerator[AIMessage], response: Response) -> None:

@@ -17,6 +17,7 @@ from bot.model import provider_data
 from bot.model.errors import ContextOverflow, ModelFailure
 from bot.model.provider_data import length_of
 from bot.model.think_tags import ThinkFilter
+from bot.model.tokens import ReportedTokens, Tokens
 
 # Some local models repeat themselves without end. Past either limit, the answer counts as truncated.
 MAX_CHARACTERS = 400_000  # text, reasoning and tool calls together
@@ -78,7 +79,7 @@ class Response:
         self._characters = 0
         self._empty_chunks = 0
         self._finish: str | None = None
-        self._read = self._written = 0  # tokens, as the provider counts them
+        self._reported = ReportedTokens()
 
     @property
     def overlong(self) -> bool:
@@ -98,8 +99,7 @@ class Response:
             chunk = AIMessageChunk(**chunk.model_dump(exclude={"type"}))
         self._chunks.append(chunk)
         if chunk.usage_metadata:
-            self._read += chunk.usage_metadata["input_tokens"]
-            self._written += chunk.usage_metadata["output_tokens"]
+            self._reported.add(chunk.usage_metadata)
         self._finish = _finish_reason(chunk) or self._finish
         before = self._characters
         text = chunk.content if isinstance(chunk.content, str) else chunk.text
@@ -126,7 +126,7 @@ class Response:
         truncated = self.overlong or self._finish in ("length", "context_exceeded")
         if not self.overlong:  # what the filter still holds may be a thought that the cap cut off
             self._show(self._filter.finish(truncated=truncated))
-        read, written = self.tokens(prompt)
+        read, written, *_ = self.tokens(prompt)
         usage = UsageMetadata(input_tokens=read, output_tokens=written, total_tokens=read + written)
         message = AIMessage("".join(self._text), usage_metadata=usage)
         if self._calls and allow_calls:
@@ -139,10 +139,11 @@ class Response:
             message.response_metadata = {"truncated": True}
         return message
 
-    def tokens(self, prompt: Sequence[BaseMessage]) -> tuple[int, int]:
-        """Input and output tokens so far. Each is an estimate unless the provider has sent a figure."""
-        read = self._read or count_tokens_approximately(prompt)
-        return read, self._written or math.ceil(self._characters / 4)
+    def tokens(self, prompt: Sequence[BaseMessage]) -> Tokens:
+        """So far. Input and output are estimates unless the provider has sent a figure."""
+        return self._reported.completed(
+            lambda: count_tokens_approximately(prompt), math.ceil(self._characters / 4)
+        )
 
     def _count(self, characters: int) -> None:
         self._characters = min(self._characters + characters, MAX_CHARACTERS + 1)

@@ -27,8 +27,14 @@ _SENTENCES = {
         "Please ask for one part at a time.",
     ),
     Outcome.OVER_BUDGET: (
-        "This channel has used its budget of {limit:,} tokens for today. It resets at 00:00 UTC. "
+        "This channel has used its budget of {budget} for today. It resets at 00:00 UTC. "
         "{who} change it with the `set budget` command.",
+        "",
+    ),
+    Outcome.UNPRICED: (
+        "This channel has a budget of {budget} a day, which I cannot keep to, since I do not know the price "
+        "of `{model}`. Whoever runs Wipeboard can state it in `WIPEBOARD_PRICES`, or a workspace admin can "
+        "give a number of tokens to the `set budget` command.",
         "",
     ),
     Outcome.CALL_INTERRUPTED: (
@@ -140,7 +146,9 @@ def way_to_start_afresh(channel: str, command: str) -> str:
 def sentence(outcome: Outcome, facts: Mapping[str, Any] | None = None, *, call_made: bool = False) -> str:
     facts = facts or {}
     happened, advice = _SENTENCES[outcome]
-    happened = happened.format(**facts, who=_who_sets_budget(facts), by=_who_decided(facts))
+    happened = happened.format(
+        **facts, budget=_budget(facts), who=_who_sets_budget(facts), by=_who_decided(facts)
+    )
     if call_made and outcome not in _SAYS_ENOUGH_OF_THE_CALL:
         return f"{happened} {CALL_MADE}"
     if outcome == Outcome.MODEL_FAILED:
@@ -148,8 +156,13 @@ def sentence(outcome: Outcome, facts: Mapping[str, Any] | None = None, *, call_m
     return f"{happened} {advice}".rstrip()
 
 
+def _budget(facts: Mapping[str, Any]) -> str:
+    limit = facts.get("limit", "")
+    return limit if isinstance(limit, str) else f"{limit:,} tokens"  # as a job from schema 0003 has it
+
+
 def _who_sets_budget(facts: Mapping[str, Any]) -> str:
-    return f"<@{facts['admin']}> set this budget, and can" if facts.get("admin") else "An admin can"
+    return f"<@{facts['admin']}> set this budget, and can" if facts.get("admin") else "A workspace admin can"
 
 
 def _who_decided(facts: Mapping[str, Any]) -> str:

@@ -195,6 +195,28 @@ def forget(user: str | None, channel: str | None, message: str | None, dry_run: 
 
 
 @main.command()
+@click.option("--since", metavar="DAY", default="30d", help="A UTC date, or the last N days. 30d by default.")
+@click.option("--until", metavar="DAY", help="The last day to include. Today by default.")
+@click.option("--channel", metavar="ID", help="Only this channel or DM.")
+@click.option(
+    "--by",
+    type=click.Choice(["model", "channel", "day"], case_sensitive=False),
+    multiple=True,
+    default=["model"],
+    help="What each row is for; model by default. Repeat it to combine them.",
+)
+@click.option(
+    "--format", "form", type=click.Choice(["table", "csv", "json"], case_sensitive=False), default="table"
+)
+def usage(since: str, until: str | None, channel: str | None, by: tuple[str, ...], form: str) -> None:
+    """Print the answers, tokens and dollars used."""
+    only, settings = None if channel is None else select(None, channel, None).channel, _settings()
+    from handlers.cli.usage_report import report
+
+    click.echo(_complete(report(settings, since, until, only, by, form)), nl=False)
+
+
+@main.command()
 @click.argument("target", type=click.Path())
 def backup(target: str) -> None:
     """Copy the database to a new file, or into a folder."""

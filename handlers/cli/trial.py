@@ -20,6 +20,7 @@ import click
 from langchain_core.messages import BaseMessage, convert_to_openai_messages
 from pydantic import SecretStr
 
+from bot.model.prices import STAND_IN
 from bot.model.providers import OPENAI, endpoint_of
 from bot.settings import Settings
 from handlers.configuration import load_settings
@@ -165,7 +166,8 @@ def _with_stand_in(settings: Settings, model: LocalModel) -> Settings:
         update={
             "openai_base_url": model.url,
             "openai_api_key": SecretStr(model.api_key or ""),
-            "model": "stand-in",
+            "model": STAND_IN,
+            "prices": (f"{STAND_IN}=2/10",),  # so that there is money to show
             "models": (),
             "fallback_models": (),
             "model_api": None,

@@ -23,7 +23,7 @@ async def require(
             )
             raise Refusal(f"Only a workspace admin can use `{command}` here. {instead}")
         case "not_workspace_admin":
-            raise Refusal("Only a workspace admin can set a budget, even in a DM.")
+            raise Refusal(f"Only a workspace admin can use `{command}`, even in a DM.")
         case "guest" | "outsider":
             raise Refusal(
                 "I am not enabled for guests or people from other organizations here. You can still use "

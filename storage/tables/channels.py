@@ -11,7 +11,7 @@ from storage.transaction import Tx
 c = channels.c
 
 _CHOICES = (
-    select(c.keep, c.age_days, c.model, c.answer, c.budget, prompts.c.text)
+    select(c.keep, c.age_days, c.model, c.answer, c.budget, c.budget_dollars, prompts.c.text)
     .select_from(channels.outerjoin(prompts, prompts.c.channel == c.channel))
     .where(c.channel == bindparam("channel"))
 )
@@ -24,8 +24,13 @@ class Choices(NamedTuple):
     age_days: int | None = None  # 0 is off
     model: str | None = None
     answer: str | None = None
-    budget: int | None = None
+    budget: int | None = None  # tokens; 0 is off
+    budget_dollars: str | None = None  # in place of `budget`
     prompt: str | None = None
+
+    @property
+    def has_budget(self) -> bool:
+        return self.budget is not None or self.budget_dollars is not None
 
 
 def choices(tx: Tx, channel: str) -> Choices:

@@ -49,9 +49,27 @@ async def test_the_answer_mode_decides_what_counts_as_a_question(world):
     assert await answered("Mentions") == (1, 0)
     assert await answered("loudly") == (1, 0)
     assert await answered("to all") == (2, 1)
+    assert await answered("top") == (2, 1)
     assert await answered("reset") == (2, 0)
     in_dm = await command(world, "set answer mentions", BEN, world.slack.dm(BEN))
     assert in_dm.text.startswith("In a DM I answer every message")
+
+
+async def test_top_answers_a_new_post_and_then_only_its_author_until_someone_joins(world):
+    async def answers_after(user, text, thread=None):
+        post = await world.slack.post(user, GENERAL, text, thread=thread)
+        await world.idle()
+        return post, len(world.answers(thread or post))
+
+    await command(world, "set answer top")
+    root, answers = await answers_after(BEN, "how do I reset my password?")
+    assert answers == 1
+    assert (await answers_after(BEN, "and my PIN?", root))[1] == 2
+    assert (await answers_after(CY, "thanks!", root))[1] == 2
+    assert (await answers_after(BEN, "you are welcome", root))[1] == 2
+    assert (await answers_after(CY, f"<@{world.slack.bot_user}> and mine?", root))[1] == 3
+    for_cy, answers = await answers_after(BEN, f"<@{CY}> lunch?")
+    assert answers == (await answers_after(BEN, "at noon", for_cy))[1] == 0
 
 
 async def test_a_used_up_budget_refuses_before_the_model_and_names_the_admin(world):

@@ -199,7 +199,7 @@ async def test_age_and_trim(world):
 
 async def test_a_wrong_limit_gets_an_example_and_changes_nothing(world):
     wrong = ["keep 0", "keep -5", "keep 1.5", "keep 1.000", "keep ten", "keep 5 days", "keep " + "9" * 5000]
-    wrong += ["age 0", "age 12h", "age 99999999", "set budget 0", "set budget $5", "set budget 1,5k"]
+    wrong += ["age 0", "age 12h", "age 99999999", "set budget 0", "set budget 5€", "set budget $1.000"]
     for text in wrong:
         reply = await command(world, text)
         assert reply.text.startswith("I need a number") and "`/wipeboard " in reply.text and not asks(reply)

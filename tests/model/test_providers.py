@@ -48,7 +48,7 @@ async def test_a_round_trip_streams_counts_tokens_and_hides_the_reasoning(server
     server.queue(
         Call("add", {"a": 1, "b": 2}, text="Adding.", also=[twin], reasoning="Let me see"), "3 and 7"
     )
-    options = {"on_text": shown.append, "on_usage": lambda *tokens: used.append(tokens)}
+    options = {"on_text": shown.append, "on_usage": lambda _, tokens: used.append(tokens)}
     calling = await client.ask(name, HELLO, [add], **options)
     await client.ask(name, [*HELLO, calling, *map(add.invoke, calling.tool_calls)], [add], **options)
     assert shown == ["Adding.", "3", " and", " 7"]

@@ -26,7 +26,7 @@ async def usage_of(models, **options):
 
 def asking(models, used, **options):
     return asyncio.create_task(
-        models.ask(LUNA, PROMPT, [add], on_usage=lambda *tokens: used.append(tokens), **options)
+        models.ask(LUNA, PROMPT, [add], on_usage=lambda _, tokens: used.append(tokens[:2]), **options)
     )
 
 

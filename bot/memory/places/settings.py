@@ -46,7 +46,7 @@ def _reset(tx: Tx, channel: str, lost_at: float) -> None:
     """The event may be late, so what was set after the bot came back stays."""
     since = audit.reasons_since(tx, channel, lost_at)
     chosen = channels.choices(tx, channel)._asdict()
-    newer = {name: value for name, value in chosen.items() if f"set {name.removesuffix('_days')}" in since}
+    newer = {name: value for name, value in chosen.items() if f"set {name.partition('_')[0]}" in since}
     channels.remove(tx, channel)
     # Choosing also makes the channel due for a trim, which newer messages and notes still need.
     if newer or ledger.stored(tx, channel=channel) or notes.in_channel(tx, channel):

@@ -10,8 +10,9 @@ from bot.permissions import is_enabled_in
 from bot.settings import Settings
 from bot.tools.registry import ToolRegistry
 from bot.turns.notices import CHANNEL_NOT_ALLOWED
+from handlers.listeners.cost_wording import default_prompt, spending
 from handlers.listeners.interaction import Interaction
-from handlers.listeners.wording import ANSWERING, in_words, limits, next_trim, spending
+from handlers.listeners.wording import ANSWERING, in_words, limits, next_trim
 from handlers.slack import blocks
 from storage.store import Store
 
@@ -37,7 +38,8 @@ async def show_status(
     prompt = here.policy.prompt
     await interaction.tell(
         "\n".join(lines),
-        *([blocks.section("*Standing instructions*"), blocks.plain(prompt)] if prompt else []),
+        *default_prompt(settings),
+        *([blocks.section("*Standing instructions set here*"), blocks.plain(prompt)] if prompt else []),
         *_where_text_goes(settings, tool_registry, interaction.channel, here.policy.model),
     )
 
