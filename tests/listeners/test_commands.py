@@ -202,7 +202,8 @@ async def test_a_wrong_limit_gets_an_example_and_changes_nothing(world):
     wrong += ["age 0", "age 12h", "age 99999999", "set budget 0", "set budget 5€", "set budget $1.000"]
     for text in wrong:
         reply = await command(world, text)
-        assert reply.text.startswith("I need a number") and "`/wipeboard " in reply.text and not asks(reply)
+        assert reply.text.startswith("I cannot use" if "budget" in text else "I need a number")
+        assert "`/wipeboard " in reply.text and not asks(reply)
     assert "Nobody has erased or changed" in (await command(world, "audit")).text
 
 
