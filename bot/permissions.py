@@ -27,6 +27,7 @@ Action = Literal[
     "forget_any",
     "change_settings",  # trimming to the limits too
     "set_budget",
+    "read_all_usage",
 ]
 UseRefusal = Literal["guest", "outsider", "unknown"]
 ActionRefusal = UseRefusal | Literal["not_member", "not_admin", "not_workspace_admin"]
@@ -81,7 +82,7 @@ class Permissions:
     async def refusal_to(self, action: Action, user: str, channel: str) -> ActionRefusal | None:
         if needs_admin(action) and not await self._is_admin(user, channel):
             return "not_admin"
-        if action == "set_budget" and not await self._is_workspace_admin(user):
+        if action in ("set_budget", "read_all_usage") and not await self._is_workspace_admin(user):
             return "not_workspace_admin"  # or people could lift the budget of their own DM
         if action in ("read_memory", "read_records"):
             if refusal := await self.refusal_to_use(user):

@@ -9,8 +9,12 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_va
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from yarl import URL
 
+from bot.money.budgets import Budget, default_budget
+from bot.money.stated_prices import checked_prices
+
 PREFIX = "WIPEBOARD_"
 OPENAI_URL = "https://api.openai.com/v1"
+MAX_PROMPT = 3000  # characters of standing instructions
 _QUOTED = re.compile(r"""["'“‘](.*)["'”’]""", re.DOTALL)
 _UNITS = {
     **dict.fromkeys(("", "s", "sec", "secs", "second", "seconds"), 1),
@@ -107,6 +111,12 @@ def _effort(value: object) -> object:
     )
 
 
+def _prompt(value: str) -> str:
+    if len(value) > MAX_PROMPT:
+        raise ValueError(f"has {len(value):,} characters, and can have {MAX_PROMPT:,}")
+    return value
+
+
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_names)]
 Count = Annotated[int, Field(le=10**9), BeforeValidator(_count)]
@@ -154,6 +164,9 @@ class Settings(BaseSettings):
     max_steps: Count = Field(8, ge=1)
     vision: bool | None = None
     tracing: bool = False
+    prompt: Annotated[str, AfterValidator(_prompt)] | None = None
+    budget: Annotated[Budget | None, NoDecode, BeforeValidator(default_budget)] = None
+    prices: Annotated[tuple[str, ...], NoDecode, BeforeValidator(checked_prices)] = ()
 
     data_dir: Place = Field(default_factory=lambda: user_data_path("wipeboard"))
     database_url: SecretStr | None = None

@@ -20,6 +20,7 @@ from bot.memory.search import open_recall_index
 from bot.model import Models
 from bot.model.client import OnRequest
 from bot.model.health import ModelHealth
+from bot.model.prices import load_prices
 from bot.permissions import Permissions
 from bot.settings import Settings
 from bot.tools.registry import open_registry
@@ -68,7 +69,8 @@ async def running_bot(
         )
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
-        models = await enter(aclosing(Models(settings, on_request=on_model_request)))
+        prices = await load_prices(settings)
+        models = await enter(aclosing(Models(settings, prices=prices, on_request=on_model_request)))
         models.load()
         store = await enter(open_store(settings.data_dir, database_url(settings), owner=True))
         session = await enter(aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=30)))
@@ -112,6 +114,7 @@ async def running_bot(
             tool_registry=tool_registry,
             permissions=permissions,
             model_health=models.health,
+            prices=prices,
             next_trim_at=partial(next_trim, scheduler),
             background=background,
         )

@@ -197,6 +197,7 @@ channels = Table(
     Column("answer", String),
     Column("budget", BigInteger),
     Column("trim_due", Double),
+    Column("budget_dollars", String),
     Index("channels_trim_due", "trim_due"),
 )
 
@@ -215,9 +216,15 @@ usage = Table(
     metadata,
     _key("channel"),
     _key("day"),
+    _key("model"),
     _required("turns", Integer),
     _required("input_tokens", BigInteger),
     _required("output_tokens", BigInteger),
+    _required("cache_read_tokens", BigInteger),
+    _required("cache_write_tokens", BigInteger),
+    _required("estimated_tokens", BigInteger),
+    _required("unpriced_tokens", BigInteger),
+    _required("dollars"),
 )
 
 feedback = Table("feedback", metadata, _key("channel"), _key("ts"), _key("person"), _required("up", Boolean))

@@ -36,7 +36,8 @@ People type these after `{command}`, outside threads. You cannot run them.
 - Anyone: `help`, `status`, `history`, `notes`, `export me`, `forget me`, \
 `about me TEXT` for preferences that go with all of their questions, and in a DM `new` to start afresh.
 - Admins, and anyone in their own DM: `forget all`, `forget FILTERS`, `keep N`, `age DAYS`, `trim`, \
-`set prompt`, `set model`, `set answer`, `usage`, `audit`. Workspace admins: `set budget`."""
+`set prompt`, `set model`, `set answer`, `usage`, `audit`.
+- Workspace admins: `set budget $5` (or tokens), `usage all`."""
 
 _SHORT = """\
 Each message shows who sent it and when; the newest is from now. Answer it in its language.
@@ -54,6 +55,8 @@ def instructions(scene: Scene, budget: int) -> str:
             f"What you can and cannot do:\n{_abilities(scene)}\n{_CANNOT}",
             f"Commands:\n{_COMMANDS.format(command=scene.command)}",
         ]
+    if scene.default_prompt:
+        sections.append(f"This workspace's instructions for every conversation:\n{scene.default_prompt}")
     if scene.channel_prompt:
         sections.append(f"This channel's admins add:\n{scene.channel_prompt}")
     return "\n\n".join(sections)

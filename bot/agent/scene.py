@@ -45,6 +45,7 @@ class Scene:
     has_trimmed_turns: bool  # memory itself no longer holds them
     command: str  # the slash command's name
     tools: Collection[str]  # the built-in ones on offer
+    default_prompt: str
     channel_prompt: str
     background: Background
     erased_answers: Collection[str]

@@ -85,8 +85,8 @@ class AgentRun:
     async def think(self, messages: Sequence[BaseMessage], *, last_step: bool) -> AIMessage | None:
         try:
             answer = await self._ask(messages, last_step=last_step)
-        except OverBudget:
-            self._end_with(Outcome.OVER_BUDGET, limit=self._plan.turn.policy.budget)
+        except OverBudget as refused:
+            self._end_with(refused.outcome, **refused.facts)
             return None
         except ModelFailure as failure:
             self._note_failure(failure, last_step=last_step)

@@ -107,7 +107,7 @@ def is_question(
     alone = (
         known is not None and bool(known.conversation) and not known.crowded and known.speaker == post.author
     )
-    return mode == "all" or (mode == "auto" and alone)
+    return mode == "all" or (mode == "top" and post.ts == post.thread) or (mode != "mentions" and alone)
 
 
 def _with_post(known: KnownThread, post: Post, *, asks: bool) -> KnownThread:
@@ -161,5 +161,5 @@ def refusal(
     # A turn would find this out too, but only after it has taken the old answer away.
     budget = policy_of(tx, channel, settings).budget if is_repeat else None
     if is_used_up(tx, channel, budget):
-        return Result(Outcome.OVER_BUDGET, facts={"limit": budget})
+        return Result(Outcome.OVER_BUDGET, facts={"limit": str(budget)})
     return None

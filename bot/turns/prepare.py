@@ -60,6 +60,7 @@ async def prepare(
         has_trimmed_turns=turn.has_trimmed_turns,
         command=command,
         tools=tools,
+        default_prompt=turn.policy.default_prompt,
         channel_prompt=turn.policy.prompt,
         background=around.background,
         erased_answers=plan.erased_answers,

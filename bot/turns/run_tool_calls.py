@@ -99,7 +99,7 @@ class ToolCalls:
         except ToolFailure as failure:
             return _failed(call, str(failure))
         except OverBudget:
-            return _failed(call, "This channel has used its budget of tokens for today.")
+            return _failed(call, "This channel has used its budget for today.")
         except TimeoutError:
             unknown = (
                 " It is unknown whether it took effect; tell the person so." if spec.needs_approval else ""

@@ -4,7 +4,7 @@ A job is "waiting" until its first run, "thinking" until its result is stored, a
 it leaves the inbox. After a crash or an eviction, a job with an outcome is only delivered.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Literal
 from uuid import uuid4
@@ -32,11 +32,15 @@ from storage.transaction import Tx
 Ending = Literal["finished", "evicted", "postponed", "refused by Slack", "failed"]
 
 _NEVER_READ = (Outcome.GUEST, Outcome.OUTSIDER, Outcome.UNKNOWN_PERSON, Outcome.STALE)
-_NOTHING_SPENT = Usage()
+_NOTHING_SPENT: Mapping[str, Usage] = {}
 
 
 def settle(
-    tx: Tx, turn: Turn, thought: Thought, spent: Usage = _NOTHING_SPENT, approval_seconds: float = 0
+    tx: Tx,
+    turn: Turn,
+    thought: Thought,
+    spent: Mapping[str, Usage] = _NOTHING_SPENT,
+    approval_seconds: float = 0,
 ) -> Deliver:
     """Stores the checkpoint and the result. From here on, a new run only delivers them."""
     gate.require_current(tx, turn.key)
@@ -48,7 +52,7 @@ def settle(
     if Remark.TOO_LONG in thought.result.remarks:
         conversations.change(tx, job.lane, told_too_long=True)
     channels.set_trim_due(tx, job.channel, 0)
-    usage.add(tx, job.channel, spent._replace(turns=int(spent.tokens > 0 and not is_paused)))
+    usage.add(tx, job.channel, spent if is_paused else usage.with_answer(spent))
     call_made, card = False, None
     if job.kind == "decision":
         decided = approvals.find(tx, job.details["approval"])
@@ -77,7 +81,7 @@ def count_failure(tx: Tx, job_id: int) -> None:
         inbox.change(tx, job.id, attempts=job.attempts + 1)
 
 
-def end(tx: Tx, turn: Turn, ending: Ending, spent: Usage) -> None:
+def end(tx: Tx, turn: Turn, ending: Ending, spent: Mapping[str, Usage]) -> None:
     """Gives the conversation back. Unless the job is finished, it stays in the inbox and runs again."""
     conversation, job = conversations.find(tx, turn.key.conversation), turn.job
     if conversation is None or conversation.running != turn.key.number:
@@ -95,8 +99,7 @@ def end(tx: Tx, turn: Turn, ending: Ending, spent: Usage) -> None:
     else:
         failed, evicted = ending == "failed", ending == "evicted"
         inbox.change(tx, job.id, attempts=job.attempts + failed, restarts=job.restarts + evicted)
-    if spent.tokens:
-        usage.add(tx, conversation.channel, spent)
+    usage.add(tx, conversation.channel, spent)
     if conversation.dirty:
         checkpoint.clean(tx, conversation.id)
 

@@ -33,7 +33,7 @@ LEFT_THE_ROWS = (
 )
 
 
-def _existing_store(settings: Settings) -> AbstractAsyncContextManager[Store]:
+def existing_store(settings: Settings) -> AbstractAsyncContextManager[Store]:
     require_store(settings.data_dir, database_url(settings))
     return open_store(settings.data_dir, database_url(settings), owner=False)
 
@@ -46,7 +46,7 @@ def _target(chosen: Selection) -> Target:
 
 
 async def exported(settings: Settings, chosen: Selection) -> dict[str, Any]:
-    async with _existing_store(settings) as store:
+    async with existing_store(settings) as store:
         return await export_for_operator(store, user=chosen.user, channel=chosen.channel, ts=chosen.ts)
 
 
@@ -56,7 +56,7 @@ def contents_of(document: Mapping[str, Any]) -> str:
 
 
 async def count(settings: Settings, chosen: Selection) -> Counter[str]:
-    async with _existing_store(settings) as store:
+    async with existing_store(settings) as store:
         return await store.write(preview.count, preview.forgetting(_target(chosen)), _cause(chosen))
 
 
@@ -66,7 +66,7 @@ async def forget(settings: Settings, chosen: Selection, shown: Mapping[str, int]
     If that would take more than `shown`, it erases nothing and returns None.
     """
     erase = preview.forgetting(_target(chosen))
-    async with _existing_store(settings) as store:
+    async with existing_store(settings) as store:
         try:
             counts = await store.write(preview.carry_out, erase, _cause(chosen), shown)
         except preview.CountsGrew:

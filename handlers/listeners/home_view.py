@@ -18,8 +18,9 @@ from bot.permissions import Permissions
 from bot.ports.failures import SlackFailure
 from bot.settings import Settings
 from handlers.listeners.commands import about_me
+from handlers.listeners.cost_wording import defaults, spending
 from handlers.listeners.interaction import Interaction
-from handlers.listeners.wording import counted, in_words, limits, next_trim, spending
+from handlers.listeners.wording import counted, in_words, limits, next_trim
 from handlers.slack import blocks
 from handlers.slack.blocks import Block
 from handlers.slack.client import call
@@ -58,6 +59,7 @@ class HomeView:
             interaction, await self.store.read(count_held, author=interaction.user), names, notice
         )
         shown += await self._about_part(interaction.user)
+        shown += defaults(self.settings)
         if is_admin:
             shown = [*self._failing_models(), *shown]
             shown += await self._admin_part(names)
@@ -141,6 +143,7 @@ def _channel(each: Overview, names: Mapping[str, str]) -> Block:
     return blocks.section(
         f"*{_name(each.channel, names)}:* {in_words(each.held) or 'empty'}\n"
         f"Keeps {limits(each.policy)}. Today: {spending(each)}."
+        + (" It has standing instructions of its own." if each.policy.prompt else "")
     )
 
 

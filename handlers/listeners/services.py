@@ -8,6 +8,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.memory.reader import Reader
 from bot.model.health import ModelHealth
+from bot.model.prices import Prices
 from bot.permissions import Permissions
 from bot.settings import Settings
 from bot.tools.registry import ToolRegistry
@@ -27,7 +28,7 @@ from handlers.listeners.commands.notes import show_notes
 from handlers.listeners.commands.router import Router, Run
 from handlers.listeners.commands.set import SetCommands
 from handlers.listeners.commands.status import show_status
-from handlers.listeners.commands.usage import show_usage
+from handlers.listeners.commands.usage import UsageCommands
 from handlers.listeners.confirmation import Confirmation
 from handlers.listeners.deletion_notice import NoticeButton
 from handlers.listeners.exports import Exports
@@ -53,6 +54,7 @@ def register_listeners(
     tool_registry: ToolRegistry,
     permissions: Permissions,
     model_health: ModelHealth,
+    prices: Prices,
     next_trim_at: Callable[[], float | None],
     background: Background,
 ) -> None:
@@ -66,7 +68,8 @@ def register_listeners(
     filters = FilterParser(store, slack)
     forget = ForgetCommands(store, filters, confirmation)
     limits = LimitCommands(store, settings, confirmation)
-    set_commands = SetCommands(store, settings, permissions, slack.bot_user)
+    set_commands = SetCommands(store, settings, permissions, slack.bot_user, prices)
+    usage = UsageCommands(store, settings, slack, prices)
     commands: dict[str, Run] = {
         "help": partial(show_help, slack.bot_user),
         "status": partial(show_status, store, settings, tool_registry, next_trim_at),
@@ -85,7 +88,8 @@ def register_listeners(
         "set model": set_commands.model,
         "set answer": set_commands.answer,
         "set budget": set_commands.budget,
-        "usage": partial(show_usage, store, settings),
+        "usage all": usage.everywhere,
+        "usage": usage.here,
         "audit": partial(show_audit, store),
     }
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
-from bot.channels.overview import Overview
 from bot.channels.policy import Policy
 from handlers.slack.blocks import when
 
 ANSWERING = {
     "auto": "mentions, and follow-ups in a thread where only one person talks with me",
     "mentions": "only messages that mention me",
+    "top": "mentions, new posts that do not mention someone else, "
+    "and follow-ups in a thread where only one person talks with me",
     "all": "every message that does not mention someone else",
 }
 COUNTS_GREW = "This would now erase more than I showed you, so I erased nothing and counted again."
@@ -54,14 +55,6 @@ def newest(keep: int) -> str:
 def limits(policy: Policy) -> str:
     age = f"for up to {counted(policy.age_days, 'day')}" if policy.age_days else "with no age limit"
     return f"{newest(policy.keep)}, {age}"
-
-
-def spending(channel: Overview) -> str:
-    tokens, budget = channel.today.tokens, channel.policy.budget
-    if budget is None:
-        return f"{counted(tokens, 'token')} used"
-    used_up = ", so *the budget is used up* until 00:00 UTC" if tokens >= budget else ""
-    return f"{tokens:,} of {budget:,} tokens used{used_up}"
 
 
 def next_trim(at: float | None) -> str:

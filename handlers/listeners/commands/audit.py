@@ -1,6 +1,9 @@
 """`audit`."""
 
-from bot.channels.budget import USED_UP
+from decimal import Decimal
+
+from bot.channels.budget import IN_MICRODOLLARS, USED_UP
+from bot.money.dollars import exactly
 from handlers.listeners.commands.paging import PAGE_SIZE, page_buttons, show_page
 from handlers.listeners.interaction import Interaction
 from handlers.listeners.wording import in_words
@@ -30,5 +33,7 @@ def _record(record: audit.Record) -> str:
     line = f"{when(record.at)} · {_ACTORS.get(record.actor, f'<@{record.actor}>')}: {record.reason}"
     if not record.reason.startswith(("set ", "reset ", USED_UP)):
         return f"{line}, erased {in_words(record.counts) or 'no stored text'}"
+    if IN_MICRODOLLARS in record.counts:
+        return f"{line} to {exactly(Decimal(record.counts[IN_MICRODOLLARS]) / 10**6)}"
     value = record.counts.get("to")
     return line if value is None else f"{line} to {value:,}" if value else f"{line} off"

@@ -30,8 +30,9 @@ COMMANDS = (
     Command("trim", "change_settings", "Apply those two limits now"),
     Command("set prompt", "change_settings", "Give me standing instructions", "TEXT"),
     Command("set model", "change_settings", "Choose the model", "NAME"),
-    Command("set answer", "change_settings", "Choose when I answer", "auto|mentions|all"),
-    Command("set budget", "set_budget", "Limit tokens a day (workspace admins only)", "TOKENS"),
-    Command("usage", "read_records", "Tokens and feedback"),
+    Command("set answer", "change_settings", "Choose when I answer", "auto|mentions|top|all"),
+    Command("set budget", "set_budget", "Limit a day's use (workspace admins only)", "$5|TOKENS|off"),
+    Command("usage all", "read_all_usage", "The cost of every channel (workspace admins only)"),
+    Command("usage", "read_records", "Cost, tokens and feedback here"),
     Command("audit", "read_records", "Who erased or changed something, and when"),
 )

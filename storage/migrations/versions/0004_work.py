@@ -8,6 +8,7 @@ down_revision = "0003"
 
 
 def upgrade() -> None:
+    _costs()
     _add_preferences()
 
 
@@ -24,3 +25,24 @@ def _add_preferences() -> None:
         sa.Column("conversation", sa.String(), primary_key=True),
         sa.Column("turn", sa.Integer(), nullable=False),
     )
+
+
+def _costs() -> None:
+    """Usage gains its model, which is part of the key. What was used so far has no model and no price."""
+    op.add_column("channels", sa.Column("budget_dollars", sa.String()))
+    counts = ("input", "output", "cache_read", "cache_write", "estimated", "unpriced")
+    op.create_table(
+        "usage_0004",
+        *(sa.Column(name, sa.String(), primary_key=True) for name in ("channel", "day", "model")),
+        sa.Column("turns", sa.Integer(), nullable=False),
+        *(sa.Column(f"{name}_tokens", sa.BigInteger(), nullable=False) for name in counts),
+        sa.Column("dollars", sa.String(), nullable=False),
+    )
+    op.execute(
+        """INSERT INTO usage_0004
+            SELECT channel, day, '', turns, input_tokens, output_tokens, 0, 0, 0,
+                input_tokens + output_tokens, '0'
+            FROM usage"""
+    )
+    op.drop_table("usage")
+    op.rename_table("usage_0004", "usage")
