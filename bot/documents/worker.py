@@ -1,8 +1,10 @@
 """The child process. It reads a JSON line and a file, then writes a length and that many bytes of JSON."""
 
 import contextlib
+import gc
 import json
 import sys
+from typing import Any
 
 from bot.documents.content import DAMAGED, MEGABYTE, Extract
 from bot.documents.formats import parse
@@ -11,10 +13,15 @@ from bot.ports.failures import FileRefused
 MAX_MEMORY = 1536 * MEGABYTE
 
 
-def _answer(name: str, mimetype: str, data: bytes, limit: int | None) -> dict[str, object]:
-    extract = Extract(limit)
+def _answer(request: dict[str, Any], data: bytes) -> dict[str, object]:
     try:
-        parse(name, mimetype, data, extract)
+        if "tables" in request:
+            from bot.documents.tables import jobs
+
+            gc.disable()  # it would walk a million cells again and again, and this child ends after one job
+            return jobs.answer(request, data)
+        extract = Extract(request["limit"])
+        parse(request["name"], request["mimetype"], data, extract)
     except FileRefused as refusal:
         return {"refused": str(refusal)}
     except MemoryError:
@@ -48,7 +55,7 @@ def main() -> None:
         _confine(float(sys.argv[1]))
         request = json.loads(header)
         data = requests.read(request["size"])
-        reply = json.dumps(_answer(request["name"], request["mimetype"], data, request["limit"])).encode()
+        reply = json.dumps(_answer(request, data)).encode()
         replies.write(b"%d\n%b" % (len(reply), reply))
         replies.flush()
 

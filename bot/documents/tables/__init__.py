@@ -1,0 +1,1 @@
+"""SQL over CSV files and workbooks. The bot uses `client`, `names` and `results`; the child runs the rest."""

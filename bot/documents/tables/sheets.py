@@ -1,0 +1,136 @@
+"""A workbook's sheets as grids.
+
+calamine reads a million cells in about a second, but gives an error or a formula without a result as an empty
+cell, and knows neither number formats nor hidden rows. Those are looked up in the sheet's XML.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from html import unescape
+from io import BytesIO
+from typing import Any
+
+from python_calamine import CalamineWorkbook
+
+from bot.documents.package import Package, is_true
+from bot.documents.tables.grid import Grid, Value, text_of
+from bot.documents.tables.numbers import CURRENCY
+from bot.ports.failures import FileRefused
+
+MAX_CELLS = 10_000_000  # empty ones too, which calamine also makes room for
+
+_PREFIX = re.compile(rb"<(\w+:)worksheet\b")
+_PLACE = re.compile(rb""" r=["']([A-Z]*)(\d+)""")
+_FORMULA = rb"<f\b[^>]*?(?:/>|>([^<]*)</f>)(?!\s*<v(?: [^>/]*)?>%b[^<])"
+_ERROR_OR_BOOLEAN = re.compile(rb' t="[eb]"[^>/]*>(?:\s*<f\b[^>]*?(?:/>|>[^<]*</f>))?\s*<v>([^<]+)')
+_HIDDEN = re.compile(rb' hidden="(?:1|true)"')
+_BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}
+
+
+def read_sheets(package: Package, data: bytes) -> Iterator[Grid]:
+    settings, parts = package.load(package.main), package.parts(package.main)
+    # Some programs write 0 for every formula and ask Excel to calculate on opening.
+    has_placeholders = any(is_true(entry.get("fullCalcOnLoad")) for entry in settings.iter("calcPr"))
+    formats, worksheets = _formats(package), package.related(package.main, "worksheet")
+    book = CalamineWorkbook.from_filelike(BytesIO(data))
+    for entry in settings.iterfind("sheets/sheet"):
+        if (part := parts.get(entry.get("r:id", ""), "")) not in worksheets:
+            continue
+        sheet = book.get_sheet_by_name(entry.attrib["name"])
+        if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > MAX_CELLS:
+            raise FileRefused(f"a sheet spans more than {MAX_CELLS:,} cells; delete stray cells or split it")
+        rows: list[Any] = sheet.to_python(skip_empty_area=False)
+        grid, xml = Grid(rows, sheet.name), package.read(part)
+        if prefix := _PREFIX.search(xml[:2000]):
+            xml = xml.replace(b"<" + prefix[1], b"<").replace(b"</" + prefix[1], b"</")
+        if entry.get("state", "visible") != "visible":
+            grid.notes.append("Its sheet is hidden.")
+        _apply_formats(grid, xml, formats)
+        _restore_cells(grid, xml, has_placeholders)
+        grid.hidden = {at[0] for mark in _HIDDEN.finditer(xml) if (at := _place(xml, mark.start(), b"<row"))}
+        if b"<mergeCell" in xml:
+            _fill_merged(grid, sheet.merged_cell_ranges or [])
+        yield grid
+
+
+def _formats(package: Package) -> dict[bytes, str]:
+    """The styles that matter, by number: each has a currency, a percent sign, or zeros to pad with."""
+    styles = package.optional(package.main, "styles")
+    own = {entry.get("numFmtId"): entry.get("formatCode", "") for entry in styles.iterfind("numFmts/*")}
+    found = {}
+    for index, style in enumerate(styles.iterfind("cellXfs/xf")):
+        number = style.get("numFmtId", "")
+        code = (own.get(number) or _BUILT_IN_FORMATS.get(number, "")).partition(";")[0]
+        code = re.sub(r"\[\$([^]-]*)[^]]*]|\[[^]]*]|[_*].", lambda part: part[1] or "", code)
+        is_percent = "%" in re.sub(r'"[^"]*"|\\.', "", code)
+        if unit := re.search(f"^00+$|{'%' if is_percent else CURRENCY}", re.sub(r'["\\]', "", code)):
+            found[b"%d" % index] = unit[0]
+    return found
+
+
+def _apply_formats(grid: Grid, xml: bytes, formats: dict[bytes, str]) -> None:
+    if not formats:
+        return
+    styled = rb'<c r="(%b)(%b)"(?: t="n")? s="(' + b"|".join(formats) + rb')"(?: t="n")?>'
+    by_column = defaultdict(set)
+    for column, style in set(re.findall(styled.replace(b"(%b)(%b)", rb"([A-Z]+)\d+"), xml)):
+        by_column[column].add(formats[style])
+    for column, units in by_column.items():
+        index = _index(column)
+        if len(units) == 1 and not min(units).startswith("0"):
+            grid.units[index] = min(units)
+            continue
+        for _, number, style in re.findall(styled % (column, rb"\d+"), xml):
+            row = grid.rows[int(number) - 1] if int(number) <= len(grid.rows) else []
+            if index < len(row) and isinstance(value := row[index], float):
+                row[index] = _as_formatted(value, formats[style])
+
+
+def _as_formatted(value: float, unit: str) -> str:
+    if unit.startswith("0"):
+        return text_of(value).zfill(len(unit))
+    text = text_of(value * 100 if unit == "%" else value)
+    is_like_thousands = len(text.partition(".")[2]) == 3
+    return f"{text}{'0' if is_like_thousands else ''} {unit}"
+
+
+def _restore_cells(grid: Grid, xml: bytes, has_placeholders: bool) -> None:
+    for found in _ERROR_OR_BOOLEAN.finditer(xml):
+        text = found[1].decode()
+        _put(grid, xml, found.start(), {"0": "FALSE", "1": "TRUE"}.get(text, text))
+    for found in re.finditer(_FORMULA % (b"(?!0<)" if has_placeholders else b""), xml):
+        tag = xml[xml.rfind(b"<c", 0, found.start()) : found.start()]
+        if b't="str"' not in tag or not xml.startswith((b"<v></v>", b"<v/>", b"<v />"), found.end()):
+            _put(grid, xml, found.start(), f"={unescape((found[1] or b'?').decode())}")
+
+
+def _put(grid: Grid, xml: bytes, position: int, value: Value) -> None:
+    if not (at := _place(xml, position, b"<c ")):
+        note = "Cells with an error or with a formula that has no saved result may be read as empty."
+        grid.notes = list(dict.fromkeys([*grid.notes, note]))
+        return
+    row, column = at
+    grid.rows += ([] for _ in range(row + 1 - len(grid.rows)))
+    grid.rows[row] += [""] * (column + 1 - len(grid.rows[row]))
+    grid.rows[row][column] = value
+
+
+def _place(xml: bytes, position: int, tag: bytes) -> tuple[int, int] | None:
+    """The indexes of the row and column whose element this position is in."""
+    start = xml.rfind(tag, max(position - 1000, 0), position + 1)
+    found = _PLACE.search(xml, start, xml.find(b">", start)) if start >= 0 else None
+    return (int(found[2]) - 1, _index(found[1])) if found else None
+
+
+def _index(letters: bytes) -> int:
+    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters))) - 1
+
+
+def _fill_merged(grid: Grid, ranges: list[tuple[tuple[int, int], tuple[int, int]]]) -> None:
+    """A label that spans rows belongs to each. A number is not repeated, or it would be summed again."""
+    for (top, left), (bottom, _) in ranges:
+        rows = [row for row in grid.rows[top : bottom + 1] if left < len(row)]
+        if len(rows) > 1 and not isinstance(rows[0][left], float):
+            for row in rows[1:]:
+                row[left] = rows[0][left]
