@@ -24,6 +24,10 @@ _TOOL_ADVICE = {
     ),
     "summarize": "For what people have said to each other here, call `summarize`.",
     "open_file": "To read a file or see an image that is only named or partly shown, call `open_file`.",
+    "query_table": (
+        "For any total, count, ranking or look-up in a table, call `query_table`, and never work from its "
+        "first rows."
+    ),
     "remember": "When asked to remember something, call `remember`. Only such notes reach every {scope}.",
 }
 _CANNOT = """\

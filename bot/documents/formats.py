@@ -67,7 +67,9 @@ def decode(data: bytes) -> tuple[str, str]:
     from charset_normalizer import from_bytes
 
     # Ignore any charset that the text declares: it is often out of date, or only part of some code.
-    match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    # The detector scores prose, so it takes a table's currency signs for noise unless the threshold is high.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=0.6)
+    match = next((match for match in matches if match.encoding == "utf_8"), matches.best())
     if match is None or (text := str(match)).count("\x00") > len(text) / 20:  # more than a stray one
         raise FileRefused(f"{UNSUPPORTED}, and save text as UTF-8" if b"\x00" in data else _UNKNOWN_ENCODING)
     notice = ""

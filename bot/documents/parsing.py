@@ -5,7 +5,7 @@ import contextlib
 import json
 import os
 import sys
-from typing import Self
+from typing import Any, Self
 from weakref import WeakKeyDictionary
 
 from bot.documents.content import (
@@ -52,9 +52,18 @@ async def read_page(data: bytes, limit: int = MAX_CHARACTERS) -> Document:
 
 
 async def _parse(name: str, mimetype: str, data: bytes, limit: int) -> Document:
-    slots = _slots.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(MAX_PROCESSES))
-    async with slots, Parser(TIMEOUT_SECONDS) as parser:
+    async with _slot(), Parser(TIMEOUT_SECONDS) as parser:
         return (await parser.parse(name, mimetype, data, limit=limit)).document()
+
+
+async def ask_child(request: dict[str, Any], data: bytes) -> dict[str, Any]:
+    """For any job that worker.py knows, in a child of its own. Raises FileRefused."""
+    async with _slot(), Parser(TIMEOUT_SECONDS) as parser:
+        return await parser.ask(request, data)
+
+
+def _slot() -> asyncio.Semaphore:
+    return _slots.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(MAX_PROCESSES))
 
 
 def _image(data: bytes) -> Image | None:
@@ -88,8 +97,12 @@ class Parser:
         await self._stop()
 
     async def parse(self, name: str, mimetype: str, data: bytes, *, limit: int | None = None) -> Extract:
-        request = {"name": name, "mimetype": mimetype, "size": len(data), "limit": limit}
-        answer = b""
+        reply = await self.ask({"name": name, "mimetype": mimetype, "limit": limit}, data)
+        sections = [tuple(section) for section in reply["sections"]]
+        return Extract(sections=sections, notices=reply["notices"], cut=reply["cut"])
+
+    async def ask(self, request: dict[str, Any], data: bytes) -> dict[str, Any]:
+        request, answer = request | {"size": len(data)}, b""
         try:
             async with asyncio.timeout(self._timeout):
                 answer = await self._exchange(json.dumps(request).encode() + b"\n", data)
@@ -100,11 +113,10 @@ class Parser:
         finally:
             if not answer:
                 await self._stop()
-        reply = json.loads(answer)
+        reply: dict[str, Any] = json.loads(answer)
         if "refused" in reply:
             raise FileRefused(reply["refused"])
-        sections = [tuple(section) for section in reply["sections"]]
-        return Extract(sections=sections, notices=reply["notices"], cut=reply["cut"])
+        return reply
 
     async def _exchange(self, header: bytes, data: bytes) -> bytes:
         if self._process is None:

@@ -87,6 +87,7 @@ class ShownFiles:
         self._access = access
         self._channels = channels
         self._known: dict[str, ShownFile] = {}
+        self._remembered: list[SharedFile] = []
         self._may_use_ledger = False
         self._looked_up: set[str] = set()
         self._listing = asyncio.Lock()  # a step's calls run side by side, and would each ask for the names
@@ -106,6 +107,10 @@ class ShownFiles:
             nameless = [shown.id for shown in found if not shown.name or shown.id in self._looked_up]
             await asyncio.gather(*map(self._name, set(nameless[-MAX_LOOKUPS:]) - self._looked_up))
             return [self._known[shown.id] for shown in found]
+
+    def with_questions(self) -> list[SharedFile]:
+        """Those that came with a remembered question or with this one, oldest first."""
+        return [*self._remembered, *(s.file for s in self._known.values() if s.ts == self._job.ts)]
 
     async def download(self, wanted: ShownFile) -> Download:
         """The file, with its details filled in, and its bytes, or else its `text`. Raises FileRefused."""
@@ -137,6 +142,7 @@ class ShownFiles:
         self._may_use_ledger = is_checked
         for message in remembered:
             if file := stored_files.file_of(message):
+                self._remembered.append(file)
                 where = self._job.channel, unit_of(message).ts, message.name or ""
                 self._add(ShownFile(file, *where, stored_files.original_of(message)))
 

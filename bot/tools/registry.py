@@ -12,6 +12,7 @@ from bot.tools import (
     fetch_page,
     open_file,
     plugins,
+    query_table,
     read_slack,
     recall,
     remember,
@@ -111,7 +112,7 @@ async def open_registry(settings: Settings) -> AsyncIterator[ToolRegistry]:
         built_in = [calculate.spec(), recall.spec(), remember.spec(), summarize.spec()]
         built_in.append(read_slack.spec())
         built_in += [weather.spec(settings), web_search.spec(settings), fetch_page.spec(settings)]
-        built_in.append(open_file.spec())
+        built_in += [open_file.spec(), query_table.spec()]
         knowledge = None
         if settings.knowledge_dir:
             knowledge = await resources.enter_async_context(KnowledgeBase(settings.knowledge_dir))

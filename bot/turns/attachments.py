@@ -11,6 +11,8 @@ from bot.agent.lines import speaker_of
 from bot.agent.opened_files import require_vision
 from bot.agent.stored_files import Holds
 from bot.documents import Document, Image, read_shared
+from bot.documents.tables.client import preview
+from bot.documents.tables.names import table_files
 from bot.memory.shown_files import ShownFile, files_of
 from bot.memory.turn_reader import TurnReader
 from bot.ports.failures import FileRefused, SlackFailure
@@ -88,6 +90,8 @@ class _Opener:
         return stored_files.message(self.post, file, "text", notice=notice), None
 
     async def _read(self, file: SharedFile, data: bytes) -> tuple[BaseMessage, Image | None]:
+        if tables := await self._preview(file, data):
+            return stored_files.message(self.post, file, "preview", tables.text, _about(file, tables)), None
         content = await read_shared(file, data)
         if isinstance(content, Image):
             require_vision(self.sees_images)
@@ -97,6 +101,10 @@ class _Opener:
         if content.is_cut and "open_file" in self.tools:
             told += " I can open the rest when it is needed."
         return stored_files.message(self.post, file, holds, content.text, _about(file, content), told), None
+
+    async def _preview(self, file: SharedFile, data: bytes) -> Document | None:
+        named = table_files([*self.reader.files.with_questions(), file]).get(file.id)
+        return await preview(named, data) if named and "query_table" in self.tools else None
 
 
 def _about(file: SharedFile, document: Document) -> str:

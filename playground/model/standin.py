@@ -79,11 +79,12 @@ def _respond(request: Request) -> str | Say | Call:
     if text_of(request.messages[0]).startswith("Summarize this Slack material"):
         return _list_messages(request.question)
     said, *files = _FILE.split(request.question)
-    if files:
-        return "\n\n".join(_describe(name, text) for name, text in zip(files[::2], files[1::2], strict=True))
     speaker, text = _split_speaker(said)
     text = _ADDRESS.sub("", text.strip())
-    if call := _tool_call(text, request):
+    call = _tool_call(text.removesuffix("\n\n---"), request)
+    if files and not (call and "sql" in call.args):
+        return "\n\n".join(_describe(name, text) for name, text in zip(files[::2], files[1::2], strict=True))
+    if call:
         if call.name in request.tools:
             return call
         return f"I was not offered the tool `{call.name}`. {_tools_of(request)}"

@@ -1,9 +1,10 @@
 """The stand-in's rules for calling a tool, a module for each topic."""
 
-from playground.model.rules import basics
+from playground.model.rules import basics, tables
 from playground.model.rules.rule import Rule
 
 # The first that applies is used.
 RULES: list[Rule] = [
     *basics.RULES,
+    *tables.RULES,
 ]
