@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 
 from langchain_core.messages import BaseMessage
 
+from bot.agent.file_results import part_in
 from bot.agent.messages import attached
 from bot.forgetting import trace
 from bot.forgetting.changeset import Cause, Changeset
@@ -42,13 +43,31 @@ def forget_previews(tx: Tx, channel: str, previews: Collection[SharedFile]) -> N
             )
 
 
-def is_canvas(message: BaseMessage) -> bool:
-    return attached(message)[:1] == ("file",) and message.text.startswith("[Canvas: ")
+def canvas_in(message: BaseMessage) -> str | None:
+    """The id of the canvas that a message holds, as an attachment or as a part that a tool opened."""
+    if attached(message)[:1] == ("file",):
+        return attached(message)[1] if message.text.startswith("[Canvas: ") else None
+    return part.id if (part := part_in(message)) and part.is_canvas else None
 
 
 def canvas_wordings(tx: Tx, file_id: str) -> set[str]:
     """As memory holds it. None if the file is no canvas."""
-    return {message.text for _, message in _stored(tx, file_id)}
+    return {message.text for _, message in _stored(tx, file_id) if attached(message)}
+
+
+def opened_wordings(tx: Tx, file_id: str) -> set[str]:
+    """The parts of a canvas that lie in answers."""
+    return {part.text for _, message in _stored(tx, file_id) if (part := part_in(message))}
+
+
+def erase_outdated_parts(tx: Tx, file_id: str, parts: Collection[str], text: str) -> None:
+    """A result cannot be reworded, so one that holds something removed goes with its answer."""
+    changed = [part for part in parts if not all(line in text for line in part.splitlines())]
+    removed = {words for part in changed for words in removed_words(part, text)}
+    if removed and (held := next(_stored(tx, file_id), None)):
+        changes = Changeset(tx)
+        _erase_quoting(tx, changes, file_id, removed)
+        changes.queue(Cause("slack", held[0].channel, "canvas edited"))
 
 
 def reword_canvas(tx: Tx, file_id: str, outdated: Collection[str], text: str) -> None:
@@ -62,15 +81,19 @@ def reword_canvas(tx: Tx, file_id: str, outdated: Collection[str], text: str) ->
         changes.count(Counts({(conversation.channel, "edited"): 1}))
     changes.evict([conversation.id for conversation, _ in stale])
     if removed := {words for _, message in stale for words in removed_words(message.text, text)}:
-        reach = trace.follow(tx, trace.readers_of(tx, [Source.file(file_id, "")]))
-        quoting = answers_quoting(tx, reach, removed)
-        changes.evict(reach.first_turn)
-        erase_narrowly(tx, changes, reach.answers, quoting)
+        _erase_quoting(tx, changes, file_id, removed)
     changes.queue(Cause("slack", stale[0][0].channel, "canvas edited"))
+
+
+def _erase_quoting(tx: Tx, changes: Changeset, file_id: str, removed: Collection[str]) -> None:
+    reach = trace.follow(tx, trace.readers_of(tx, [Source.file(file_id, "")]))
+    quoting = answers_quoting(tx, reach, removed)
+    changes.evict(reach.first_turn)
+    erase_narrowly(tx, changes, reach.answers, quoting)
 
 
 def _stored(tx: Tx, file_id: str) -> Iterator[tuple[Conversation, BaseMessage]]:
     readers = {read.conversation for read in reads.of(tx, [Source.file(file_id, "")])}
     for conversation in conversations.holding_text(tx, readers):
         for unit in checkpoint.held(tx, conversation).values():
-            yield from ((conversation, m) for m in unit if attached(m) == ("file", file_id) and is_canvas(m))
+            yield from ((conversation, m) for m in unit if canvas_in(m) == file_id)

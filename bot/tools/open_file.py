@@ -7,7 +7,8 @@ from langchain_core.tools import tool
 from langgraph.prebuilt import ToolRuntime
 from pydantic import BaseModel, Field
 
-from bot.agent.lines import clip, file_label
+from bot.agent.file_results import heading, part_result
+from bot.agent.lines import file_label
 from bot.documents import Document, Image, parts, read_shared
 from bot.documents.content import MAX_OPENED_CHARACTERS
 from bot.memory.shown_files import ShownFile
@@ -17,7 +18,6 @@ from bot.tools.file_names import find_file
 from bot.tools.spec import ToolContext, ToolFailure, ToolSpec
 
 TIMEOUT_SECONDS = 180  # a download and a parse have a minute each, and may have to wait for a free parser
-NOTICE_CHARACTERS = 450
 
 _AN_IMAGE = "It is an image, shown after this result until you have answered. Open it again to see it later."
 
@@ -40,7 +40,7 @@ def spec() -> ToolSpec:
             if isinstance(content, Document):
                 return _part(file, content, context.opened_files.part_size, part or 1)
             context.opened_files.show(str(runtime.tool_call_id), f"[The image {file_label(file)}]", content)
-            return f"{_heading(file)}. {_AN_IMAGE}"
+            return f"{heading(file)}. {_AN_IMAGE}"
         except FileRefused as refusal:
             reason = str(refusal)
         except SlackFailure as failure:
@@ -65,18 +65,7 @@ async def _read(context: ToolContext, shown: ShownFile) -> tuple[SharedFile, Doc
         return file, content
 
 
-def _heading(file: SharedFile) -> str:
-    return f"{file.kind.capitalize()} {file_label(file)}"
-
-
 def _part(file: SharedFile, document: Document, size: int, number: int) -> str:
-    count = parts.count(document, size)
-    if number > count:
-        raise ToolFailure(f"{_heading(file)} has no part {number}. It ends with part {count}.")
-    text, places = parts.part(document, size, number)
-    where = " to ".join(clip(place, 50) for place in dict.fromkeys([*places[:1], *places[-1:]]))
-    heading = ", ".join(filter(None, [_heading(file), f"part {number} of {count}", where]))
-    about = f"{heading}. {clip(document.notice, NOTICE_CHARACTERS)}".strip()
-    if number < count:
-        return f"{about}\n\n{text}\n\n[It goes on in part {number + 1}.]"
-    return f"{about}\n\n{text}\n\n[{'The rest cannot be read' if document.is_cut else 'End of the file'}.]"
+    if number > (count := parts.count(document, size)):
+        raise ToolFailure(f"{heading(file)} has no part {number}. It ends with part {count}.")
+    return part_result(file, document, size, number)

@@ -4,10 +4,16 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from bot.agent.messages import attached, messages_in
+from bot.agent.messages import messages_in
 from bot.documents import MAX_BYTES, Document, read_page
-from bot.documents.content import EMPTY, ONLY_PICTURES
-from bot.forgetting.files import canvas_wordings, is_canvas, reword_canvas
+from bot.documents.content import EMPTY, MAX_CHARACTERS, MAX_OPENED_CHARACTERS, ONLY_PICTURES
+from bot.forgetting.files import (
+    canvas_in,
+    canvas_wordings,
+    erase_outdated_parts,
+    opened_wordings,
+    reword_canvas,
+)
 from bot.memory.gate import require_current
 from bot.memory.turn_reader import TurnReader
 from bot.ports.failures import FileRefused, SlackFailure
@@ -26,7 +32,7 @@ Download = Callable[[SharedFile, int], Awaitable[tuple[SharedFile, bytes]]]
 async def recheck_canvases(store: Store, reader: TurnReader, plan: Think | Resume) -> None:
     """Before a prompt uses them, since no event is promised for an edit. Raises Evicted if one changed."""
     turn = plan.turn
-    stored = dict.fromkeys(attached(m)[1] for m in messages_in(turn.checkpoint) if is_canvas(m))
+    stored = dict.fromkeys(filter(None, map(canvas_in, messages_in(turn.checkpoint))))
     if stored and isinstance(plan, Think) and turn.job.restarts < MAX_RESTARTS:
         await asyncio.gather(*(refresh(store, reader.download, id) for id in list(stored)[-MAX_CANVASES:]))
         await store.read(require_current, turn.key)
@@ -37,21 +43,27 @@ async def refresh(store: Store, download: Download, file_id: str, *, unless_it_g
 
     Storing a change restarts a running answer, so additions can be left to the next question.
     """
-    if not (outdated := await store.read(canvas_wordings, file_id)):
+    outdated, opened = await store.read(
+        lambda tx: (canvas_wordings(tx, file_id), opened_wordings(tx, file_id))
+    )
+    if not (outdated or opened):
         return
     with suppress(FileRefused, SlackFailure, TimeoutError):
         async with asyncio.timeout(SECONDS):
             file, data = await download(SharedFile(file_id, kind="canvas"), MAX_BYTES)
-            document = await _read(data)
+            document = await _read(data, MAX_CHARACTERS)
+            whole = await _read(data, MAX_OPENED_CHARACTERS) if opened and document.is_cut else document
+        if opened:
+            await store.write(erase_outdated_parts, file_id, opened, whole.text)
         text = as_shown(file, document)
         grew = all(line in text for wording in outdated for line in wording.splitlines())
-        if outdated != {text} and not (grew and unless_it_grew):
+        if outdated - {text} and not (grew and unless_it_grew):
             await store.write(reword_canvas, file_id, outdated, text)
 
 
-async def _read(data: bytes) -> Document:
+async def _read(data: bytes, limit: int) -> Document:
     try:
-        return await read_page(data)
+        return await read_page(data, limit)
     except FileRefused as refusal:
         if str(refusal) not in (EMPTY, ONLY_PICTURES):
             raise

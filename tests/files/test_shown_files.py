@@ -1,5 +1,6 @@
 """Which files `open_file` opens, and which it does not."""
 
+from playground.model import Call
 from tests.files.opening import opened, text_file
 from tests.world import ADA, BEN, CY, GENERAL, RANDOM, marker
 
@@ -76,3 +77,21 @@ async def test_a_file_forwarded_with_a_question_is_read_unless_it_is_not_for_eve
     assert private in world.prompt
     await slack.post(ADA, GENERAL, "now for all", files=closed.files)
     assert private in (await opened(world, "closed.txt", thread=question))[0]
+
+
+async def test_a_file_that_a_tool_showed_opens_later_while_its_channel_may_be_read(world):
+    slack, near, far = world.slack, marker(), marker()
+    await slack.post(ADA, GENERAL, "", files=[await text_file(world, "near.txt", near)])
+    post = await slack.post(ADA, RANDOM, "", files=[await text_file(world, "far.txt", far)])
+    world.model.queue(Call("read_slack", {"channel": "random"}, also=[Call("read_slack")]))
+    root = await world.ask("what is new?")
+    await world.restart()
+    found_near, found_far = await opened(world, "near.txt", "far.txt", thread=root)
+    assert near in found_near and far in found_far
+
+    await slack.join(slack.add_user("UGUEST", "Gus", is_restricted=True), GENERAL)
+    found_near, *refused = await opened(world, "near.txt", "far.txt", post.files[0].id, thread=root)
+    assert near in found_near and all(
+        result.startswith("This conversation shows no such") for result in refused
+    )
+    assert "far.txt" not in refused[1]
