@@ -9,9 +9,10 @@ from bot.agent.messages import attached, attachment
 from bot.ports.reading import PREVIEW_PREFIX, Post, SharedFile
 from storage.sources import Source
 
-# What stands in memory for the file. Files that were stored before this was noted count as "text".
+# What stands in memory for the file.
 Holds = Literal["text", "beginning", "preview", "image", "name"]
 
+_OLD_IMAGE = "]\nAn image. It is shown only with the question that it came with."  # as once stored
 _HEADING = re.compile(r"\[(File|Canvas|Email): (.*)\]")
 _KINDS: dict[str, Literal["file", "canvas", "email"]] = {"File": "file", "Canvas": "canvas", "Email": "email"}
 
@@ -53,7 +54,8 @@ def file_of(stored: BaseMessage) -> SharedFile | None:
 
 
 def holds_of(stored: BaseMessage) -> Holds:
-    holds: Holds = stored.additional_kwargs.get("holds", "text")
+    is_old_image = stored.text.endswith(_OLD_IMAGE)
+    holds: Holds = stored.additional_kwargs.get("holds", "image" if is_old_image else "text")
     return holds
 
 
