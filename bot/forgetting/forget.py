@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from bot.agent.messages import all_text, tool_uses
-from bot.forgetting import aftermath, notice, trace
+from bot.forgetting import aftermath, notice, opened_parts, trace
 from bot.forgetting.changeset import Cause, Changeset, Erased
 from bot.forgetting.quotes import answers_quoting, removed_words
 from bot.forgetting.reasoning import erase_narrowly
@@ -61,7 +61,8 @@ def forget(tx: Tx, target: Target, cause: Cause, previous: Post | None = None) -
     if quoted:  # with no text to compare, even a narrow forget takes the full rule
         asked = {(entry.channel, entry.ts) for entry in questions}
         own = answers | {answer for answer in reach.answers if (answer.channel, answer.ts) in asked}
-        quoting = own | answers_quoting(tx, reach, removed_words(quoted, ""))
+        openers, opened = opened_parts.of_posts(tx, direct, reach)
+        quoting = own | openers | answers_quoting(tx, reach, removed_words(" ".join([quoted, *opened]), ""))
         erase_narrowly(tx, changes, reach.answers, quoting)
     else:
         changes.erase(reach.answers, traced=True)

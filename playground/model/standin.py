@@ -75,7 +75,9 @@ def stand_in(request: Request) -> Say | Call:
 def _respond(request: Request) -> str | Say | Call:
     told = [re.sub(r"(?m)^> ?", "", quote).strip() for quote in _TOLD_CALL.findall(request.question)]
     if results := [*told, *request.tool_results]:
-        return "\n\n".join(_report(result) for result in results)
+        text = _ADDRESS.sub("", _split_speaker(_JOINED.split(request.question)[0])[1].strip())
+        steps = (rule.then(text, results, request) for rule in RULES)
+        return next(filter(None, steps), None) or "\n\n".join(_report(result) for result in results)
     if text_of(request.messages[0]).startswith("Summarize this Slack material"):
         return _list_messages(request.question)
     said, *files = _FILE.split(request.question)
@@ -179,6 +181,8 @@ def _report(result: str) -> str:
 
 
 def _describe(name: str, text: str) -> str:
+    if text.strip().startswith("[Not opened."):
+        return f"I have not opened **{name}**."
     if not text.strip():
         return f"I got **{name}**, but no text came with it."
     return f"I read **{name}** (words: {len(text.split())}). It begins:\n\n{_quote(_shorten(text, 200))}"

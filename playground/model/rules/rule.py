@@ -1,6 +1,6 @@
 """What a rule of the stand-in is."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from playground.model.request import Request
@@ -13,3 +13,5 @@ class Rule(NamedTuple):
     call_for: Callable[
         [str, Request], Call | None
     ]  # gets the newest message's words; None if it does not apply
+    # Gets those words and the turn's results so far, for a further call or an answer of its own.
+    then: Callable[[str, Sequence[str], Request], Call | str | None] = lambda text, results, request: None
