@@ -14,6 +14,8 @@ Manifest = dict[str, Any]
 
 EVENTS_PATH = "/slack/events"
 AGENT_SCOPE = "assistant:write"
+SEARCH_SCOPE = "search:read.public"  # of use only to an agent
+AGENT_EVENTS = ("agent_session_stopped", "app_context_changed")
 
 _HERE = Path(__file__).parent
 _PLACES = (_HERE / "manifest.yml", _HERE.parent / "manifest.yml")  # in a wheel, in a checkout
@@ -31,8 +33,9 @@ def tailored_manifest(command: str, *, plain: bool = False, url: str | None = No
     slash["command"] = command
     if plain:
         del features["agent_view"]
-        manifest["oauth_config"]["scopes"]["bot"].remove(AGENT_SCOPE)
-        events["bot_events"] = [name for name in events["bot_events"] if not name.startswith("agent_")]
+        for scope in (AGENT_SCOPE, SEARCH_SCOPE):
+            manifest["oauth_config"]["scopes"]["bot"].remove(scope)
+        events["bot_events"] = [name for name in events["bot_events"] if name not in AGENT_EVENTS]
     if url is not None:
         settings["socket_mode_enabled"] = False
         slash["url"] = events["request_url"] = settings["interactivity"]["request_url"] = _request_url(url)

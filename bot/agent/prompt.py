@@ -176,6 +176,12 @@ def _opening(scene: Scene, room: int) -> list[Part]:
     background, sections = scene.background, []
     if background.channel and background.channel.topic:
         sections.append(f"The channel's topic: {with_names(background.channel.topic, scene.names)}")
+    if screen := background.on_screen:
+        at = f", at {screen.link}" if screen.link else ""
+        sections.append(
+            f"{scene.names.get(scene.asker, scene.asker)} has {screen.channel} open beside this DM{at}. "
+            'In their newest message, and for your tools, "this channel" means that one.'
+        )
     if background.root:
         root = _aside(_stamped(background.root, scene)).within(room // 2)
         sections.append(f"This thread began with:\n{root.text}")

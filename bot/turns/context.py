@@ -28,7 +28,9 @@ class Context:
 
 async def gather(reader: TurnReader, plan: Think | Resume) -> Context:
     job = plan.turn.job
-    channel, chatter = await asyncio.gather(reader.this_channel(), _chatter(reader, plan))
+    channel, on_screen, chatter = await asyncio.gather(
+        reader.this_channel(), reader.on_screen(), _chatter(reader, plan)
+    )
     # Together, so that they share a commit.
     notes, earlier, about_asker = await asyncio.gather(
         reader.notes(),
@@ -52,6 +54,7 @@ async def gather(reader: TurnReader, plan: Think | Resume) -> Context:
         posts=list(posts.values()),
         has_gap=not chatter.is_complete,
         about_asker=about_asker,
+        on_screen=on_screen,
     )
     # Whoever wrote a page or an email does not get to choose the links that may be fetched.
     written = [about_asker, *(line.text for line in (*background.notes, *background.earlier_questions))]

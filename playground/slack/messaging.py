@@ -1,6 +1,9 @@
 """Adding, changing and removing messages, and the events that each raises."""
 
 import bisect
+import copy
+import secrets
+import time
 from collections import Counter
 
 from playground.slack.delivery import Delivery, Envelope
@@ -18,6 +21,17 @@ class Messaging(Delivery):
     def __init__(self, manifest: Json) -> None:
         super().__init__(manifest)
         self._pinged: dict[Message, Counter[str]] = {}
+        self.screens: dict[str, list[Json]] = {}  # what each person has open, as Slack's entities
+        self.action_tokens: dict[str, tuple[str, float]] = {}  # each with its channel and its time
+        self.action_token_seconds = 300.0  # Slack does not say how long one is good for
+        self.search_index: list[Message] | None = None  # None while it is up to date
+
+    def live_messages(self) -> list[Message]:
+        return [message for place in self.channels.values() for message in place.messages.values()]
+
+    def let_search_lag(self) -> None:
+        """From now on the search misses new messages, and finds edited and deleted ones as they were."""
+        self.search_index = [copy.copy(message) for message in self.live_messages()]
 
     def payload_of(self, message: Message) -> Json:
         """The message as the Web API and events show it."""
@@ -81,17 +95,31 @@ class Messaging(Delivery):
         where = {"channel": channel, "channel_type": place.kind, "event_ts": body["ts"]}
         return [self.wrap({"type": "message", **body, **where})]
 
-    def mention_event(self, message: Message) -> list[Envelope]:
+    def _mentions_bot(self, message: Message) -> bool:
+        return any(f"<@{self.bot_user}{end}" in message.raw_text for end in ">|")
+
+    def _for_agents(self, message: Message) -> Json:
+        """What only the events of a new message to an agent carry. Guests cannot use agents."""
+        is_dm = self.channels[message.channel].kind == "im"
+        if message.bot_id or not (is_dm or self._mentions_bot(message)):
+            return {}
+        if "assistant:write" not in self.scopes or self.users.get(message.user, {}).get("is_restricted"):
+            return {}
+        token = f"12345.98765.{secrets.token_hex(12)}"
+        self.action_tokens[token] = message.channel, time.monotonic()
+        entities = is_dm and "app_context_changed" in self.subscribed and self.screens.get(message.user)
+        return {"action_token": token} | ({"app_context": {"entities": entities}} if entities else {})
+
+    def mention_event(self, message: Message, **more: object) -> list[Envelope]:
         place = self.channels[message.channel]
-        mentioned = any(f"<@{self.bot_user}{end}" in message.raw_text for end in ">|")
-        if not mentioned or place.kind == "im" or self.bot_user not in place.members:
+        if not self._mentions_bot(message) or place.kind == "im" or self.bot_user not in place.members:
             return []
         if "app_mentions:read" not in self.scopes:
             return []
         body = {key: value for key, value in self.payload_of(message).items() if key != "type"}
         if message.subtype == "file_share":
             del body["subtype"]
-        return self.event("app_mention", **body, channel=place.id, event_ts=message.ts)
+        return self.event("app_mention", **body, **more, channel=place.id, event_ts=message.ts)
 
     def add_message(self, message: Message, *, broadcast: bool = False) -> list[Envelope]:
         place = self.channels[message.channel]
@@ -107,7 +135,10 @@ class Messaging(Delivery):
         for file in message.files:
             file.user = file.user or message.user
             file.channels.append(place.id)
-        return self._message_event(place.id, self.payload_of(message)) + self.mention_event(message)
+        more = self._for_agents(message)
+        return self._message_event(place.id, self.payload_of(message) | more) + self.mention_event(
+            message, **more
+        )
 
     def _listings(self, message: Message) -> list[list[Message]]:
         place = self.channels[message.channel]

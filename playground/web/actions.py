@@ -21,6 +21,7 @@ class Action(BaseModel):
     text: str = ""
     id: str = ""  # of a shortcut, control, file or tab
     view: str = ""
+    on_screen: str = ""  # the channel that was last open
     files: list[str] = []
     value: Any = None
     values: dict[str, Any] = {}
@@ -94,6 +95,8 @@ async def _send(slack: LocalSlack, action: Action) -> str | None:
     if not (text or files):
         raise ValueError("Type a message first.")
     thread = _found(slack.channels[channel].messages.get(action.ts), "thread") if action.ts else None
+    if channel == slack.dm(action.user):
+        await slack.look_at(action.user, action.on_screen or None, wait=False)
     return (
         await slack.post(action.user, channel, as_markup(slack, text), thread, files=files, wait=False)
     ).ts

@@ -56,7 +56,7 @@ def test_manifest_has_the_configured_command():
 
 def test_a_plain_manifest_has_no_agent_features():
     plain = manifest("--plain")
-    for feature in ("agent_view", "assistant:write", "agent_session_stopped"):
+    for feature in ("agent_view", "assistant:write", "agent_session_stopped", "search:read", "app_context"):
         assert feature in str(MANIFEST)
         assert feature not in str(plain)
     assert plain["features"]["shortcuts"] == MANIFEST["features"]["shortcuts"]

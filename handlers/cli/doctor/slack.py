@@ -11,7 +11,7 @@ from bot.settings import Settings
 from handlers import configuration
 from handlers.app import identify
 from handlers.cli.doctor.finding import Finding, check
-from handlers.manifest import AGENT_SCOPE, EVENTS_PATH, load_manifest
+from handlers.manifest import AGENT_SCOPE, EVENTS_PATH, SEARCH_SCOPE, load_manifest
 from handlers.slack.client import make_client
 from handlers.transport import census
 from handlers.transport.socket_mode import first_socket
@@ -49,8 +49,10 @@ async def granted_scopes(client: AsyncWebClient) -> list[str]:
 async def _scopes(client: AsyncWebClient) -> str:
     granted = await granted_scopes(client)
     missing = [s for s in load_manifest()["oauth_config"]["scopes"]["bot"] if s not in granted]
-    if missing == [AGENT_SCOPE]:
-        return f"All but {AGENT_SCOPE}, as in `wipeboard manifest --plain`."
+    if missing == [SEARCH_SCOPE]:
+        return f"All but {SEARCH_SCOPE}, so `search_slack` only scans recent history."
+    if missing and set(missing) <= {AGENT_SCOPE, SEARCH_SCOPE}:
+        return f"All but {' and '.join(missing)}, as in `wipeboard manifest --plain`."
     if missing:
         raise SetupError(
             f"Missing {', '.join(missing)}. Paste the output of `wipeboard manifest` into the app's "

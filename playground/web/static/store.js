@@ -1,7 +1,7 @@
 // The workspace as the server last sent it, where the person is in it, and the calls that change it.
 import { $ } from "./dom.js";
 
-export const state = { workspace: null, place: "CGENERAL", thread: null, awaited: null };
+export const state = { workspace: null, place: "CGENERAL", lastChannel: "CGENERAL", thread: null, awaited: null };
 
 const listeners = [];
 export const onChange = (listener) => listeners.push(listener);
@@ -17,7 +17,7 @@ export const channelOf = (id = state.place) => state.workspace.channels.find((ch
 export function go(place, thread = null) {
   const tab = { home: "home", [state.workspace.dm]: "messages" }[place];
   if (tab && place !== state.place) act({ type: "open_tab", id: tab });
-  change({ place, thread, awaited: null });
+  change({ place, thread, awaited: null, lastChannel: tab ? state.lastChannel : place });
 }
 
 let socket;
@@ -58,7 +58,7 @@ export const act = (action) => attempt(action).catch((error) => toast(error.mess
 
 /** Posts a message. Its thread opens when the bot starts to answer. */
 export async function send(text, { channel = state.place, thread = "", files = [] } = {}) {
-  const { ts } = await attempt({ type: "send", channel, ts: thread, text, files });
+  const { ts } = await attempt({ type: "send", channel, ts: thread, text, files, on_screen: state.lastChannel });
   if (ts && !thread) change({ awaited: ts });
   if (!ts) change({ thread: null }); // a command's reply shows in the channel, which a thread may cover
   return ts;
