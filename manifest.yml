@@ -55,11 +55,13 @@ oauth_config:
       - im:write
       - mpim:history
       - mpim:read
+      - search:read.public
       - users:read
 settings:
   event_subscriptions:
     bot_events:
       - agent_session_stopped
+      - app_context_changed
       - app_home_opened
       - app_mention
       - app_uninstalled

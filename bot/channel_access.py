@@ -49,6 +49,7 @@ class Readable(NamedTuple):
     id: str
     label: str  # as in "#general" or "this DM"
     is_here: bool = False
+    is_public: bool = False
 
 
 class ChannelRule(NamedTuple):
@@ -66,10 +67,13 @@ class ChannelAccess:
         self._asker = asker
         self._people: dict[str, Person] = {}  # those whom Slack has described during this turn
         self._allowed: Collection[str] = ()
+        self.on_screen = ""  # in a DM, the channel that the asker has open: "this channel" then means it
 
     async def resolve(self, text: str = "") -> Readable:
         """A channel by id, link or name, or with no text this one. Raises ChannelRefused."""
         wanted = _key(text)
+        if wanted in _HERE and self.on_screen:
+            wanted = _key(self.on_screen)
         here = await self._this_channel()
         if wanted in _HERE or _is_called(here, wanted):
             return here
@@ -90,7 +94,12 @@ class ChannelAccess:
             )
             return {}
         self._allowed = found.keys()
-        return {id: Readable(id, f"#{channel.name}") for id, channel in found.items()}
+        return {id: Readable(id, f"#{c.name}", is_public=c.kind == "public") for id, c in found.items()}
+
+    async def everywhere(self) -> list[Readable]:
+        """This channel and the others. The one on screen comes first."""
+        places = [await self._this_channel(), *(await self.others()).values()]
+        return sorted(places, key=lambda place: place.id != self.on_screen)
 
     def has_allowed(self, channel: str) -> bool:
         """At the latest look that Slack answered."""
@@ -111,7 +120,8 @@ class ChannelAccess:
             return Readable(self._here, "this DM", is_here=True)
         channel = await self._slack.channel(self._here)
         is_named = channel and channel.kind != "group DM"
-        return Readable(self._here, f"#{channel.name}" if channel and is_named else "this channel", True)
+        label = f"#{channel.name}" if channel and is_named else "this channel"
+        return Readable(self._here, label, True, is_public=bool(channel and channel.kind == "public"))
 
     async def _others(self) -> Mapping[str, Channel]:
         if not is_person(self._asker) or TOOL not in self._tools_in(self._here):

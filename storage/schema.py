@@ -72,6 +72,17 @@ dms = Table(
     _required("heard", BigInteger),
 )
 
+screens = Table(
+    "screens",
+    metadata,
+    _key("channel"),
+    _key("ts"),
+    _required("source_channel"),
+    _required("source_ts"),
+    _required("at", Double),
+    Index("screens_at", "at"),
+)
+
 repeats = Table("repeats", metadata, _required("author", String), _required("at", Double))
 
 messages = Table(

@@ -28,6 +28,7 @@ _TOOL_ADVICE = {
         "For any total, count, ranking or look-up in a table, call `query_table`, and never work from its "
         "first rows."
     ),
+    "search_slack": "To find where or whether something was said in Slack, call `search_slack`.",
     "remember": "When asked to remember something, call `remember`. Only such notes reach every {scope}.",
 }
 _CANNOT = """\

@@ -17,6 +17,13 @@ class Line(NamedTuple):
     text: str  # begins with its speaker, as in "<@U1>: hello"
 
 
+class OnScreen(NamedTuple):
+    """What the asker in a DM has open beside it."""
+
+    channel: str  # as in "#general"
+    link: str  # to a message there, or empty
+
+
 @dataclass(frozen=True)
 class Background:
     """What a prompt reads unasked, oldest first. It is never copied into the checkpoint."""
@@ -28,6 +35,7 @@ class Background:
     posts: Sequence[Line] = ()  # the others that are neither questions nor answers
     has_gap: bool = False  # some posts are missing
     about_asker: str = ""  # their `about me`
+    on_screen: OnScreen | None = None
 
     @property
     def lines(self) -> list[Line]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from bot.agent.lines import BOT_NAME, CHANNEL_ID, MENTION
 from bot.agent.messages import shown_text
+from bot.agent.scene import OnScreen
 from bot.channel_access import ChannelAccess
 from bot.channels.policy import is_dm
 from bot.memory import about_me, checkpoint, excerpts, gate, unfurls, waiting
@@ -15,8 +16,10 @@ from bot.memory.chatter import list_chatter
 from bot.memory.excerpts import Excerpt
 from bot.memory.gate import TurnKey
 from bot.memory.reconcile import Reconciler
+from bot.memory.screen import look_at_screen
 from bot.memory.search import Hit, RecallIndex
 from bot.memory.shown_files import ShownFiles
+from bot.memory.slack_search import SearchReader
 from bot.memory.trust import Trust, read_checked
 from bot.ports.failures import FileRefused, SlackFailure
 from bot.ports.reading import Channel, Post, SharedFile, SlackReader
@@ -61,6 +64,7 @@ class TurnReader:
     ) -> None:
         self.access = access
         self.channels = ChannelReader(store, slack, reconciler, turn, job, access, self._admit_theirs)
+        self.search = SearchReader(store, slack, job, access, self.channels, lambda: self._in_view)
         self._store = store
         self._slack = slack
         self._reconciler = reconciler
@@ -143,6 +147,9 @@ class TurnReader:
     async def this_channel(self) -> Channel | None:
         """Its name and topic are settings and no messages, so no read is recorded."""
         return None if is_dm(self._job.channel) else await self._slack.channel(self._job.channel)
+
+    async def on_screen(self) -> OnScreen | None:
+        return await look_at_screen(self._store, self._slack, self._job, self.access)
 
     async def about_asker(self) -> str:
         return await self._store.write(about_me.admit, self._turn, self._job.details["asker"])

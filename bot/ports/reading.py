@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
+from bot.ports.searching import SlackSearch
+
 SLACK_ITSELF = ("USLACK", "USLACKBOT")  # the senders of system notices, and of reminders and emails
 PREVIEW_PREFIX = "preview-"  # of a link preview's id
 
@@ -105,6 +107,9 @@ class SlackReader(Protocol):
     team: str
     enterprise: str  # the organization's id on Enterprise Grid, and else empty
     bot_user: str
+
+    @property
+    def search(self) -> SlackSearch: ...
 
     async def person(self, user: str, *, fresh: bool = False) -> Person | None:
         """Cached unless `fresh`. None if the look-up fails."""

@@ -16,6 +16,7 @@ from bot.tools import (
     read_slack,
     recall,
     remember,
+    search_slack,
     summarize,
     weather,
     web_search,
@@ -110,7 +111,7 @@ class ToolRegistry:
 async def open_registry(settings: Settings) -> AsyncIterator[ToolRegistry]:
     async with AsyncExitStack() as resources:
         built_in = [calculate.spec(), recall.spec(), remember.spec(), summarize.spec()]
-        built_in.append(read_slack.spec())
+        built_in += [read_slack.spec(), search_slack.spec()]
         built_in += [weather.spec(settings), web_search.spec(settings), fetch_page.spec(settings)]
         built_in += [open_file.spec(), query_table.spec()]
         knowledge = None

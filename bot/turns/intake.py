@@ -15,7 +15,7 @@ from bot.turns.conversation_choice import conversation_for
 from bot.turns.plans import Result
 from storage.outcomes import Outcome
 from storage.sources import Thread
-from storage.tables import bans, conversations, edits, inbox, ledger, repeats, replies, threads
+from storage.tables import bans, conversations, edits, inbox, ledger, repeats, replies, screens, threads
 from storage.tables.threads import KnownThread
 from storage.transaction import Tx
 
@@ -28,6 +28,7 @@ class Arrival:
     author_team: str
     mentions_bot: bool
     edited_at: float | None = None  # if only an edit has put the mention in
+    screen: screens.Screen | None = None  # what its author had open beside a DM
 
 
 def accept(tx: Tx, arrival: Arrival, settings: Settings, team: str) -> None:
@@ -135,6 +136,8 @@ def _queue(tx: Tx, arrival: Arrival, conversation: str, settings: Settings, *, h
         post.channel, post.ts, "question", post.thread, conversation, post.author, float(post.ts)
     )
     ledger.add(tx, entry._replace(state="trimmed" if refused else "waiting", revision=post.revision))
+    if arrival.screen:
+        screens.add(tx, post.channel, post.ts, arrival.screen)
     details: dict[str, object] = {"asker": app_askers.asker_of(post), "asker_team": arrival.author_team}
     if refused:
         columns, details["facts"] = {"outcome": refused.outcome}, refused.facts

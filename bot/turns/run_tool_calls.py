@@ -16,6 +16,7 @@ from bot.memory.gate import Evicted
 from bot.ports.writing import Reply
 from bot.tools.arguments import refusal_of_arguments
 from bot.tools.cards import collecting_citations
+from bot.tools.fleeting import FleetingResults, collecting_fleeting
 from bot.tools.spec import ToolFailure, ToolSpec
 from bot.turns.approvals import start_call
 from bot.turns.model_requests import OverBudget
@@ -44,6 +45,7 @@ class ToolCalls:
         may_request_approval: bool,
     ) -> None:
         self.offered = offered
+        self.fleeting = FleetingResults()
         self.unfinished_approved: set[str] = set()  # the approved calls that have been started, by id
         self._store = store
         self._turn = turn
@@ -79,13 +81,15 @@ class ToolCalls:
             await self._store.read(gate.require_current, self._turn.key)
         card, title = f"task-{next(self._card_numbers)}", spec.title_of(call["args"])
         self._reply.progress(card, title, "in_progress")
-        with collecting_citations() as sources:
+        with collecting_citations() as sources, collecting_fleeting() as unstored:
             result = await self._execute(spec, request.override(tool=spec.tool), execute)
         self.unfinished_approved.discard(call_id)
         if result.status == "error":
             self._reply.progress(card, title, "error")
         else:
             self._reply.progress(card, title, "complete", sources)
+            if unstored:
+                self.fleeting.hold(result, _capped(unstored[-1]))
         return result
 
     async def _execute(self, spec: ToolSpec, request: ToolCallRequest, execute: Execute) -> ToolMessage:

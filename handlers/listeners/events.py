@@ -23,6 +23,7 @@ from bot.turns.stop import stop
 from handlers.slack.markup import field_of
 from handlers.slack.posts import is_tombstone, read_post
 from handlers.slack.reader import WebApiReader
+from handlers.slack.screen import screen_of
 from storage.channel_id_change import rekey
 from storage.sources import ANYWHERE, Thread
 from storage.store import Store
@@ -46,6 +47,7 @@ def register(app: AsyncApp, store: Store, settings: Settings, slack: WebApiReade
     app.event("message")(events.message)
     app.event("app_mention")(events.mention)
     app.event("agent_session_stopped")(events.stopped)
+    app.event("app_context_changed")(events.context_changed)
     app.event("file_deleted")(events.file_deleted)
     app.event("file_change")(events.file_changed)
     for name in ("channel_deleted", "group_deleted", "channel_left", "group_left"):
@@ -84,6 +86,9 @@ class _Events:
     async def stopped(self, event: Json, body: Json) -> None:
         thread, halted = Thread(event["channel"], event["thread_ts"]), event.get("streaming_message_ts") or []
         await self._store.write_urgently(stop, thread, event.get("user", ""), _time_of(body), halted)
+
+    async def context_changed(self) -> None:
+        """Slack puts the context on a DM's messages only for an app that subscribes to this."""
 
     async def file_deleted(self, event: Json) -> None:
         target = Target([Ban("file", ANYWHERE, event["file_id"])])
@@ -156,7 +161,8 @@ class _Events:
         arrival = await self._attributed(read, LOOK_UP_SECONDS)
         if arrival is None and read.mentions_bot:
             raise SlackFailure("author_unknown")  # it may be a person's question, so Slack must send it again
-        arrival = arrival or read
+        arrival = replace(arrival or read, screen=screen_of(event))
+        self._slack.search.keep_token(event)
         self._log_if_unlisted(arrival)
         await self._store.write_urgently(intake.accept, arrival, self._settings, self._slack.team)
 

@@ -22,6 +22,7 @@ from handlers.slack.membership import Membership
 from handlers.slack.paging import PAGE_SIZE, has_more, pages
 from handlers.slack.people import look_up
 from handlers.slack.posts import is_tombstone, read_post
+from handlers.slack.search import WebApiSearch
 
 MAX_PAGES = 10  # a thread or a history is read up to about 10,000 messages
 _MAX_LIST_PAGES = 200  # for lists of members or channels
@@ -48,6 +49,7 @@ class WebApiReader:
         self.team = team
         self.enterprise = enterprise
         self.bot_user = bot_user
+        self.search = WebApiSearch(client)
         self._client = client
         self._session = session
         self._team_url = team_url.rstrip("/")

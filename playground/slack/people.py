@@ -254,6 +254,18 @@ class People(Messaging):
     async def open_home(self, user: str, tab: str = "home", **sending: Unpack[Sending]) -> None:
         await self.emit(self.event("app_home_opened", user=user, channel=self.dm(user), tab=tab), **sending)
 
+    async def look_at(self, user: str, place: str | Message | None, **sending: Unpack[Sending]) -> None:
+        """Open a channel or a message beside the DM with the app, or with None close it."""
+        entity: Json = {"type": "slack#/types/channel_id", "value": place, "team_id": self.team_id}
+        if isinstance(place, Message):
+            value = {"channel_id": place.channel, "message_ts": place.ts}
+            entity |= {"type": "slack#/types/message_context", "value": value}
+        before, self.screens[user] = self.screens.get(user, []), [entity] if place else []
+        if self.screens[user] != before:
+            context = {"entities": [entity]} if place else {}
+            events = self.event("app_context_changed", user=user, channel=self.dm(user), context=context)
+            await self.emit(events, **sending)
+
     async def stop(self, user: str, channel: str, thread: Message | str, **sending: Unpack[Sending]) -> None:
         """Press Stop: Slack halts the thread's streams and leaves the status to the app."""
         if "agent_session_stopped" not in self.subscribed:

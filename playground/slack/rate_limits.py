@@ -1,6 +1,7 @@
 """Slack's published rate limits, for the methods that the local Slack serves."""
 
 _TIERS = {
+    10: "assistant.search.context",
     20: "chat.startStream chat.stopStream users.list",
     50: """agents.sessions.setStatus apps.connections.open chat.delete chat.update conversations.history
         conversations.info conversations.open conversations.replies files.delete users.conversations""",

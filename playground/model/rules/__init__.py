@@ -1,6 +1,6 @@
 """The stand-in's rules for calling a tool, a module for each topic."""
 
-from playground.model.rules import basics, opening, tables
+from playground.model.rules import basics, opening, searching, tables
 from playground.model.rules.rule import Rule
 
 # The first that applies is used.
@@ -8,4 +8,5 @@ RULES: list[Rule] = [
     *basics.RULES,
     *tables.RULES,
     *opening.RULES,
+    *searching.RULES,
 ]

@@ -10,6 +10,19 @@ down_revision = "0003"
 def upgrade() -> None:
     _costs()
     _add_preferences()
+    _add_screens()
+
+
+def _add_screens() -> None:
+    op.create_table(
+        "screens",
+        sa.Column("channel", sa.String(), primary_key=True),
+        sa.Column("ts", sa.String(), primary_key=True),
+        sa.Column("source_channel", sa.String(), nullable=False),
+        sa.Column("source_ts", sa.String(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+    )
+    op.create_index("screens_at", "screens", ["at"])
 
 
 def _add_preferences() -> None:
