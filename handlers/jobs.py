@@ -12,31 +12,38 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from bot import metrics
 from bot.memory.reconcile import SWEEP_SECONDS, Reconciler
 from bot.memory.retention import trim_due_channels
+from bot.schedules.firing import TICK_SECONDS, fire_due
+from bot.schedules.owners import CHECK_SECONDS, OwnerCheck
 from bot.settings import Settings
 from bot.turns import approvals
 from storage.store import Store
 
 EXPIRY_SECONDS = 30
+SLOW_TICKS = 30  # may wait for a busy store at once, before APScheduler warns of it
 
 log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
 async def scheduled_jobs(
-    settings: Settings, store: Store, reconciler: Reconciler
+    settings: Settings, store: Store, reconciler: Reconciler, owners: OwnerCheck
 ) -> AsyncIterator[AsyncIOScheduler]:
-    """Each job runs at once, and then at its interval. Among replicas, one does them all."""
+    """Each job runs at once, and then at its interval. Among replicas, one does all but the firing."""
     jobs: dict[str, tuple[float, Callable[[], Awaitable[None]]]] = {
         "trim": (settings.trim_seconds, partial(trim_due_channels, store, settings)),
         "sweep": (SWEEP_SECONDS, reconciler.sweep),
         "expire": (min(EXPIRY_SECONDS, settings.approval_seconds), partial(store.write, approvals.expire)),
+        "owners": (CHECK_SECONDS, owners.run),
     }
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"coalesce": True, "misfire_grace_time": None})
-    for name, (seconds, work) in jobs.items():
-        chore = partial(store.lanes.lead, work)
+    jobs = {name: (seconds, partial(store.lanes.lead, work)) for name, (seconds, work) in jobs.items()}
+    # By every replica, so that no run waits for a dead one to be replaced.
+    jobs["fire"] = (TICK_SECONDS, partial(fire_due, store, settings))
+    for name, (seconds, chore) in jobs.items():
         scheduler.add_job(
             _run, "interval", [name, chore], id=name, seconds=seconds, next_run_time=datetime.now(UTC)
         )
+    scheduler.modify_job("fire", max_instances=SLOW_TICKS)
     scheduler.start()
     try:
         yield scheduler

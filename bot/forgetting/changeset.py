@@ -5,9 +5,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from bot.forgetting import trace
+from bot.memory import waiting
 from bot.memory.places import Counts
+from bot.memory.places.schedules import end
+from storage.outcomes import Outcome
 from storage.sources import Thread
-from storage.tables import conversations, inbox, ledger, reads, replies
+from storage.tables import conversations, inbox, ledger, reads, replies, runs, schedules
 from storage.tables.ledger import Entry
 from storage.transaction import Tx
 
@@ -26,7 +30,7 @@ class Cause:
 
 @dataclass(frozen=True)
 class Erased:
-    counts: Counter[str]  # questions, answers, notes, copies, edited, tool_uses, replies
+    counts: Counter[str]  # questions, answers, notes, schedules, copies, edited, tool_uses, replies
     job: int | None  # None if there is nothing to scrub and nobody waits for a receipt
 
 
@@ -36,6 +40,7 @@ class Changeset:
         self._counts: dict[str, Counter[str]] = defaultdict(Counter)
         self._replies: list[tuple[str, str]] = []
         self._evicted: set[str] = set()
+        self._erased: set[tuple[str, str, str]] = set()
         self._scrubs_anyway = False
 
     def scrub_anyway(self) -> None:
@@ -58,9 +63,13 @@ class Changeset:
     def erase(self, entries: Collection[Entry], *, traced: bool) -> None:
         """`traced` if all that came from them is erased too, so that no later forget need follow them."""
         tx = self._tx
+        entries = [e for e in self._with_runs(entries) if (e.channel, e.ts, e.kind) not in self._erased]
+        self._erased |= {(entry.channel, entry.ts, entry.kind) for entry in entries}
         for entry in entries:
-            holds_text = entry.state == "stored" or (entry.state == "waiting" and entry.kind == "question")
-            self._counts[entry.channel][f"{entry.kind}s"] += holds_text
+            is_waiting = entry.state == "waiting" and entry.kind == "question"
+            self._counts[entry.channel][f"{entry.kind}s"] += is_waiting or entry.state == "stored"
+            for job in waiting.jobs_for(tx, entry) if is_waiting and entry.origin == "schedule" else ():
+                inbox.change(tx, job.id, text=None, outcome=Outcome.WITHDRAWN)
         answers = {(entry.thread, entry.ts) for entry in entries if entry.kind == "answer"}
         self._replies += sorted(
             (reply.channel, reply.ts)
@@ -71,7 +80,17 @@ class Changeset:
             reads.drop(tx, [entry.source for entry in entries])
         ledger.change(tx, entries, state="erased", traced=traced)
 
+    def _with_runs(self, entries: Collection[Entry]) -> set[Entry]:
+        """Even under the narrow rule, a schedule's runs go whole with the answer that made it."""
+        asked = runs.made_by(self._tx, [entry.source for entry in entries if entry.kind == "answer"])
+        asked += [entry for entry in entries if (entry.kind, entry.origin) == ("question", "schedule")]
+        reach = trace.follow(self._tx, trace.own_turns(asked))
+        self.evict(reach.first_turn)
+        return {*entries, *reach.answers}
+
     def queue(self, cause: Cause) -> Erased:
+        answers = [(channel, ts) for channel, ts, kind in self._erased if kind == "answer"]
+        self.count(end(self._tx, schedules.made_by(self._tx, answers), "forgotten", asked_by=cause.actor))
         total = sum(self._counts.values(), Counter(replies=len(self._replies)))
         # Most of Slack's deletions and edits concern nothing that memory knows, and get no audit row.
         unnoticed = not self._counts and not cause.receipt_to and cause.actor == "slack"

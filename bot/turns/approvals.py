@@ -34,6 +34,10 @@ def decide(tx: Tx, approval_id: str, actor: str, tools: Container[str], *, appro
     return True
 
 
+def calls_any(tx: Tx, approval: Approval, tools: Container[str]) -> bool:
+    return any(name in tools for name in _called(tx, approval))
+
+
 def expire(tx: Tx) -> None:
     approvals.cancel(tx, approvals.expired(tx), Outcome.EXPIRED)
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from langchain_core.messages import BaseMessage
 
@@ -49,12 +50,13 @@ def begin(tx: Tx, offered: inbox.Job, settings: Settings) -> Plan | None:
         here = [a for a in approvals.unfinished(tx, job.lane) if a.thread == job.thread]
         own = [a for a in here if a.asker == job.details["asker"]]
         approvals.cancel(tx, own, Outcome.SUPERSEDED)
+    take = partial(_take, tx, settings=settings, is_scheduled=entries["question"].origin == "schedule")
     if job.attempts >= MAX_ATTEMPTS:  # without opening the checkpoint, which may be what kills the process
-        return _give_up(tx, _take(tx, job, settings, opens_checkpoint=False), list(entries.values()))
+        return _give_up(tx, take(job, opens_checkpoint=False), list(entries.values()))
     if not job.begun:  # a Stop from before this time was meant for an earlier turn
         job = job._replace(details=job.details | {"began_at": gaps.slack_time(tx)})
         job = _take_old_answer_away(tx, job, entries["question"], settings) if job.asks_again else job
-    turn = _take(tx, job, settings, opens_checkpoint=True)
+    turn = take(job, opens_checkpoint=True)
     inbox.change(
         tx,
         job.id,
@@ -70,6 +72,8 @@ def _take_old_answer_away(tx: Tx, job: inbox.Job, question: Entry, settings: Set
     """Unless no new one is going to be written."""
     if job.outcome or question.state == "erased" or _is_stale(tx, job, settings):
         return job
+    if question.origin == "schedule" and question.state != "stored":  # Slack has no message to read it from
+        return job
     outdated = make_way(tx, question)
     if question.state == "trimmed":  # refused the first time, or since dropped from memory
         ledger.change(tx, [question], state="waiting")
@@ -80,7 +84,7 @@ def _is_stale(tx: Tx, job: inbox.Job, settings: Settings) -> bool:
     return tx.now - job.received_at > settings.stale_seconds
 
 
-def _take(tx: Tx, job: inbox.Job, settings: Settings, *, opens_checkpoint: bool) -> Turn:
+def _take(tx: Tx, job: inbox.Job, settings: Settings, *, opens_checkpoint: bool, is_scheduled: bool) -> Turn:
     conversation = conversations.get(tx, job.lane)
     if conversation.dirty and opens_checkpoint:
         conversations.change(tx, conversation.id, running=None)
@@ -102,6 +106,7 @@ def _take(tx: Tx, job: inbox.Job, settings: Settings, *, opens_checkpoint: bool)
         has_trimmed_turns=conversation.turn > 0 and ledger.has_trimmed_turns(tx, conversation.id),
         told_too_long=conversation.told_too_long,
         now=max(tx.now + outages.clock_offset, float(job.ts)),
+        is_scheduled=is_scheduled,
     )
 
 
@@ -158,9 +163,13 @@ def _ask_the_model(
         return Resume(replace(turn, job=job._replace(details=details)), approval, erased, paused)
     _open_answer(tx, turn, question, answer)
     # Images are never stored, and a file or a preview that could not be read the first time may be by now.
-    reopens = job.asks_again and (
-        not turn.is_checked
-        or any(messages.attached(m) or unfurls.links_to_unfurl(m.text) for m in turn.stored("question"))
+    reopens = (
+        job.asks_again
+        and not turn.is_scheduled
+        and (
+            not turn.is_checked
+            or any(messages.attached(m) or unfurls.links_to_unfurl(m.text) for m in turn.stored("question"))
+        )
     )
     call_made = job.asks_again and approvals.any_call_made(tx, job.lane, job.ts)
     return Think(turn, question.state == "waiting" or reopens, erased, paused, call_made)
@@ -195,7 +204,7 @@ def _deliver_stored(tx: Tx, turn: Turn) -> Deliver:
     else:
         said = text = messages.shown_text(answer[job.details.get("delivered", len(answer)) :])
     requests = [a for a in approvals.unfinished(tx, job.lane) if a.question == job.ts]
-    card = next((Card(a, messages.open_calls(answer)) for a in requests if a.state == "pending"), None)
+    card = next((Card(a, answer) for a in requests if a.state == "pending"), None)
     # A request that was cancelled before its card stood in Slack has nothing there to say so.
     is_lost = job.outcome == Outcome.PAUSED and not requests
     result = Result(Outcome.CARD_REFUSED) if is_lost else state.stored_result(job)

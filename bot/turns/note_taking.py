@@ -54,6 +54,8 @@ def _said(turn: Turn, prepared: Prepared) -> list[tuple[Source, str]]:
 
 def _keep(tx: Tx, turn: Turn, source: Source, text: str, command: str) -> None:
     if question := ledger.find(tx, source.channel, source.id, "question"):
+        if question.origin == "schedule":  # the note would outlive a forget of the schedule
+            raise ToolFailure("Not noted: those are a schedule's words, and no person's message.")
         source = question.source
     if not gate.admit(tx, turn.key, [source]):
         raise ToolFailure("Not noted: that message has been changed or forgotten.")

@@ -13,7 +13,7 @@ from typing import Any
 from langchain_core.messages import BaseMessage, ToolCall
 from langgraph.checkpoint.base import CheckpointTuple
 
-from bot.agent.messages import Unit, by_unit, messages_in
+from bot.agent.messages import Unit, by_unit, messages_in, open_calls
 from bot.channels.policy import Policy
 from bot.memory.gate import TurnKey
 from bot.memory.turn_reader import Reread
@@ -56,6 +56,7 @@ class Turn:
     has_trimmed_turns: bool
     told_too_long: bool  # people know that part of the conversation is out of the model's view
     now: float  # by Slack's clock
+    is_scheduled: bool  # a schedule put the question
 
     @property
     def address(self) -> Address:
@@ -93,7 +94,14 @@ class Card:
     """A request for approval that has yet to be posted."""
 
     approval: Approval
-    calls: Sequence[ToolCall]
+    answer: Sequence[BaseMessage]  # so far
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return open_calls(self.answer)
+
+    def preview_of(self, call: ToolCall) -> str:
+        return str(self.answer[-1].response_metadata.get("previews", {}).get(call["id"], ""))
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,7 @@ def pressed(tx: Tx, press: Press, settings: Settings) -> PressRefusal | Result |
         return "unknown"
     if press.user != question.author and not press.is_for_app:
         return "not_asker"
-    if question.state == "erased":
+    if question.state == "erased" or (question.origin, question.state) == ("schedule", "trimmed"):
         return "erased"
     if reply.withdrawn or _is_under_way(tx, question):
         return None

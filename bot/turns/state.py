@@ -12,7 +12,7 @@ from uuid import uuid4
 from langchain_core.messages import RemoveMessage
 
 from bot.agent.graph import updated
-from bot.agent.messages import Unit, all_text, by_unit, messages_in, open_calls
+from bot.agent.messages import Unit, all_text, by_unit, messages_in
 from bot.channels.policy import is_dm
 from bot.forgetting.quotes import quotes, removed_since_read
 from bot.forgetting.reasoning import stripped_of_reasoning
@@ -61,7 +61,7 @@ def settle(
     if job.kind == "decision" or job.asks_again:
         call_made = approvals.any_call_made(tx, job.lane, job.ts)
     if is_paused:
-        card = Card(_request_approval(tx, turn, approval_seconds), open_calls(held[Unit(job.ts, "answer")]))
+        card = Card(_request_approval(tx, turn, approval_seconds), held[Unit(job.ts, "answer")])
     return Deliver(turn, thought.result, call_made, thought.has_answer, card=card)
 
 

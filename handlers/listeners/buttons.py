@@ -10,7 +10,7 @@ from bot.ports.reading import is_person
 from bot.settings import Settings
 from bot.tools.registry import ToolRegistry
 from bot.turns import notices, second_thoughts
-from bot.turns.approvals import decide
+from bot.turns.approvals import calls_any, decide
 from bot.turns.plans import Result
 from handlers.listeners.interaction import Interaction, Interactions, Json, Refusal, before_the_ack
 from storage.store import Store
@@ -93,9 +93,11 @@ class Buttons:
             raise Refusal(f"Only {asker}a workspace admin can decide this.")
         if refusal:
             raise Refusal(TOO_LATE)
-        tools = {
-            name for name, spec in self.tool_registry.for_channel(channel).items() if spec.needs_approval
-        }
+        offered = self.tool_registry.for_channel(channel)
+        personal = {name for name, spec in offered.items() if spec.asker_approves}
+        if approve and user != approval.asker and await self.store.read(calls_any, approval, personal):
+            raise Refusal(f"Only <@{approval.asker}> can approve this, since it runs with their rights.")
+        tools = {name for name, spec in offered.items() if spec.needs_approval}
         if not await self.store.write_urgently(decide, approval_id, user, tools, approve=approve):
             raise Refusal(TOO_LATE)
 

@@ -238,6 +238,15 @@ class People(Messaging):
         )
         await self.emit(events if self.bot_user in place.members else [], **sending)
 
+    async def leave(self, user: str, channel: str, **sending: Unpack[Sending]) -> None:
+        place = self.channels[channel]
+        place.members.remove(user)
+        kind = "C" if place.kind == "channel" else "G"
+        events = self.event(
+            "member_left_channel", user=user, channel=channel, channel_type=kind, team=self.team_of(user)
+        )
+        await self.emit(events if self.bot_user in place.members else [], **sending)
+
     async def change_channel_id(self, old: str, new: str, **sending: Unpack[Sending]) -> None:
         place = self.channels[new] = self.channels.pop(old)
         place.id = new

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, exists, or_, select, update
 
 from storage import batches, rows
-from storage.schema import conversations, messages, notes
+from storage.schema import conversations, messages, notes, schedules
 from storage.transaction import Tx
 
 c, m = conversations.c, messages.c
 _HOLDS_TEXT = exists().where(m.conversation == c.id, m.state == "stored")
 _HAS_NOTES = c.id.in_(select(notes.c.conversation))
+_HAS_SCHEDULES = c.id.in_(select(schedules.c.conversation))
 _AMONG = select(conversations).where(batches.among(c.id))
 
 
@@ -82,12 +83,12 @@ def running(tx: Tx) -> list[Conversation]:
 
 
 def unchecked(tx: Tx, gap: int) -> list[Conversation]:
-    """Those with text or notes that have not been compared with Slack since that outage.
+    """Those with text, notes or schedules that have not been compared with Slack since that outage.
 
     Those with notes come first, since every prompt in their channel needs them. Then come the longest
     unchecked, so that frequent restarts starve none.
     """
-    query = select(conversations).where(c.checked < gap, or_(_HOLDS_TEXT, _HAS_NOTES))
+    query = select(conversations).where(c.checked < gap, or_(_HOLDS_TEXT, _HAS_NOTES, _HAS_SCHEDULES))
     ordered = query.order_by(_HAS_NOTES.desc(), c.checked, c.id.desc())
     return [Conversation(*row) for row in tx.connection.execute(ordered)]
 

@@ -30,12 +30,14 @@ _TOP_LEVEL_QUESTIONS = select(messages).where(
     m.at < bindparam("before"),
     m.kind == "question",
     m.ts == m.thread,
+    m.origin == "slack",
 )
 _COUNT_QUESTIONS = select(func.count()).where(
     m.author == bindparam("author"),
     m.at > bindparam("since"),
     m.at <= bindparam("until"),
     m.kind == "question",
+    m.origin == "slack",
     _IS_TAKEN,
 )
 _HAS_TRIMMED_TURNS = select(
@@ -137,8 +139,9 @@ def up_to_turn(tx: Tx, conversation: str, turn: int) -> list[Entry]:
 
 
 def answers_since(tx: Tx, turns: Mapping[str, int], *, with_traced: bool = False) -> list[Entry]:
-    """Each conversation's answers from its turn on."""
-    query = select(messages).where(m.kind == "answer", m.turn >= min(turns.values(), default=0))
+    """Each conversation's answers from its turn on. The model wrote a run's question too, so it counts."""
+    is_written = or_(m.kind == "answer", m.origin == "schedule")
+    query = select(messages).where(is_written, m.turn >= min(turns.values(), default=0))
     query = query if with_traced else query.where(~m.traced)
     found = (Entry(*row) for row in batches.fetch(tx, query.where(batches.among(m.conversation)), turns))
     return [entry for entry in found if (entry.turn or 0) >= turns[entry.conversation]]
@@ -164,6 +167,8 @@ def count_stored(tx: Tx, *, channel: str | None, author: str | None) -> list[tup
 
 def asked_before(tx: Tx, question: Entry, *, seconds: float, limit: int) -> list[Entry]:
     """Its author's last top-level questions in that channel which hold text, oldest first."""
+    if question.origin != "slack":
+        return []
     # Given the author, SQLite would go through that person's messages in every channel.
     span = {"since": question.at - seconds, "before": question.at}
     found = _all(tx, _TOP_LEVEL_QUESTIONS, channel=question.channel, **span)
@@ -171,7 +176,7 @@ def asked_before(tx: Tx, question: Entry, *, seconds: float, limit: int) -> list
 
 
 def last_question_in(tx: Tx, channel: str, *, since: float, before: float) -> Entry | None:
-    span = (m.channel == channel, m.kind == "question", m.at >= since, m.at < before)
+    span = (m.channel == channel, m.kind == "question", m.origin == "slack", m.at >= since, m.at < before)
     return next(iter(_all(tx, select(messages).where(*span).order_by(m.at.desc()).limit(1))), None)
 
 

@@ -4,6 +4,7 @@ from decimal import Decimal
 
 from bot.channels.budget import IN_MICRODOLLARS, USED_UP
 from bot.money.dollars import exactly
+from bot.schedules.making import ADDED
 from handlers.listeners.commands.paging import PAGE_SIZE, page_buttons, show_page
 from handlers.listeners.interaction import Interaction
 from handlers.listeners.wording import in_words
@@ -31,7 +32,7 @@ async def show_audit(store: Store, interaction: Interaction, _: str) -> None:
 
 def _record(record: audit.Record) -> str:
     line = f"{when(record.at)} · {_ACTORS.get(record.actor, f'<@{record.actor}>')}: {record.reason}"
-    if not record.reason.startswith(("set ", "reset ", USED_UP)):
+    if not record.reason.startswith(("set ", "reset ", USED_UP, ADDED)):
         return f"{line}, erased {in_words(record.counts) or 'no stored text'}"
     if IN_MICRODOLLARS in record.counts:
         return f"{line} to {exactly(Decimal(record.counts[IN_MICRODOLLARS]) / 10**6)}"

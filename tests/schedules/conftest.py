@@ -1,0 +1,1 @@
+from tests.turns.conftest import deploys  # noqa: F401
