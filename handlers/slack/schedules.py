@@ -9,9 +9,10 @@ from bot.ports.schedules import Heading, News, Standing
 from handlers.slack import blocks
 from handlers.slack.client import call, impatient
 from handlers.slack.markup import nodes
-from handlers.slack.reader import PAGE_SIZE
+from handlers.slack.paging import PAGE_SIZE, has_more, pages
 from handlers.slack.sanitize import without_urls
 
+MEMBER_PAGES = 200
 NOTIFICATION_CHARACTERS = 150
 
 _SKIPPED = "was skipped, since {}. If it repeats, it goes on as soon as it can."
@@ -53,14 +54,11 @@ class WebApiSchedules:
 
     async def _members(self, channel: str) -> set[str]:
         members: set[str] = set()
-        cursor = None
-        while True:
-            page = await call(
-                self._client.conversations_members(channel=channel, cursor=cursor, limit=PAGE_SIZE)
-            )
-            members.update(page["members"])
-            if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
+        async for page in pages(self._client.conversations_members, MEMBER_PAGES, channel=channel):
+            members.update(page.get("members") or ())
+            if members and not has_more(page):
                 return members
+        raise SlackFailure("members_not_listed", lasting=True)
 
     async def post(self, heading: Heading) -> str:
         whose = f"Scheduled by <@{heading.owner}>"

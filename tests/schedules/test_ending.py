@@ -159,6 +159,7 @@ async def test_it_ends_when_its_owner_or_the_bot_leaves(world):
         lambda: slack.channels[GENERAL].members.remove(slack.bot_user),
     ]
     ways = [lambda: slack.leave(BEN, GENERAL), lambda: unheard(changes[0], world.restart)]
+    ways += [lambda: slack.emit(slack.event("user_change", user=slack.users[BEN] | {"deleted": True}))]
     ways += [lambda change=change: unheard(change, lambda: next_run(world)) for change in changes]
     for way in ways:
         await trimmed_and_run(world, secret := marker())
