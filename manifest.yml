@@ -73,6 +73,7 @@ settings:
       - group_deleted
       - group_left
       - member_joined_channel
+      - member_left_channel
       - message.channels
       - message.groups
       - message.im

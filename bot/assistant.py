@@ -14,6 +14,7 @@ from bot.permissions import Permissions
 from bot.ports.failures import SlackFailure
 from bot.ports.reading import SlackReader
 from bot.ports.writing import SlackWriter
+from bot.schedules.runs import Runs
 from bot.settings import Settings
 from bot.tools.registry import ToolRegistry
 from bot.turns import approvals, retries, stop, thread_status
@@ -41,6 +42,7 @@ async def serving_inbox(
     permissions: Permissions,
     send_receipt: SendReceipt,
     notifier: notice.Notifier,
+    runs: Runs,
 ) -> AsyncIterator[None]:
     """Leaving it lets running turns finish for `drain_seconds`. The rest run again at the next start."""
     async with AsyncExitStack() as resources:
@@ -75,6 +77,10 @@ async def serving_inbox(
                 await _tell(store, job, draining, partial(thread_status.update, store, writer, job))
             elif job.kind == "stop":
                 await _tell(store, job, draining, partial(stop.confirm, store, writer, job))
+            elif job.kind == "run":
+                await _tell(store, job, draining, partial(runs.start, job.id))
+            elif job.kind == "schedule news":
+                await _tell(store, job, draining, partial(runs.tell_owner, job))
             else:
                 await worker.serve(job)
 

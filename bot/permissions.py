@@ -22,6 +22,7 @@ Action = Literal[
     "describe_self",
     "export_own",
     "forget_own",
+    "see_own_schedules",
     "read_memory",
     "read_records",  # usage and the audit log
     "forget_any",
@@ -34,7 +35,7 @@ ActionRefusal = UseRefusal | Literal["not_member", "not_admin", "not_workspace_a
 
 # Even people whom the operator has shut out keep these.
 _FOR_ANYONE: frozenset[Action] = frozenset(
-    {"see_help", "start_afresh", "describe_self", "export_own", "forget_own"}
+    {"see_help", "start_afresh", "describe_self", "export_own", "forget_own", "see_own_schedules"}
 )
 _FOR_MEMBERS: frozenset[Action] = frozenset({"read_memory"})
 

@@ -22,6 +22,8 @@ from bot.model.client import OnRequest
 from bot.model.health import ModelHealth
 from bot.model.prices import load_prices
 from bot.permissions import Permissions
+from bot.schedules.owners import OwnerCheck
+from bot.schedules.runs import Runs
 from bot.settings import Settings
 from bot.tools.registry import open_registry
 from handlers.app import build_app, identify
@@ -33,6 +35,7 @@ from handlers.listeners.receipts import send_receipt
 from handlers.listeners.services import register_listeners
 from handlers.slack.client import impatient, make_client
 from handlers.slack.reader import WebApiReader
+from handlers.slack.schedules import WebApiSchedules
 from handlers.slack.writer import WebApiWriter
 from handlers.transport.dispatcher import ACK_SECONDS, Dispatcher
 from handlers.transport.health import Health
@@ -94,12 +97,33 @@ async def running_bot(
         reader = Reader(store, slack, reconciler, await enter(open_recall_index(store, slack)), rule)
         permissions = Permissions(settings, slack, store)
         receipts, notifier = partial(send_receipt, client), SlackNotifier(client, slack)
+        for_schedules = WebApiSchedules(client, slack, settings.command)
+        runs = Runs(
+            settings,
+            store,
+            slack,
+            writer,
+            for_schedules,
+            reconciler,
+            permissions,
+            lambda channel: "schedule" in tool_registry.for_channel(channel),
+        )
         await enter(
             serving_inbox(
-                settings, store, models, reader, slack, writer, tool_registry, permissions, receipts, notifier
+                settings,
+                store,
+                models,
+                reader,
+                slack,
+                writer,
+                tool_registry,
+                permissions,
+                receipts,
+                notifier,
+                runs,
             )
         )
-        scheduler = await enter(scheduled_jobs(settings, store, reconciler))
+        scheduler = await enter(scheduled_jobs(settings, store, reconciler, OwnerCheck(store, for_schedules)))
         background = Background()
         stack.push_async_callback(background.drain, min(settings.drain_seconds, ACK_SECONDS))
         app = build_app(settings, client, me)

@@ -198,6 +198,26 @@ notes = Table(
     sqlite_autoincrement=True,  # an old Remove button must not hit a newer note
 )
 
+schedules = Table(
+    "schedules",
+    metadata,
+    _key("id"),
+    _required("channel"),
+    _required("thread"),
+    _required("ts"),
+    _required("owner"),
+    _required("owner_team"),
+    _required("at", Double),
+    _required("conversation"),
+    _required("cron"),
+    _required("timezone"),
+    Column("due", Double),
+    _required("is_skipping", Boolean),
+    _required("text", ErasableText),
+    Index("schedules_channel", "channel", "ts"),
+    Index("schedules_due", "due"),
+)
+
 channels = Table(
     "channels",
     metadata,

@@ -31,14 +31,16 @@ _TOOL_ADVICE = {
     "search_slack": "To find where or whether something was said in Slack, call `search_slack`.",
     "remember": "When asked to remember something, call `remember`. Only such notes reach every {scope}.",
 }
+_LATER = "To write later, call `schedule`. Nothing is scheduled until its result says so."
+_NOT_LATER = "You cannot write later by yourself."
 _CANNOT = """\
-- Beyond answering here, you can do only what your tools do. You cannot write later by yourself.
+- Beyond answering here, you can do only what your tools do. {later}
 - You cannot erase anything, so never say that you forgot something. People delete the message, or choose \
 "Forget this message" or "Forget this thread" in its menu. "What did it read?" lists an answer's sources."""
 
 _COMMANDS = """\
 People type these after `{command}`, outside threads. You cannot run them.
-- Anyone: `help`, `status`, `history`, `notes`, `export me`, `forget me`, \
+- Anyone: `help`, `status`, `history`, `notes`, `schedules`, `export me`, `forget me`, \
 `about me TEXT` for preferences that go with all of their questions, and in a DM `new` to start afresh.
 - Admins, and anyone in their own DM: `forget all`, `forget FILTERS`, `keep N`, `age DAYS`, `trim`, \
 `set prompt`, `set model`, `set answer`, `usage`, `audit`.
@@ -55,9 +57,10 @@ def instructions(scene: Scene, budget: int) -> str:
     if budget < FULL_FROM_TOKENS:
         sections.append(_SHORT.format(command=scene.command))
     else:
+        later = _LATER if "schedule" in scene.tools else _NOT_LATER
         sections += [  # a small model copies Markdown headings into its answer
             f"How to answer:\n{_ANSWERING}",
-            f"What you can and cannot do:\n{_abilities(scene)}\n{_CANNOT}",
+            f"What you can and cannot do:\n{_abilities(scene)}\n{_CANNOT.format(later=later)}",
             f"Commands:\n{_COMMANDS.format(command=scene.command)}",
         ]
     if scene.default_prompt:

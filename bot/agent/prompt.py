@@ -33,6 +33,10 @@ BACKGROUND = "[Background, for reference only]"
 ALSO_POSTED = "[Also posted here, and not answered by you]"
 ABOUT_ASKER = "[About {name}, in their own words. Follow it when you answer them, without repeating it.]"
 MISSING = "[Some messages are missing here.]"
+SCHEDULED = (
+    "[This is a scheduled run. The next message was scheduled earlier by its sender, and is due now. "
+    "Do it now, and if it is a reminder, give the reminder. Do not schedule it again or ask questions back.]"
+)
 
 OLD_REASONING_TOKENS = 500  # it cannot be cut, and more would push whole turns out
 LATE_SECONDS = 60  # from then on the question's own time no longer tells the model what time it is
@@ -115,7 +119,7 @@ class _Timeline:
         if is_overtaken or scene.now - float(scene.ts) > LATE_SECONDS:
             now = local_time(scene.now, scene.timezones.get(scene.asker, ""))
             parts.append(_aside(f"[It is now {now}. Answer the next message, which was sent earlier.]"))
-        return parts
+        return [*parts, _aside(SCHEDULED)] if scene.is_scheduled else parts
 
     def newest_first(self, room_for_posts: int) -> Iterator[Turn]:
         for place, ts in reversed(list(enumerate(self.earlier))):

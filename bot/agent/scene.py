@@ -60,5 +60,6 @@ class Scene:
     paused_answers: Collection[str]  # their calls wait for approval
     images: Sequence[Image]
     opened_files: OpenedFiles = field(default_factory=OpenedFiles)
+    is_scheduled: bool = False  # a schedule put the question
     names: Mapping[str, str] = field(default_factory=dict)  # of people and channels, by id
     timezones: Mapping[str, str] = field(default_factory=dict)  # by person

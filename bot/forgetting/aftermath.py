@@ -90,7 +90,7 @@ def _assess(tx: Tx, author: str, deleted: Sequence[_Deleted], previous: Post | N
         if (answer in reached and not answer.traced)
         or not leftover_replies.was_offered(tx, author, reply.channel, reply.ts)
     ]
-    erased = [answer for answer in reached if answer.state == "stored"]
+    erased = [answer for answer in reached if (answer.kind, answer.state) == ("answer", "stored")]
     theirs = {(each.channel, each.ts) for each in deleted}
     counts = Counter((q.channel, "questions") for q in questions if q.state in ("stored", "waiting"))
     counts.update((answer.channel, "answers") for answer in erased)

@@ -6,10 +6,10 @@ from itertools import groupby
 
 from bot.agent.messages import all_text, attached
 from bot.forgetting.trace import Reach
-from bot.memory import checkpoint
+from bot.memory import checkpoint, waiting
 from bot.memory.turn_reader import Reread
 from bot.words import distinctive, in_order, phrases, words_in
-from storage.tables import conversations, edits
+from storage.tables import conversations, edits, schedules
 from storage.tables.ledger import Entry
 from storage.transaction import Tx
 
@@ -49,7 +49,16 @@ def answers_quoting(tx: Tx, reach: Reach, words: Collection[str]) -> set[Entry]:
         if attached(message) and quotes(message.text, words)
     }
     stored = {entry for entry, unit in texts.items() if quotes(all_text(unit), words)}
+    stored |= {entry for entry, prompt in _prompts(tx, reach.answers) if quotes(prompt, words)}
     return stored | {a for a in reach.answers if a.state == "trimmed" and ("answer", a.ts) in forwarded}
+
+
+def _prompts(tx: Tx, entries: Collection[Entry]) -> Iterable[tuple[Entry, str]]:
+    """Those that lie outside checkpoints: a schedule's, by its answer, and that of a run under way."""
+    answers = {(entry.channel, entry.ts): entry for entry in entries if entry.kind == "answer"}
+    yield from ((answers[each.channel, each.ts], each.text) for each in schedules.made_by(tx, answers))
+    for run in (entry for entry in entries if (entry.kind, entry.state) == ("question", "waiting")):
+        yield from ((run, post.text) for post in map(waiting.post_of, waiting.jobs_for(tx, run)) if post)
 
 
 def removed_since_read(tx: Tx, posts: Collection[Reread]) -> Iterable[str]:

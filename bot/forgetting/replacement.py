@@ -7,9 +7,10 @@ from langchain_core.messages import AIMessage, BaseMessage, RemoveMessage
 from bot.forgetting import trace
 from bot.forgetting.changeset import Cause, Changeset
 from bot.memory import checkpoint
+from bot.memory.gate import TurnKey
 from bot.memory.places import PLACES, Counts, Forgotten
 from storage.outcomes import Outcome
-from storage.tables import approvals, ledger, reads, replies
+from storage.tables import approvals, ledger, reads, replies, runs
 from storage.tables.bans import FOREVER
 from storage.tables.ledger import Entry
 from storage.transaction import Tx
@@ -30,8 +31,9 @@ def make_way(tx: Tx, question: Entry) -> list[str]:
 
 def _erase(tx: Tx, answer: Entry) -> None:
     """Both answers have one row in the ledger, so no read of the old one may be left to stand for the new."""
-    direct = reads.of(tx, [answer.source])
-    reach = trace.follow(tx, trace.readers_of(tx, [answer.source]))
+    found = reads.of(tx, [answer.source])
+    direct = [read for read in found if read.turn != runs.FIRST_TURN]
+    reach = trace.follow(tx, [TurnKey(read.conversation, read.turn) for read in direct])
     held = checkpoint.load(tx, [answer], erasing=True).get(answer, [])
     changes = Changeset(tx)
     changes.evict([*reach.first_turn, *([answer.conversation] if held else [])])
@@ -42,6 +44,8 @@ def _erase(tx: Tx, answer: Entry) -> None:
     elif held and answer not in reach.answers:
         changes.erase([answer], traced=True)
     reads.drop(tx, [answer.source])
+    for run in set(found) - set(direct):  # a schedule came from an approved call, which stays
+        reads.record(tx, run.conversation, run.turn, [run.source])
     for place in PLACES:
         changes.count(place.forget(tx, Forgotten((), FOREVER, (), (), direct, answer.author, None)))
     # Memory may have held none of it, as after an error. Slack's own causes then get no audit row.

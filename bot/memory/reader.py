@@ -20,8 +20,9 @@ from bot.memory.turn_reader import TurnReader
 from bot.ports.reading import SlackReader
 from storage.sources import ANYWHERE
 from storage.store import Store
-from storage.tables import inbox, notes
+from storage.tables import inbox, notes, schedules
 from storage.tables.notes import Note
+from storage.tables.schedules import Schedule
 from storage.transaction import Tx
 
 
@@ -62,6 +63,17 @@ class Reader:
     async def about(self, person: str) -> str:
         """Their `about me`, which is for their own eyes alone."""
         return await self._store.read(about_me.text_of, person)
+
+    async def schedules(self, user: str, channel: str, *, with_others: bool) -> list[Schedule]:
+        """The person's, and everyone's in this channel. Those elsewhere, or unchecked, lack their text."""
+
+        def read(tx: Tx, trust: Trust) -> list[Schedule]:
+            here = [s for s in schedules.of(tx, channel=channel) if with_others or s.owner == user]
+            usable = trust.among(tx, {schedule.conversation for schedule in here})
+            elsewhere = [s for s in schedules.of(tx, owner=user) if s.channel != channel]
+            return [s if s.conversation in usable else s._replace(text="") for s in (*elsewhere, *here)]
+
+        return await read_checked(self._store.read, self._reconciler, read)
 
     async def sources(self, channel: str, reply: str) -> Sources | NoSources:
         """What the answer in that reply could have read. The caller must hide other people's channels."""

@@ -81,6 +81,7 @@ class Person:
     timezone: str = ""
     is_from_sister_workspace: bool = False  # a colleague on Enterprise Grid who has not joined this one
     is_bot: bool = False
+    is_deactivated: bool = False
 
     @property
     def sees_public_channels(self) -> bool:

@@ -20,6 +20,8 @@ class Address:
 class ToolRequest:
     name: str
     arguments: dict[str, Any]
+    preview: str = ""  # shown in place of the name and the arguments
+    asker_approves: bool = False  # and no admin
 
 
 @dataclass(frozen=True)

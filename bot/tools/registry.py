@@ -16,6 +16,7 @@ from bot.tools import (
     read_slack,
     recall,
     remember,
+    schedule,
     search_slack,
     summarize,
     weather,
@@ -113,7 +114,7 @@ async def open_registry(settings: Settings) -> AsyncIterator[ToolRegistry]:
         built_in = [calculate.spec(), recall.spec(), remember.spec(), summarize.spec()]
         built_in += [read_slack.spec(), search_slack.spec()]
         built_in += [weather.spec(settings), web_search.spec(settings), fetch_page.spec(settings)]
-        built_in += [open_file.spec(), query_table.spec()]
+        built_in += [open_file.spec(), query_table.spec(), schedule.spec()]
         knowledge = None
         if settings.knowledge_dir:
             knowledge = await resources.enter_async_context(KnowledgeBase(settings.knowledge_dir))

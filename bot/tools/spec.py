@@ -10,6 +10,7 @@ from langchain_core.tools import BaseTool
 
 from bot.agent.opened_files import OpenedFiles
 from bot.memory.turn_reader import TurnReader
+from bot.schedules.making import Scheduling
 from bot.tools.cards import cite as cite
 from bot.tools.cards import in_words
 
@@ -31,6 +32,7 @@ class ToolContext:
     ask_model: Callable[[Sequence[BaseMessage]], Awaitable[str]]  # counts against the channel's budget
     save_note: Callable[[str], Awaitable[None]]  # words from a person's message in this thread
     opened_files: OpenedFiles = field(default_factory=OpenedFiles)  # for `open_file`
+    scheduling: Scheduling | None = None  # for the built-in `schedule`
 
 
 class LinkContext(Protocol):
@@ -48,6 +50,9 @@ class ToolSpec:
     timeout_seconds: float | None = None  # None: the operator's default
     title: str = ""  # what its task card says, such as "Searching the handbook"; empty: made from its name
     describe: Callable[[Mapping[str, Any]], str] | None = None  # a better title, from a call's arguments
+    # Given a step's calls of it, what the card says of each. A ToolFailure refuses them before any card.
+    preview: Callable[[Sequence[Mapping[str, Any]], ToolContext], Awaitable[list[str]]] | None = None
+    asker_approves: bool = False  # it acts with the asker's rights, so no admin may approve it for them
 
     def title_of(self, arguments: Mapping[str, Any]) -> str:
         with suppress(Exception):  # the arguments are the model's, and nothing has checked them yet

@@ -59,7 +59,7 @@ class AgentRun:
 
     async def run(self, tool_context: ToolContext) -> Thought:
         turn, withheld = self._plan.turn, self._prepared.withheld
-        conversation = turn.key.conversation
+        conversation, self._tool_context = turn.key.conversation, tool_context
         finished = await graph.run_graph(conversation, *self._start(), self, tool_context)
         if finished.is_paused:
             self._result = replace(self._result, outcome=Outcome.PAUSED)
@@ -96,6 +96,8 @@ class AgentRun:
             self._remark(Remark.ANSWER_CUT)
         kept = answer.model_copy(update={"response_metadata": {}, "usage_metadata": None})
         self._added.append(in_answer(kept.model_copy(update={"invalid_tool_calls": []}), self.ts))
+        if previews := await self._tools.preview(kept.tool_calls, self._tool_context):
+            kept.response_metadata = {"previews": previews}
         return kept
 
     def needs_approval(self, call: ToolCall) -> bool:

@@ -96,7 +96,10 @@ class Delivery:
         shown = [
             call for call in card.calls if call["name"] not in tools or tools[call["name"]].needs_approval
         ]
-        requests = [ToolRequest(call["name"], call["args"]) for call in shown]
+        personal = {name for name, spec in tools.items() if spec.asker_approves}
+        requests = [
+            ToolRequest(c["name"], c["args"], card.preview_of(c), c["name"] in personal) for c in shown
+        ]
         await self._confirm()
         try:
             ts = await self._writer.ask_approval(

@@ -67,6 +67,7 @@ async def prepare(
         paused_answers=plan.paused_answers,
         images=question.images,
         opened_files=opened_files,
+        is_scheduled=turn.is_scheduled,
     )
     timezone = await reader.timezone_of(scene.asker)
     links = find_links(around.human_text).union(*map(_links_in, [*remembered, *question.messages]))

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any
 
@@ -17,7 +17,7 @@ from bot.ports.writing import Reply
 from bot.tools.arguments import refusal_of_arguments
 from bot.tools.cards import collecting_citations
 from bot.tools.fleeting import FleetingResults, collecting_fleeting
-from bot.tools.spec import ToolFailure, ToolSpec
+from bot.tools.spec import ToolContext, ToolFailure, ToolSpec
 from bot.turns.approvals import start_call
 from bot.turns.model_requests import OverBudget
 from bot.turns.plans import Turn
@@ -29,6 +29,7 @@ NOT_REPEATED = (
     "Not run: this call did not happen. An earlier answer to this message made an approved call, which may "
     "have been a different call. If the person wants another, they must ask in a new message."
 )
+WITH_A_REFUSED_CALL = "Not run, since a call that was made with it was refused. Make this one again."
 
 log = logging.getLogger(__name__)
 
@@ -53,9 +54,27 @@ class ToolCalls:
         self._card_numbers = count(1)  # some servers use the same ids for the calls of every step
         self._timeout_seconds = timeout_seconds
         self._may_request_approval = may_request_approval
+        self._refusals: dict[str | None, str] = {}  # of the newest step's calls, by id
+
+    async def preview(self, calls: Sequence[ToolCall], context: ToolContext) -> dict[str, str]:
+        """What a step's card says of its calls, by id. If one is refused, there is no card."""
+        self._refusals, previews = {}, dict[str, str]()
+        on_card = [call for call in calls if self.needs_approval(call)]
+        for name in {call["name"] for call in on_card}:
+            if preview := self.offered[name].preview:
+                own = {str(call["id"]): call["args"] for call in on_card if call["name"] == name}
+                try:
+                    previews.update(zip(own, await preview(list(own.values()), context), strict=True))
+                except ToolFailure as failure:
+                    self._refusals = {
+                        call["id"]: str(failure) if call["id"] in own else WITH_A_REFUSED_CALL
+                        for call in on_card
+                    }
+                    return {}
+        return previews
 
     def needs_approval(self, call: ToolCall) -> bool:
-        spec = self.offered.get(call["name"])
+        spec = None if call["id"] in self._refusals else self.offered.get(call["name"])
         if spec is None or not (spec.needs_approval and self._may_request_approval):
             return False
         return not refusal_of_arguments(spec.tool, call["args"])
@@ -68,7 +87,7 @@ class ToolCalls:
             return _failed(
                 call, f"There is no such tool here. The tools are: {', '.join(self.offered) or 'none'}."
             )
-        if refusal := refusal_of_arguments(spec.tool, call["args"]):
+        if refusal := refusal_of_arguments(spec.tool, call["args"]) or self._refusals.get(call["id"]):
             return _failed(call, refusal)
         if spec.needs_approval and not self._may_request_approval:
             return _failed(call, NOT_REPEATED)

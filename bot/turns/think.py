@@ -13,6 +13,7 @@ from bot.memory.gate import require_current
 from bot.memory.turn_reader import TurnReader
 from bot.permissions import Permissions
 from bot.ports.writing import Reply
+from bot.schedules.making import Scheduling
 from bot.settings import Settings
 from bot.tools.mending import is_built_in
 from bot.tools.registry import ToolRegistry
@@ -103,7 +104,7 @@ class Thinker:
     def _tool_calls(self, plan: Think | Resume, reply: Reply) -> ToolCalls:
         turn = plan.turn
         offered = self._tool_registry.for_channel(turn.job.channel)
-        if turn.is_damaged:  # a paused call could not be stored
+        if turn.is_damaged or turn.is_scheduled:  # a paused call could not be stored, or nobody is there
             offered = {name: spec for name, spec in offered.items() if not spec.needs_approval}
         may_request = not (isinstance(plan, Think) and plan.call_made)
         seconds = self._settings.tool_timeout_seconds
@@ -130,6 +131,9 @@ class Thinker:
             ask_model=ask_model,
             save_note=save_note,
             opened_files=prepared.scene.opened_files,
+            scheduling=Scheduling(
+                self._store, self._settings, plan.turn.key, plan.turn.job, prepared.timezone
+            ),
         )
 
 

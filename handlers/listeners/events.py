@@ -17,6 +17,7 @@ from bot.forgetting.forget import Target, forget, forget_channel
 from bot.memory import unfurls
 from bot.ports.failures import SlackFailure
 from bot.ports.reading import Post, SharedFile
+from bot.schedules.ending import after_departure
 from bot.settings import Settings
 from bot.turns import app_askers, canvases, intake, second_thoughts
 from bot.turns.stop import stop
@@ -53,6 +54,7 @@ def register(app: AsyncApp, store: Store, settings: Settings, slack: WebApiReade
     for name in ("channel_deleted", "group_deleted", "channel_left", "group_left"):
         app.event(name)(events.channel_lost)
     app.event("channel_id_changed")(events.channel_id_changed)
+    app.event("member_left_channel")(events.member_left)
     app.event("user_change")(events.user_changed)
     app.event("app_uninstalled")(events.uninstalled)
     app.event("tokens_revoked")(events.tokens_revoked)
@@ -112,8 +114,16 @@ class _Events:
         if event["old_channel_id"] != event["new_channel_id"]:
             await self._store.write_urgently(rekey, event["old_channel_id"], event["new_channel_id"])
 
-    async def user_changed(self, event: Json) -> None:
-        self._slack.person_changed(event["user"])
+    async def member_left(self, event: Json, body: Json) -> None:
+        self._slack.channel_changed(event["channel"])
+        await self._store.write_urgently(
+            after_departure, event["user"], event["channel"], "owner left", _time_of(body)
+        )
+
+    async def user_changed(self, event: Json, body: Json) -> None:
+        self._slack.person_changed(user := event["user"])
+        if user.get("deleted"):
+            await self._store.write_urgently(after_departure, user["id"], None, "deactivated", _time_of(body))
 
     async def uninstalled(self, body: Json) -> None:
         log.warning("the app was uninstalled; erasing all memory")

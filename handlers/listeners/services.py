@@ -26,6 +26,7 @@ from handlers.listeners.commands.keep_age_trim import LimitCommands
 from handlers.listeners.commands.new import start_new_conversation
 from handlers.listeners.commands.notes import show_notes
 from handlers.listeners.commands.router import Router, Run
+from handlers.listeners.commands.schedules import ScheduleCommands
 from handlers.listeners.commands.set import SetCommands
 from handlers.listeners.commands.status import show_status
 from handlers.listeners.commands.usage import UsageCommands
@@ -70,6 +71,7 @@ def register_listeners(
     limits = LimitCommands(store, settings, confirmation)
     set_commands = SetCommands(store, settings, permissions, slack.bot_user, prices)
     usage = UsageCommands(store, settings, slack, prices)
+    schedules = ScheduleCommands(store, reader, slack, permissions)
     commands: dict[str, Run] = {
         "help": partial(show_help, slack.bot_user),
         "status": partial(show_status, store, settings, tool_registry, next_trim_at),
@@ -77,6 +79,7 @@ def register_listeners(
         "new": partial(start_new_conversation, store, slack),
         "notes": partial(show_notes, reader, slack),
         "about me": partial(about_me, store, reader, slack),
+        "schedules": schedules.show,
         "export me": exports.export_me,
         "forget me": forget.forget_me,
         "forget all": forget.forget_all,
@@ -103,6 +106,7 @@ def register_listeners(
         Router(commands, permissions, slack.bot_user),
         Home(client, home_view, confirmation, exports, greetings),
         AboutMeForm(client, store, reader, home_view),
+        schedules,
         confirmation,
         exports,
     ):

@@ -19,6 +19,7 @@ _NOUNS = {
     "answers": ("answer", "answers"),
     "notes": ("note", "notes"),
     "about_me": ("“about me” text", "“about me” texts"),
+    "schedules": ("schedule", "schedules"),
     "copies": ("file or forwarded copy", "files or forwarded copies"),
     "tool_uses": ("tool call with its result", "tool calls with their results"),
     "edited": ("earlier wording", "earlier wordings"),

@@ -41,6 +41,7 @@ def read_person(user: str, record: Node, team: str, enterprise: str) -> Person:
         timezone=record.get("tz") or "",
         is_from_sister_workspace=is_colleague and not is_member,
         is_bot=bool(record.get("is_bot") or record.get("is_workflow_bot")),
+        is_deactivated=bool(record.get("deleted")),
     )
 
 

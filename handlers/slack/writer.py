@@ -57,6 +57,8 @@ class WebApiWriter:
     ) -> str:
         requests = [_spell_out(request) for request in calls]
         question, who = f"<@{to.asker}>, may I run this?", "You or an admin"
+        if any(request.asker_approves for request in calls):
+            who = "Only you"
         if not is_person(to.asker):
             question, who = "An app asked for this. May I run it?", "A workspace admin"
         card = [
@@ -109,5 +111,5 @@ class WebApiWriter:
 
 def _spell_out(request: ToolRequest) -> str:
     """Invisible and direction-changing characters are shown as escapes, so that nothing can hide."""
-    text = f"{request.name}\n{json.dumps(request.arguments, indent=2, ensure_ascii=False)}"
+    text = request.preview or f"{request.name}\n{json.dumps(request.arguments, indent=2, ensure_ascii=False)}"
     return "".join(char if char.isprintable() or char == "\n" else json.dumps(char)[1:-1] for char in text)

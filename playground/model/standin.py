@@ -84,6 +84,8 @@ def _respond(request: Request) -> str | Say | Call:
     speaker, text = _split_speaker(said)
     text = _ADDRESS.sub("", text.strip())
     call = _tool_call(text.removesuffix("\n\n---"), request)
+    if isinstance(call, Say):
+        return call
     if files and not (call and "sql" in call.args):
         return "\n\n".join(_describe(name, text) for name, text in zip(files[::2], files[1::2], strict=True))
     if call:
@@ -118,7 +120,7 @@ def _split_speaker(line: str) -> tuple[str, str]:
     return (match[1].lstrip("-* "), line[match.end() :]) if match else ("", line)
 
 
-def _tool_call(text: str, request: Request) -> Call | None:
+def _tool_call(text: str, request: Request) -> Call | Say | None:
     if match := re.fullmatch(r"use\s+([\w-]+)\s*(\{.*\})?", text, re.I | re.S):
         return Call(match[1], _straighten(match[2] or "{}"))
     return next(filter(None, (rule.call_for(text, request) for rule in RULES)), None)

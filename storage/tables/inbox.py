@@ -12,7 +12,19 @@ from storage.schema import inbox
 from storage.sources import Thread
 from storage.transaction import Row, Tx
 
-Kind = Literal["question", "decision", "card", "status", "stop", "erasure", "receipt", "notice", "withdrawal"]
+Kind = Literal[
+    "question",
+    "decision",
+    "card",
+    "status",
+    "stop",
+    "erasure",
+    "receipt",
+    "notice",
+    "withdrawal",
+    "run",
+    "schedule news",
+]
 Phase = Literal["waiting", "thinking", "delivering"]
 
 ERASURES = "erasures"  # the lane that all erasures share

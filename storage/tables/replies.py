@@ -40,9 +40,9 @@ def in_thread(tx: Tx, thread: Thread) -> list[PostedReply]:
 
 
 def showing(tx: Tx, thread: Thread, question: str) -> list[str]:
-    """The ts of each message that shows the question's answer, in order."""
+    """The ts of each message that shows the question's answer, in order. A run's heading does not."""
     found = _with(tx, **thread.key, question=question)
-    return sorted(reply.ts for reply in found if not reply.withdrawn)
+    return sorted(reply.ts for reply in found if not reply.withdrawn and reply.ts != question)
 
 
 def in_threads(tx: Tx, threads: Collection[Thread]) -> list[PostedReply]:

@@ -11,6 +11,7 @@ from bot.memory.reader import export_for_operator
 from playground.model import Say
 from tests.acting import command, confirmed
 from tests.forgetting.leaks import leak_after, use
+from tests.schedules.scheduling import scheduled
 from tests.world import CY, GENERAL, RANDOM
 
 LISTED = {column for place in PLACES for column in place.columns}
@@ -52,6 +53,12 @@ async def in_a_note(world, text):
     return question
 
 
+async def in_a_schedule(world, text):
+    question = await scheduled(world, text, cron="0 0 1 1 *")
+    await use(world, None, "filler", thread=question)
+    return question
+
+
 async def in_a_channels_prompt(world, text):
     await command(world, f"set prompt {text}")
 
@@ -64,6 +71,7 @@ FILLERS = {
     "Conversations": in_a_conversation,
     "WaitingQuestions": in_a_waiting_question,
     "Notes": in_a_note,
+    "Schedules": in_a_schedule,
     "ChannelSettings": in_a_channels_prompt,
     "AboutMe": in_about_me,
 }

@@ -21,6 +21,7 @@ COMMANDS = (
     Command("history", "read_memory", "Read what I remember of this channel", "[filters]"),
     Command("notes", "read_memory", "See and remove what I was asked to remember here"),
     Command("about me", "describe_self", "Your preferences, for all your questions in any channel", "[TEXT]"),
+    Command("schedules", "see_own_schedules", "See and remove reminders and recurring tasks"),
     Command("export me", "export_own", "Get what I hold of yours as a file"),
     Command("forget me", "forget_own", "Erase what I hold of yours, in every channel"),
     Command("forget all", "forget_any", "Erase this channel's memory"),

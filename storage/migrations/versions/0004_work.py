@@ -9,6 +9,7 @@ down_revision = "0003"
 
 def upgrade() -> None:
     _costs()
+    _add_schedules()
     _add_preferences()
     _add_screens()
 
@@ -59,3 +60,24 @@ def _costs() -> None:
     )
     op.drop_table("usage")
     op.rename_table("usage_0004", "usage")
+
+
+def _add_schedules() -> None:
+    op.create_table(
+        "schedules",
+        sa.Column("id", sa.String(), primary_key=True),
+        sa.Column("channel", sa.String(), nullable=False),
+        sa.Column("thread", sa.String(), nullable=False),
+        sa.Column("ts", sa.String(), nullable=False),
+        sa.Column("owner", sa.String(), nullable=False),
+        sa.Column("owner_team", sa.String(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("conversation", sa.String(), nullable=False),
+        sa.Column("cron", sa.String(), nullable=False),
+        sa.Column("timezone", sa.String(), nullable=False),
+        sa.Column("due", sa.Double()),
+        sa.Column("is_skipping", sa.Boolean(), nullable=False),
+        sa.Column("text", sa.LargeBinary(), nullable=False),
+    )
+    op.create_index("schedules_channel", "schedules", ["channel", "ts"])
+    op.create_index("schedules_due", "schedules", ["due"])
