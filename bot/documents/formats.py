@@ -23,7 +23,7 @@ def parse(name: str, mimetype: str, data: bytes, extract: Extract) -> None:
 
         read_html(data, extract)
     elif data.startswith(b"%PDF-") or (named_pdf and b"%PDF-" in data[:1024]):
-        from bot.documents.pdf import read_pdf
+        from bot.documents.pdf.reader import read_pdf
 
         read_pdf(data, extract)
     elif data.startswith(ZIP):

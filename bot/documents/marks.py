@@ -20,6 +20,7 @@ class Mark(Enum):
     HIDDEN = "\ufdd6\ufdd7"
 
 
+AS_ABOVE = "(as above)"  # for a cell that is merged with the one over it
 SHIFTS = {"superscript": Mark.RAISED, "subscript": Mark.LOWERED}
 
 _ANY = re.compile("[\ufdd0-\ufdd7]")
@@ -48,6 +49,11 @@ def linked(label: str, address: str) -> str:
     if not words or not address or address.removeprefix("mailto:").rstrip("/") == words.rstrip("/"):
         return label
     return label.replace(words, f"[{words}]({address})", 1)
+
+
+def across(cell: str, columns: int) -> str:
+    """Without it, the cells that a merged one covers would seem empty."""
+    return f"{cell.strip()} (across {columns} columns)" if columns > 1 and cell.strip() else cell
 
 
 def table_row(cells: list[str]) -> str:

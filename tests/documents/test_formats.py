@@ -2,7 +2,7 @@ from datetime import date, datetime, timedelta
 
 import pytest
 from pypdf.annotations import FreeText
-from pypdf.generic import NameObject, TextStringObject
+from pypdf.generic import TextStringObject
 
 from bot.documents import Document
 from bot.documents.content import MAX_CHARACTERS, MAX_PAGES, MAX_UNZIPPED_BYTES
@@ -121,7 +121,8 @@ def test_pdf_form_entries_and_comments_are_read_and_the_rest_is_reported():
     entry = names(Subtype="/Widget", T=TextStringObject("name"), V=TextStringObject("Zoë"))
     writer.add_annotation(0, entry)
     writer.add_annotation(0, FreeText(text="Check this", rect=(0, 0, 9, 9)))
-    writer.pages[0]["/Resources"][NameObject("/XObject")] = names(Im1=names(Subtype="/Image"))
+    content = writer.pages[0]["/Contents"]
+    content.set_data(content.get_data() + b" BI /W 1 /H 1 /BPC 8 /CS /G ID x EI")
     writer.add_attachment("a.txt", b"a")
     assert read("a.pdf", saved(writer.write)) == Document(
         "[Page 1 of 1]\nName:\n[Field name: Zoë]\n[Comment: Check this]",

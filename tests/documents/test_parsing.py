@@ -103,5 +103,6 @@ async def test_a_crash_costs_one_file():
 
 
 def test_the_bot_itself_loads_no_parser():
-    code = "import sys, bot.documents.passages; print({'pypdf', 'openpyxl', 'defusedxml'} & set(sys.modules))"
+    libraries = {"pypdfium2", "openpyxl", "defusedxml"}
+    code = f"import sys, bot.documents.passages; print({libraries} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -2,8 +2,6 @@
 
 import io
 
-from pypdf import PdfWriter
-
 from bot.ports.reading import SharedFile
 from handlers.cli.doctor.live.check import HISTORY, WRITE, assumes
 from handlers.cli.doctor.live.probe import Probe, Shared, eventually, expect, needing
@@ -16,9 +14,12 @@ MAX_BYTES = 1_000_000
 
 def _samples() -> dict[str, bytes]:
     """Slack serves a PDF by another way than text."""
-    document, pdf = PdfWriter(), io.BytesIO()
-    document.add_blank_page(200, 200)
-    document.write(pdf)
+    from pypdfium2 import PdfDocument
+
+    pdf = io.BytesIO()
+    with PdfDocument.new() as document:
+        document.new_page(200, 200)
+        document.save(pdf)
     return {"wipeboard-test.txt": b"A test file of Wipeboard's.\n", "wipeboard-test.pdf": pdf.getvalue()}
 
 

@@ -1,0 +1,1 @@
+"""PDF. PDFium finds the letters and where they lie; the modules here make lines and tables of them."""
