@@ -10,7 +10,7 @@ _OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # old Office files, and new ones wit
 # The list is short because, with more choices, the detector mistakes UTF-8 that is full of symbols.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 _UNKNOWN_ENCODING = "its format or text encoding is not supported; if it is text, save it as UTF-8"
-_NEVER_TEXT = {".pdf", ".docx", ".xlsx", ".png", ".jpg", ".jpeg", ".gif", ".webp"}
+_NEVER_TEXT = {".pdf", ".docx", ".xlsx", ".pptx", ".png", ".jpg", ".jpeg", ".gif", ".webp"}
 
 
 def parse(name: str, mimetype: str, data: bytes, extract: Extract) -> None:
@@ -31,7 +31,7 @@ def parse(name: str, mimetype: str, data: bytes, extract: Extract) -> None:
     elif data.startswith(_OLE):
         if "EncryptedPackage".encode("utf-16-le") in data:
             raise FileRefused(ENCRYPTED)
-        raise FileRefused("it is in an old Office format such as .doc or .xls; save it as docx, xlsx or PDF")
+        raise FileRefused("it is in an old Office format (.doc, .xls or .ppt); save it as docx, xlsx or pptx")
     elif data.startswith(b"{\\rtf"):
         raise FileRefused("it is in Rich Text Format; save it as docx or PDF")
     elif named_pdf or suffix in _NEVER_TEXT:
@@ -51,6 +51,10 @@ def _read_office(package: Package, extract: Extract) -> None:
         from bot.documents.word import read_word
 
         read_word(package, extract)
+    elif package.kind == "presentation":
+        from bot.documents.slides import read_slides
+
+        read_slides(package, extract)
     else:
         raise FileRefused(UNSUPPORTED)
 

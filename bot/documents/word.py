@@ -1,24 +1,26 @@
 """Word: the document as Markdown, as it reads with all tracked changes accepted.
 
-This walks the XML, since python-docx passes over text boxes, footnotes, content controls and insertions.
+This walks the XML, since mammoth and python-docx both pass over equations and the numbers of clauses.
 """
 
+import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from bot.documents.content import Extract
-from bot.documents.package import Package, value
+from bot.documents.equations import equation
+from bot.documents.marks import AS_ABOVE, SHIFTS, Mark, across, linked, marked, table_row, written
+from bot.documents.package import Package, is_on, value
+from bot.documents.symbols import in_font
 from bot.documents.word_styles import Styles
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_DELETED = "Text marked as deleted in tracked changes was left out."
 _REMOVED = {"del", "moveFrom"}
 _NOT_TEXT = {"pPr", "rPr", "sdtPr", "rt"}  # settings, and the reading aids above Japanese words
 _OBJECTS = {"blip", "imagedata", "chart", "relIds", "OLEObject", "altChunk"}
 _NOTES = {"footnote": "", "endnote": "end", "comment": "comment"}
-_FORMULAS = {"num": "({})", "den": "/({})", "sup": "^({})", "sub": "_({})", "rad": "√({})", "d": "({})"}
-# Symbol-font codes that carry meaning in forms and tables.
-_SYMBOLS = {"F0FC": "✓", "F0FB": "✗", "F0FE": "☑", "F0FD": "☒", "F0A8": "☐", "F06F": "☐", "F0E0": "→"}
-_SYMBOLS |= {"F0B1": "±", "F0A3": "≤", "F0B3": "≥", "F0B0": "°", "F06D": "µ", "F0B4": "×", "F02D": "-"}
+_LINK_FIELD = re.compile(r'\s*HYPERLINK\s+"?([^\s"\\][^"]*?)(?:"|\s|$)(?:.*\\l\s+"([^"]*)")?', re.I)
 
 
 def read_word(package: Package, extract: Extract) -> None:
@@ -42,16 +44,30 @@ def read_word(package: Package, extract: Extract) -> None:
 class _Writer:
     def __init__(self, styles: Styles) -> None:
         self._styles = styles
+        self._paragraphs: list[Element] = []  # those being read; a text box has its own inside another
         self.links: dict[str, str] = {}
         self.notices: dict[str, None] = {}  # an ordered set
 
     def inside(self, element: Element) -> str:
-        return "".join(map(self._text, element))
+        texts: list[str] = []
+        fields: list[tuple[int, list[str]]] = []  # for each open one, where its text begins, and its code
+        for child in element:
+            texts.append(self._text(child))
+            sign = next((sign.get("fldCharType") for sign in child.iterfind("fldChar")), None)
+            if sign == "begin":
+                fields.append((len(texts), []))
+            if fields:
+                fields[-1][1].extend(code.text or "" for code in child.iterfind("instrText"))
+            if sign == "end" and fields:
+                start, code = fields.pop()
+                if address := _address("".join(code)):
+                    texts[start:] = [linked(written("".join(texts[start:])), address)]
+        return "".join(texts)
 
     def _text(self, element: Element) -> str:
         tag = element.tag
         if tag in _REMOVED or (tag == "tr" and element.find("trPr/del") is not None):
-            self.notices["Text marked as deleted in tracked changes was left out."] = None
+            self.notices[_DELETED] = None
             return ""
         if tag in _OBJECTS:
             self.notices["Its pictures, charts and embedded objects were not read."] = None
@@ -65,43 +81,73 @@ class _Writer:
             return f"[^{_NOTES[tag]}{element.get('id')}]: {note}\n" if note else ""
         if (kind := tag.removesuffix("Reference")) in _NOTES:
             return f"[^{_NOTES[kind]}{element.get('id')}]"
-        if tag in _FORMULAS:
-            return _FORMULAS[tag].format(inner) if (inner := self.inside(element)) else ""
         match tag:
-            case "t":
-                return element.text or ""
-            case "r" if (
-                value(element, "rPr/vertAlign") == "superscript" and element.findtext("t", "").isdigit()
-            ):
-                return f"^{self.inside(element)}"  # without the ^, 10⁶ would read as 106
-            case "sym":
-                return _SYMBOLS.get(element.get("char", "").upper(), "[symbol]")
+            case "r":
+                return self._run(element)
+            case "oMath" | "oMathPara":
+                if element.find(".//del") is not None:
+                    self.notices[_DELETED] = None
+                return equation(element)
+            case "ddList":
+                choices = [choice.get("val", "") for choice in element.iter("listEntry")]
+                return "".join(choices[int(value(element, "result") or value(element, "default") or 0) :][:1])
             case "checkBox":
                 state = next((box for name in ("checked", "default") for box in element.iter(name)), None)
                 return "☐" if state is None or state.get("val") in ("0", "false") else "☒"
             case "p":
                 return self._paragraph(element)
             case "tr":
-                return f"| {' | '.join(self._cells(element))} |\n"
+                return table_row(list(self._cells(element))) + "\n"
             case "txbxContent":
                 return f" [Text box: {self.inside(element).strip()}] "
             case "AlternateContent":  # holds a copy for each version of Word, so read only one
                 return self.inside(element[0]) if len(element) else ""
-            case "hyperlink" if (label := self.inside(element)) and element.get("r:id") in self.links:
-                return f"[{label}]({self.links[element.attrib['r:id']]})"
+            case "hyperlink" if address := self.links.get(element.get("r:id", "")):
+                place = element.get("anchor")
+                return linked(written(self.inside(element)), f"{address}#{place}" if place else address)
+            case "fldSimple":
+                return linked(written(self.inside(element)), _address(element.get("instr", "")))
         return self.inside(element)
+
+    def _run(self, run: Element) -> str:
+        style = self._styles.formatting(run, self._paragraphs[-1] if self._paragraphs else None)
+        font = next((fonts.attrib["ascii"] for fonts in style.iterfind("rFonts[@ascii]")), "")
+        marks = (
+            SHIFTS.get(value(style, "vertAlign") or ""),
+            Mark.STRUCK if is_on(style, "strike") or is_on(style, "dstrike") else None,
+            Mark.HIDDEN if is_on(style, "vanish") else None,
+        )
+        texts = []
+        for child in run:
+            if child.tag == "t":
+                texts.append(marked(in_font(child.text or "", font), *marks))
+            elif child.tag == "sym":
+                sign = in_font(chr(int(child.get("char", "FFFD"), 16)), child.get("font", ""))
+                texts.append(marked(sign, *marks))
+            else:
+                texts.append(self._text(child))
+        return "".join(texts)
 
     def _paragraph(self, paragraph: Element) -> str:
         gone = any(paragraph.find(f"pPr/rPr/{tag}") is not None for tag in _REMOVED)
         prefix = "" if gone else self._styles.prefix(paragraph)
-        text = self.inside(paragraph).strip()
+        self._paragraphs.append(paragraph)
+        text = written(self.inside(paragraph)).strip()
+        self._paragraphs.pop()
         return f"{prefix}{text}\n" if text else ""
 
     def _cells(self, row: Element) -> Iterator[str]:
         yield from [""] * int(value(row, "trPr/gridBefore") or 0)
         for child in row:
             if child.tag == "tc":
-                yield self.inside(child).strip().replace("|", "\\|").replace("\n", "<br>")
-                yield from [""] * (int(value(child, "tcPr/gridSpan") or 1) - 1)
+                width = int(value(child, "tcPr/gridSpan") or 1)
+                is_merged = child.find("tcPr/vMerge") is not None and value(child, "tcPr/vMerge") != "restart"
+                yield across(self.inside(child), width) or (AS_ABOVE if is_merged else "")
+                yield from [""] * (width - 1)
             else:  # content controls wrap cells
                 yield from self._cells(child)
+
+
+def _address(field: str) -> str:
+    link = _LINK_FIELD.match(field)
+    return "#".join(filter(None, link.groups())) if link else ""

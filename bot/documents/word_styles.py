@@ -1,13 +1,12 @@
-"""Works out each Word paragraph's heading level and list number, which the file does not store as text."""
+"""What Word's styles add to a text: a paragraph's heading level and list number, and a run's formatting."""
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from bot.documents.package import value
-
-_ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40, "x": 10}
-_ROMAN |= {"ix": 9, "v": 5, "iv": 4, "i": 1}
+from bot.documents.numerals import numeral
+from bot.documents.package import is_on, value
 
 
 class Styles:
@@ -24,14 +23,23 @@ class Styles:
         heading = "#" * min(level + 1, 6) + " " if level < 9 else ""
         return heading + self._label(paragraph)
 
+    def formatting(self, run: Element, paragraph: Element | None) -> Element:
+        """The run's settings, followed by those that it inherits, so that the first of a name counts."""
+        styles = [*self._lineage(value(run, "rPr/rStyle")), *self._lineage(value(paragraph, "pPr/pStyle"))]
+        merged = Element("rPr")
+        merged.extend([setting for holder in [run, *styles] for setting in holder.findall("rPr/*")])
+        return merged
+
     def _setting(self, paragraph: Element, path: str) -> str | None:
-        found, name = value(paragraph, path), value(paragraph, "pPr/pStyle")
+        holders = [paragraph, *self._lineage(value(paragraph, "pPr/pStyle"))]
+        return next((found for holder in holders if (found := value(holder, path)) is not None), None)
+
+    def _lineage(self, name: str | None) -> Iterator[Element]:
         for _ in range(10):  # bounded, because styles can be based on each other in a cycle
-            if found is not None or name is None:
-                break
-            style = self._styles.get(name)
-            found, name = value(style, path), value(style, "basedOn")
-        return found
+            if name is None or (style := self._styles.get(name)) is None:
+                return
+            yield style
+            name = value(style, "basedOn")
 
     def _label(self, paragraph: Element) -> str:
         list_id = self._setting(paragraph, "pPr/numPr/numId")
@@ -39,6 +47,10 @@ class Styles:
             return ""
         depth = int(self._setting(paragraph, "pPr/numPr/ilvl") or 0)
         template = value(entry, "abstractNumId")
+        if style := value(self._templates.get(template), "numStyleLink"):  # its levels are in a list style
+            template = next(
+                (k for k, t in self._templates.items() if value(t, "styleLink") == style), template
+            )
         own = [*self._templates.get(template, entry).iter("lvl"), *entry.iter("lvl")]
         levels = {int(level.get("ilvl", 0)): level for level in own}
         if value(levels.get(depth), "numFmt") == "bullet" or depth not in levels:
@@ -55,21 +67,12 @@ class Styles:
         self._begun.add((list_id, depth))
         self._counts[template] = counts
 
-        def numeral(placeholder: re.Match[str]) -> str:
+        def number(placeholder: re.Match[str]) -> str:
             at = int(placeholder[1]) - 1
-            return _numeral(counts.get(at, start(at)), value(levels.get(at), "numFmt") or "")
+            is_plain = at < depth and is_on(levels[depth], "isLgl")  # Article II has the clause 2.1
+            return numeral(
+                counts.get(at, start(at)), "" if is_plain else value(levels.get(at), "numFmt") or ""
+            )
 
-        label = re.sub(r"%(\d)", numeral, value(levels[depth], "lvlText") or "")
+        label = re.sub(r"%(\d)", number, value(levels[depth], "lvlText") or "")
         return f"{label} " if label else ""
-
-
-def _numeral(number: int, style: str) -> str:
-    text = str(number)
-    if style.endswith("Letter"):
-        text = chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)
-    elif style.endswith("Roman"):
-        text = ""
-        for letters, worth in _ROMAN.items():
-            times, number = divmod(number, worth)
-            text += letters * times
-    return text.upper() if style.startswith("upper") else text

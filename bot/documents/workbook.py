@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, time, timedelta
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 from xml.etree.ElementTree import Element
 
 from openpyxl.formula.translate import Translator
@@ -34,6 +34,12 @@ class Style(NamedTuple):
     is_date: bool = False
     is_duration: bool = False
     is_struck: bool = False
+
+    @classmethod
+    def of(cls, number_format: str, *, is_struck: bool = False) -> "Style":
+        return cls(
+            number_format, is_date_format(number_format), is_timedelta_format(number_format), is_struck
+        )
 
 
 class Cell(NamedTuple):
@@ -62,8 +68,7 @@ class Workbook:
             for entry in settings.iterfind("sheets/sheet")
             if parts.get(key := entry.get("r:id", "")) in worksheets
         ]
-        is_1904 = any(is_true(entry.get("date1904")) for entry in settings.iter("workbookPr"))
-        self.epoch = MAC_EPOCH if is_1904 else WINDOWS_EPOCH
+        self.is_1904 = any(is_true(entry.get("date1904")) for entry in settings.iter("workbookPr"))
         # Some programs write 0 for every formula and ask Excel to calculate on opening.
         self.has_placeholders = any(is_true(entry.get("fullCalcOnLoad")) for entry in settings.iter("calcPr"))
         self.styles = dict(_styles(package.optional(package.main, "styles")))
@@ -143,22 +148,25 @@ class Sheet:
             return _string(inline)
         if not text:
             return text if kind == "str" else None
-        parsed: Value
         match kind:
+            case "n":
+                return number_in(text, style, self.book.is_1904)
             case "s":
                 return self.book.strings[int(text)]
             case "b":
                 return is_true(text)
             case "d":
-                parsed = from_ISO8601(text)
-            case "n":
-                parsed = int(text) if text.lstrip("-").isdecimal() else float(text)
-                if style.is_date:
-                    with suppress(OverflowError, ValueError):  # no date is that large, so it stays a number
-                        parsed = from_excel(parsed, self.book.epoch, timedelta=style.is_duration)
-            case _:
-                return _unescaped(text)
-        return parsed
+                return cast(Value, from_ISO8601(text))
+        return _unescaped(text)
+
+
+def number_in(text: str, style: Style, is_1904: bool) -> Value:
+    """Dates and times are stored as numbers too."""
+    number = int(text) if text.lstrip("-").isdecimal() else float(text)
+    if style.is_date:
+        with suppress(OverflowError, ValueError):  # no date is that large, so it stays a number
+            return cast(Value, from_excel(number, MAC_EPOCH if is_1904 else WINDOWS_EPOCH, style.is_duration))
+    return number
 
 
 def _styles(sheet: Element) -> Iterator[tuple[str, Style]]:
@@ -167,8 +175,7 @@ def _styles(sheet: Element) -> Iterator[tuple[str, Style]]:
     for index, entry in enumerate(sheet.iterfind("cellXfs/xf")):
         number = int(entry.get("numFmtId", 0))
         code = own.get(number) or _BUILT_IN.get(number, "General")
-        is_struck = entry.get("fontId") in struck
-        yield str(index), Style(code, is_date_format(code), is_timedelta_format(code), is_struck)
+        yield str(index), Style.of(code, is_struck=entry.get("fontId") in struck)
 
 
 def _string(entry: Element) -> str:

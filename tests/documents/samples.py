@@ -14,6 +14,7 @@ from bot.documents.formats import parse
 RELATIONSHIPS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 NAMESPACES = (
     'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main" '
+    'xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math" '
     'xmlns:mc="http://schemas.openxmlformats.org/markup-compatibility/2006" '
     f'xmlns:a="http://schemas.openxmlformats.org/drawingml/2006/main" xmlns:r="{RELATIONSHIPS}"'
 )
@@ -40,11 +41,11 @@ def zipped(members):
     return buffer.getvalue()
 
 
-def patched(data, member, old, new):
+def patched(data, member, old, new, more=()):
     with ZipFile(BytesIO(data)) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
     assert old.encode() in members[member]
-    return zipped(members | {member: members[member].replace(old.encode(), new.encode())})
+    return zipped(members | {member: members[member].replace(old.encode(), new.encode())} | dict(more))
 
 
 def names(**entries):

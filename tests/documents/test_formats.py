@@ -83,7 +83,7 @@ REFUSALS = {
     "empty.docx": (lambda: word("<w:p/>"), "empty"),
     "picture.docx": (lambda: word("<w:p><a:blip/></w:p>"), "only pictures"),
     "program": (lambda: b"\x7fELF" + bytes(range(256)) * 8, "not supported"),
-    "slides.pptx": (lambda: zipped({"[Content_Types].xml": "", "ppt/a.xml": ""}), "not supported"),
+    "text.odt": (lambda: zipped({"mimetype": "", "content.xml": ""}), "not supported"),
     "legacy.csv": (lambda: "経費精算は月末までに提出してください。".encode("cp932"), "save it as UTF-8"),
     "towns.csv": (lambda: "名前,住所\n山田,東京都港区\n".encode("cp932"), "save it as UTF-8"),
     "unmarked.txt": (lambda: "UTF-16 without a byte-order mark".encode("utf-16-le"), "as UTF-8"),
@@ -139,7 +139,8 @@ def test_long_pdf_says_where_it_stops():
 def test_word_keeps_order_headings_numbers_and_columns():
     assert read("a.docx", handbook()) == Document(
         "[Header: Internal]\n# Travel\n1. Book early\n2. Keep receipts\n"
-        "| City |  | Limit |\n| Zürich |  | 240 |\n## Trains\n- Second class only.\n[Footer: Acme Ltd]"
+        "| City (across 2 columns) |  | Limit |\n| Zürich |  | 240 |\n"
+        "## Trains\n- Second class only.\n[Footer: Acme Ltd]"
     )
 
 
