@@ -9,7 +9,9 @@ from storage.fulltext import indexed
 
 _WEIGHTS = (3, 1)  # of the title and the body
 _SCHEMA = """
-CREATE TABLE passages (id INTEGER PRIMARY KEY, path TEXT NOT NULL, place TEXT NOT NULL, text TEXT NOT NULL);
+CREATE TABLE passages (
+    id INTEGER PRIMARY KEY, path TEXT NOT NULL, place TEXT NOT NULL, text TEXT NOT NULL, url TEXT NOT NULL
+);
 CREATE INDEX passages_by_path ON passages (path);
 """
 
@@ -19,6 +21,7 @@ class Passage:
     path: str
     place: str  # a heading or a page; may be empty
     text: str
+    url: str = ""  # where people can open the document
 
 
 class KnowledgeIndex:
@@ -41,8 +44,8 @@ class KnowledgeIndex:
             db.execute("DELETE FROM passages WHERE path = ?", (path,))
             for passage, title, body in rows:
                 row = db.execute(
-                    "INSERT INTO passages (path, place, text) VALUES (?, ?, ?)",
-                    (path, passage.place, passage.text),
+                    "INSERT INTO passages (path, place, text, url) VALUES (?, ?, ?, ?)",
+                    (path, passage.place, passage.text, passage.url),
                 ).lastrowid
                 db.execute("INSERT INTO terms (rowid, title, body) VALUES (?, ?, ?)", (row, title, body))
 
@@ -55,5 +58,5 @@ class KnowledgeIndex:
 
     def _passage(self, row: int) -> Passage:
         return Passage(
-            *self._db.execute("SELECT path, place, text FROM passages WHERE id = ?", (row,)).fetchone()
+            *self._db.execute("SELECT path, place, text, url FROM passages WHERE id = ?", (row,)).fetchone()
         )

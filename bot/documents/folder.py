@@ -4,10 +4,12 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-WITH_HEADINGS = (".md", ".markdown", ".mdx", ".docx")
-SUFFIXES = (*WITH_HEADINGS, ".txt", ".rst", ".adoc", ".csv", ".tsv", ".pdf", ".xlsx")
+WEB_PAGES = (".html", ".htm", ".xhtml")
+WEB_PAGE_TYPE = "application/x-wipeboard-web-page"  # not text/html, which in Slack is source code
+WITH_HEADINGS = (".md", ".markdown", ".mdx", ".docx", *WEB_PAGES)
+SUFFIXES = (*WITH_HEADINGS, ".txt", ".rst", ".adoc", ".csv", ".tsv", ".pdf", ".xlsx", ".pptx")
 # People expect these to be searchable, so each is reported as refused. Pictures and the like are not.
-_UNSUPPORTED = (".doc", ".xls", ".ppt", ".pptx", ".odt", ".ods", ".odp", ".rtf", ".pages", ".html", ".htm")
+_UNSUPPORTED = (".doc", ".xls", ".ppt", ".odt", ".ods", ".odp", ".rtf", ".pages", ".mht", ".mhtml")
 
 Version = tuple[int, ...]
 
@@ -52,7 +54,9 @@ def _note(entry: os.DirEntry[str], path: str, root: Path, found: Survey) -> None
     if entry.is_dir():
         found.refused[path] = "it is a link to a folder"
     elif name.endswith(_UNSUPPORTED):
-        found.refused[path] = "its format is not supported; save it as Markdown, PDF, docx or xlsx"
+        found.refused[path] = (
+            "its format is not supported; save it as Markdown, HTML, PDF, docx, xlsx or pptx"
+        )
     elif name.endswith(SUFFIXES):
         status = entry.stat()
         # A symlink out of the folder would let whoever can add one make the bot quote the host's files.

@@ -1,8 +1,10 @@
 """Detects a file's format and hands it to a parser. Each library is imported only when it is needed."""
 
+from collections.abc import Callable
 from pathlib import PurePath
 
 from bot.documents.content import EMPTY, ENCRYPTED, ONLY_PICTURES, PAGE_TYPE, UNSUPPORTED, Extract
+from bot.documents.folder import WEB_PAGE_TYPE
 from bot.documents.package import ZIP, Package
 from bot.ports.failures import FileRefused
 
@@ -22,6 +24,10 @@ def parse(name: str, mimetype: str, data: bytes, extract: Extract) -> None:
         from bot.documents.html import read_html
 
         read_html(data, extract)
+    elif mimetype == WEB_PAGE_TYPE:
+        from bot.documents.web_page import read_web_page
+
+        _read_text(data, extract, read_web_page)
     elif data.startswith(b"%PDF-") or (named_pdf and b"%PDF-" in data[:1024]):
         from bot.documents.pdf.reader import read_pdf
 
@@ -37,7 +43,7 @@ def parse(name: str, mimetype: str, data: bytes, extract: Extract) -> None:
     elif named_pdf or suffix in _NEVER_TEXT:
         raise FileRefused("its content is not what its name says, so it may be damaged; save it again")
     else:
-        _read_text(data, extract)
+        _read_text(data, extract, lambda text, into: into.add(text))
     if not extract.sections:
         raise FileRefused(ONLY_PICTURES if extract.notices else EMPTY)
 
@@ -59,9 +65,9 @@ def _read_office(package: Package, extract: Extract) -> None:
         raise FileRefused(UNSUPPORTED)
 
 
-def _read_text(data: bytes, extract: Extract) -> None:
+def _read_text(data: bytes, extract: Extract, read: Callable[[str, Extract], None]) -> None:
     text, notice = decode(data)
-    extract.add(text.strip("\n"))
+    read(text.strip("\n"), extract)
     if extract.sections and notice:
         extract.notices.append(notice)
 

@@ -1,10 +1,11 @@
-"""The HTML of a canvas or an email as text, with its headings, lists, checkboxes, tables and links."""
+"""HTML, such as a canvas's, as text, with its headings, lists, checkboxes, tables and links."""
 
 import re
 from dataclasses import dataclass
 from html.parser import HTMLParser
 
 from bot.documents.content import Extract
+from bot.documents.marks import Mark, marked, written
 
 _BLOCKS = {
     "p",
@@ -15,11 +16,12 @@ _BLOCKS = {
     "ul",
     "ol",
     "li",
-    "section",
+    *("section", "article", "aside", "main", "header", "footer", "address", "details", "summary"),
+    *("dl", "dt", "dd", "figure", "figcaption", "caption", "center", "fieldset", "legend", "button"),
     *(f"h{n}" for n in range(1, 7)),
 }
 _UNSEEN = {"script", "style", "title"}
-_STRUCK = {"del", "s", "strike"}
+_MARKS = {"sup": Mark.RAISED, "sub": Mark.LOWERED} | dict.fromkeys(("del", "s", "strike"), Mark.STRUCK)
 _LINKS = {"a", "lnk"}
 # A canvas writes every list as <ul>, and says on the <div> around it what kind it is.
 _NUMBERED, _CHECKLIST = "6", "7"
@@ -33,13 +35,18 @@ class _List:
 
 
 def read_html(data: bytes, extract: Extract) -> None:
+    extract.add(markdown_of(data.decode("utf-8-sig", "replace"), extract))
+
+
+def markdown_of(html: str, extract: Extract) -> str:
+    """The notices go to `extract`."""
     page = _Page()
-    page.feed(data.decode("utf-8-sig", "replace"))
+    page.feed(html)
     page.close()
     page.end_line()
-    extract.add("\n".join(page.lines))
     if page.has_pictures:
         extract.notices.append("Its pictures were left out.")
+    return written("\n".join(page.lines))
 
 
 class _Page(HTMLParser):
@@ -51,6 +58,7 @@ class _Page(HTMLParser):
         self._lists: list[_List] = []
         self._links: list[tuple[str, int]] = []  # each address, and where in the line its label begins
         self._cells: list[int] = []  # for each open row, how many it has
+        self._marks: list[Mark] = []
         self._is_unseen = self._is_code = False
 
     def end_line(self) -> None:
@@ -68,7 +76,8 @@ class _Page(HTMLParser):
         elif tag == "div":
             self._section_style = given.get("data-section-style", "")
         elif tag in ("ul", "ol"):
-            self._lists.append(_List(_NUMBERED if tag == "ol" else self._section_style))
+            start = int(given["start"]) if given.get("start", "").isdecimal() else 1
+            self._lists.append(_List(_NUMBERED if tag == "ol" else self._section_style, start - 1))
         elif tag == "li":
             self._lead_with(self._bullet(is_checked="checked" in given.get("class", "").split()))
         elif tag == "blockquote":
@@ -87,16 +96,18 @@ class _Page(HTMLParser):
             self._cells[-1] += 1
         elif tag in _LINKS:
             self._links.append((given.get("href", ""), len(self._line)))
-        elif tag in _STRUCK:
-            self._line += "~~"
+        elif tag in _MARKS:
+            self._marks.append(_MARKS[tag])
+        elif tag == "input" and given.get("type") in ("checkbox", "radio"):
+            self._line += "[x] " if "checked" in given else "[ ] "
         elif tag == "img" and "data-is-slack" not in given:  # with it, an emoji, whose name follows
             self.has_pictures = True
 
     def handle_endtag(self, tag: str) -> None:
         if tag in _UNSEEN:
             self._is_unseen = False
-        elif tag in _STRUCK:
-            self._line += "~~"
+        elif _MARKS.get(tag) in self._marks:
+            self._marks.remove(_MARKS[tag])
         elif tag in _LINKS and self._links:
             url, start = self._links.pop()
             label = self._line[start:].strip()
@@ -124,7 +135,8 @@ class _Page(HTMLParser):
             self._line += data
         elif not self._is_unseen:
             text = re.sub(r"\s+", " ", data.replace("\u200b", ""))
-            self._line += text.lstrip() if self._line.endswith(" ") else text
+            text = text.lstrip() if self._line.endswith(" ") else text
+            self._line += marked(text, *self._marks) if text.strip() else text
 
     def _break(self) -> None:
         """A table's row stays on one line."""

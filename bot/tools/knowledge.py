@@ -10,11 +10,13 @@ from typing import Self
 from langchain_core.tools import tool
 
 from bot.documents.content import MAX_BYTES, TOO_LARGE, Extract
-from bot.documents.folder import WITH_HEADINGS, Version, cannot_open, survey
+from bot.documents.folder import WEB_PAGE_TYPE, WEB_PAGES, WITH_HEADINGS, Version, cannot_open, survey
+from bot.documents.front_matter import take_url
 from bot.documents.parsing import Parser
 from bot.documents.passages import split_passages
 from bot.ports.failures import FileRefused
 from bot.tools.cards import brief, cite
+from bot.tools.knowledge_links import link_under, own_link
 from bot.tools.spec import ToolFailure, ToolSpec
 from storage.errors import SetupError
 from storage.knowledge import KnowledgeIndex, Passage
@@ -27,7 +29,7 @@ PARSE_SECONDS = 180
 
 
 class KnowledgeBase:
-    def __init__(self, folder: Path, *, poll_seconds: float = 5) -> None:
+    def __init__(self, folder: Path, base_url: str | None = None, *, poll_seconds: float = 5) -> None:
         self._folder = folder.expanduser()
         try:
             os.scandir(self._folder).close()
@@ -35,6 +37,7 @@ class KnowledgeBase:
             raise SetupError(
                 f"WIPEBOARD_KNOWLEDGE_DIR: cannot open {folder} ({error.strerror}). Fix or unset it."
             ) from None
+        self._base_url = base_url or ""
         self._poll_seconds = poll_seconds
         self._versions: dict[str, Version] = {}  # of each file that was tried, readable or not
         self._unreadable: dict[str, str] = {}
@@ -58,7 +61,7 @@ class KnowledgeBase:
             """Search the team's own documents, such as policies, guides and runbooks.
 
             Give a few keywords in the documents' language; if nothing fits, try synonyms.
-            Returns the best passages, each under its source. Cite the sources that you use.
+            Returns the best passages, each under its source. Cite the sources that you use, with their links.
             """
             return await self.search(query)
 
@@ -83,8 +86,8 @@ class KnowledgeBase:
         status = self.status()
         passages = await asyncio.to_thread(self._index.search, query, RESULTS)
         for passage in passages:
-            cite(passage.path)
-        found = [f"Source: {', '.join(filter(None, (p.path, p.place)))}\n{p.text}" for p in passages]
+            cite(passage.path, passage.url)
+        found = list(map(_quoted, passages))
         return "\n\n".join([f"Knowledge base: {status}.", *(found or ["No passage matches."])])
 
     async def _watch(self) -> None:
@@ -120,7 +123,8 @@ class KnowledgeBase:
 
     async def _update(self, path: str, location: Path, parser: Parser) -> None:
         try:
-            extract = await parser.parse(path, "", await asyncio.to_thread(_load, location))
+            mimetype = WEB_PAGE_TYPE if path.lower().endswith(WEB_PAGES) else ""
+            extract = await parser.parse(path, mimetype, await asyncio.to_thread(_load, location))
         except FileRefused as refusal:
             await asyncio.to_thread(self._index.replace, path, [])
             self._unreadable[path] = str(refusal)
@@ -132,8 +136,21 @@ class KnowledgeBase:
             log.info("Knowledge base: %r: %s", path, " ".join(extract.notices))
 
     def _store(self, path: str, extract: Extract) -> None:
+        place, text = extract.sections[0]
+        declared, text = take_url(text)
+        extract.sections[0] = place, text
+        url = own_link(declared, self._base_url)
+        if declared and not url:
+            extract.notices.append("Its own address was ignored: it must be http(s), without a password.")
+        url = url or link_under(self._base_url, path)
         passages = split_passages(extract, markdown=path.lower().endswith(WITH_HEADINGS))
-        self._index.replace(path, [Passage(path, place, text) for place, text in passages])
+        self._index.replace(path, [Passage(path, place, text, url) for place, text in passages])
+
+
+def _quoted(passage: Passage) -> str:
+    source = ", ".join(filter(None, (passage.path, passage.place)))
+    link = f"Link: {passage.url}\n" if passage.url else ""
+    return f"Source: {source}\n{link}{passage.text}"
 
 
 def _load(location: Path) -> bytes:
