@@ -70,6 +70,14 @@ def _api_root(value: str) -> str:
     return re.sub(r"/chat/completions/?$", "", value)
 
 
+def _link_base(value: str) -> str:
+    if "@" in URL(value).raw_authority:
+        raise ValueError("must not hold a user or password, since its links are shown in Slack")
+    if re.search("[?#]", value) and not value.endswith(("/", "=")):
+        raise ValueError("must end where a file's path goes, so remove the part from its ? or #")
+    return value
+
+
 def checked_secret(value: SecretStr) -> SecretStr:
     if not re.fullmatch(r"[!-~]+", value.get_secret_value()):
         raise ValueError("holds a space or an unusual character, so copy it again")
@@ -190,6 +198,7 @@ class Settings(BaseSettings):
     tool_timeout_seconds: Seconds = Field(30, gt=0)
     approval_seconds: Seconds = Field(3600, gt=0)
     knowledge_dir: Place | None = None
+    knowledge_url: Annotated[Url, AfterValidator(_link_base)] | None = None
     mcp_config: Place | None = None
     searxng_url: Url | None = None
     weather_url: Url = "https://api.open-meteo.com/v1/forecast"

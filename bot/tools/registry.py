@@ -117,7 +117,9 @@ async def open_registry(settings: Settings) -> AsyncIterator[ToolRegistry]:
         built_in += [open_file.spec(), query_table.spec(), schedule.spec()]
         knowledge = None
         if settings.knowledge_dir:
-            knowledge = await resources.enter_async_context(KnowledgeBase(settings.knowledge_dir))
+            knowledge = await resources.enter_async_context(
+                KnowledgeBase(settings.knowledge_dir, settings.knowledge_url)
+            )
             built_in.append(knowledge.spec())
         from_plugins = await asyncio.to_thread(plugins.load)
         servers = await resources.enter_async_context(McpServers(settings.mcp_config))

@@ -1,12 +1,13 @@
 """The stand-in's rules for calling a tool, a module for each topic."""
 
-from playground.model.rules import basics, opening, schedules, searching, tables
+from playground.model.rules import basics, knowledge, opening, schedules, searching, tables
 from playground.model.rules.rule import Rule
 
 # The first that applies is used.
 RULES: list[Rule] = [
     *schedules.RULES,
     *basics.RULES,
+    *knowledge.RULES,
     *tables.RULES,
     *opening.RULES,
     *searching.RULES,
