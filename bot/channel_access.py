@@ -34,6 +34,7 @@ REFUSAL = (
     "The person can ask in that channel, or in a DM with me."
 )
 
+_ANY_DM = "D"
 _MARKUP = re.compile(r"<#([^|>]+)(?:\|[^>]*)?>")
 _HERE = ("", "here", "this-channel", "current-channel")
 
@@ -55,7 +56,13 @@ class Readable(NamedTuple):
 class ChannelRule(NamedTuple):
     settings: Settings
     slack: SlackReader
-    tools_in: Callable[[str], Collection[str]]  # the names of those that a channel is offered
+    tools_in: Callable[[str], Collection[str]]  # the names of the built-in ones that a channel is offered
+
+    async def closed_in_private(self, person: str, channels: Collection[str]) -> set[str]:
+        """For a screen or a file that only this person sees. It is held to the rule for their DM."""
+        if not channels:
+            return set()
+        return set(channels) - (await ChannelAccess(self, _ANY_DM, person).others()).keys()
 
 
 class ChannelAccess:
@@ -66,7 +73,7 @@ class ChannelAccess:
         self._here = here
         self._asker = asker
         self._people: dict[str, Person] = {}  # those whom Slack has described during this turn
-        self._allowed: Collection[str] = ()
+        self.allowed: set[str] = set()  # the other channels that a look in this turn has allowed
         self.on_screen = ""  # in a DM, the channel that the asker has open: "this channel" then means it
 
     async def resolve(self, text: str = "") -> Readable:
@@ -82,10 +89,10 @@ class ChannelAccess:
                 return other
         raise ChannelRefused
 
-    async def others(self) -> dict[str, Readable]:
+    async def others(self, seconds: float | None = None) -> dict[str, Readable]:
         """By id, every other channel that may be read now. Slack is asked the same whichever is wanted."""
         try:
-            async with asyncio.timeout(CHECK_SECONDS):
+            async with asyncio.timeout(seconds or CHECK_SECONDS):
                 found = await self._others()
         except (SlackFailure, TimeoutError) as error:
             code = error.code if isinstance(error, SlackFailure) else "timeout"
@@ -93,7 +100,7 @@ class ChannelAccess:
                 "could not tell which channels may be read", extra={"channel": self._here, "code": code}
             )
             return {}
-        self._allowed = found.keys()
+        self.allowed.update(found)
         return {id: Readable(id, f"#{c.name}", is_public=c.kind == "public") for id, c in found.items()}
 
     async def everywhere(self) -> list[Readable]:
@@ -102,8 +109,7 @@ class ChannelAccess:
         return sorted(places, key=lambda place: place.id != self.on_screen)
 
     def has_allowed(self, channel: str) -> bool:
-        """At the latest look that Slack answered."""
-        return channel == self._here or channel in self._allowed
+        return channel == self._here or channel in self.allowed
 
     async def may_name(self, channel_id: str, channel: Channel) -> bool:
         """Anyone can type an id, so this is for ordinary turns, and makes do with what Slack said lately."""

@@ -8,6 +8,7 @@ from uuid import uuid4
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCall, ToolMessage
 from langgraph.checkpoint.base import CheckpointTuple
 
+from bot.agent import read_elsewhere
 from bot.channels.policy import is_dm
 from bot.ports.reading import Post
 from storage.sources import Source
@@ -117,5 +118,8 @@ def tool_uses(answer: Sequence[BaseMessage]) -> list[dict[str, Any]]:
                 uses.append({"tool": call["name"], "arguments": call["args"], "result": None})
                 unanswered[call["id"]] = uses[-1]
         elif isinstance(message, ToolMessage) and message.tool_call_id in unanswered:
-            unanswered.pop(message.tool_call_id)["result"] = str(message.text)
+            use = unanswered.pop(message.tool_call_id)
+            use["result"] = str(message.text)
+            if channels := read_elsewhere.channels_in([message]):
+                use["read_from"] = sorted(channels)
     return uses

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from bot import metrics
+from bot.forgetting.disclosure import Readable, closed_to, told
 from bot.memory import checkpoint
 from bot.ports.failures import SlackFailure
 from bot.ports.writing import SlackWriter
@@ -16,6 +17,7 @@ from storage.store import Store
 from storage.tables import audit, conversations, inbox
 from storage.transaction import Tx
 
+LOOK_UP_SECONDS = 5
 STOP_SECONDS = 3  # a turn that takes longer to end belongs to a dead or frozen process, and is fenced off
 
 log = logging.getLogger(__name__)
@@ -55,26 +57,34 @@ async def finish_erasures(store: Store) -> set[str]:
 
 
 async def confirm(
-    store: Store, writer: SlackWriter, send: Callable[[Receipt], Awaitable[None]], job: inbox.Job
+    store: Store,
+    writer: SlackWriter,
+    send: Callable[[Receipt], Awaitable[None]],
+    readable: Readable,
+    job: inbox.Job,
 ) -> None:
     """In a lane of its own, so that a slow Slack holds up no scrub."""
     details = job.details
     posted: dict[str, list[str]] = {}
     for channel, ts in details["withdraw"]:
         posted.setdefault(channel, []).append(ts)
-    left = 0
+    left = Counter[str]()
     for channel, messages in posted.items():
         try:
-            left += await writer.withdraw(channel, messages)
+            left[channel] += await writer.withdraw(channel, messages)
         except SlackFailure:
-            left += len(messages)
-    if details["receipt_to"]:
+            left[channel] += len(messages)
+    if to := details["receipt_to"]:
+        closed = await closed_to(
+            readable, to["user"], to["channel"], {*details["counts"], *posted}, LOOK_UP_SECONDS
+        )
+        seen = posted.keys() - closed
         receipt = Receipt(
-            details["receipt_to"],
+            to,
             details["reason"],
-            counts=sum(map(Counter, details["counts"].values()), Counter[str]()),
-            withdrawn=len(details["withdraw"]) - left,
-            left_in_slack=left,
+            counts=told(details["counts"], closed, details["reason"]),
+            withdrawn=sum(len(posted[channel]) - left[channel] for channel in seen),
+            left_in_slack=sum(left[channel] for channel in seen),
             left_the_files=store.database.scrubs_files,
             met_damage=details.get("met_damage", False),
         )

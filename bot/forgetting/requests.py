@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from bot.forgetting import forget
 from bot.forgetting.changeset import Cause, Erased
+from bot.forgetting.disclosure import FORGET_ME
 from bot.forgetting.forget import Target
 from bot.memory.filters import THE_BOT, Filters, matching, pinned
 from bot.permissions import Action
@@ -21,7 +22,7 @@ from storage.transaction import Tx
 
 class ForgetMe(BaseModel):
     kind: Literal["me"] = "me"
-    reason: ClassVar[str] = "forget me"
+    reason: ClassVar[str] = FORGET_ME
     action: ClassVar[Action] = "forget_own"
 
     def run(self, tx: Tx, cause: Cause, settings: Settings) -> Erased:

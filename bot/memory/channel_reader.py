@@ -4,6 +4,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from langchain_core.messages import BaseMessage
+
+from bot.agent import read_elsewhere
 from bot.channel_access import ChannelAccess, ChannelRefused
 from bot.memory import excerpts, gate
 from bot.memory.excerpts import Excerpt
@@ -15,10 +18,11 @@ from bot.permalinks import Permalink
 from bot.ports.reading import Post, SlackReader
 from storage.sources import Source
 from storage.store import Store
-from storage.tables import inbox
+from storage.tables import channel_reads, inbox
 from storage.tables.ledger import Entry
 from storage.transaction import Tx
 
+RECHECK_SECONDS = 3  # past that, the model can read the channel again
 COPY_LEFT_OUT = "[It forwards a message from a channel that cannot be read from here.]"
 
 
@@ -53,7 +57,7 @@ class ChannelReader:
         self._job = job
         self._access = access
         self._admit_theirs = admit_theirs
-        self.read_elsewhere: set[str] = set()  # the other channels that this turn has been shown
+        self._has_rechecked = False
 
     async def page_of_channel(
         self, channel: str, hours: float | None, cursor: str
@@ -92,17 +96,32 @@ class ChannelReader:
     async def admit(self, posts: Sequence[Post]) -> list[Post]:
         """Those that may be shown, without the copies and files that may not. They are recorded as read."""
         allowed = [self._screened(post) for post in posts if self._access.has_allowed(post.channel)]
+        elsewhere = [post for post in allowed if post.channel != self._job.channel]
+        if channels := {p.channel for post in elsewhere for p in (post, *post.copies)} - {self._job.channel}:
+            await self._store.write(channel_reads.record, self._turn.conversation, channels)
         theirs, ours = [post for post in allowed if not post.ours], [post for post in allowed if post.ours]
         admitted = await self._admit_theirs(theirs) if theirs else []
         admitted += await self._admit_answers(ours) if ours else []
-        elsewhere = [post for post in admitted if post.channel != self._job.channel]
-        self.read_elsewhere |= {p.channel for post in elsewhere for p in (post, *post.copies)}
-        self.read_elsewhere.discard(self._job.channel)
         found = {(post.channel, post.ts): post for post in admitted}
         return [found[post.channel, post.ts] for post in allowed if (post.channel, post.ts) in found]
 
     def _since(self, hours: float) -> float:
         return float(self._job.ts) - hours * 3600
+
+    async def mark(self, result: BaseMessage) -> None:
+        """Any tool's result may repeat what the conversation has read in other channels."""
+        if self._access.allowed:
+            read = await self._store.read(channel_reads.by, self._turn.conversation)
+            read_elsewhere.mark(result, read & self._access.allowed)
+
+    async def still_readable(self, messages: Sequence[BaseMessage]) -> Sequence[BaseMessage]:
+        """Without the results of earlier turns that the rule would now refuse."""
+        marked = read_elsewhere.channels_in(messages)
+        if marked - self._access.allowed and not self._has_rechecked:
+            self._has_rechecked = True
+            await self._access.others(RECHECK_SECONDS)
+        closed = marked - self._access.allowed
+        return read_elsewhere.without(messages, closed) if closed else messages
 
     def link(self, post: Post) -> str:
         return self._slack.link(post.channel, post.ts, post.thread)

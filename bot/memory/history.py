@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 from langchain_core.messages import BaseMessage
 
 from bot.agent.messages import attached, shown_text, tool_uses
+from bot.agent.read_elsewhere import channels_in
 from bot.memory import checkpoint
 from bot.memory.filters import Filters, Match, Type, matching
 from bot.memory.trust import Trust
@@ -24,6 +25,7 @@ class Shown(NamedTuple):
     ts: str  # of the Slack message to link to
     text: str
     extras: Counter[str]  # tool calls and attachments, which are held with it but not shown
+    read_from: frozenset[str] = frozenset()  # other channels whose messages the text may hold
 
 
 class HistoryPage(NamedTuple):
@@ -65,4 +67,4 @@ def _shown(tx: Tx, match: Match, unit: Sequence[BaseMessage]) -> Shown:
         f"{use['tool']} {json.dumps(use['arguments'], ensure_ascii=False)}\n→ {use['result'] or 'none'}"
         for use in uses
     )
-    return Shown(entry, match.type, ts, "\n".join(lines), Counter())
+    return Shown(entry, match.type, ts, "\n".join(lines), Counter(), frozenset(channels_in(unit)))

@@ -23,7 +23,7 @@ from bot.ports.reading import Listing, Post, SlackReader
 from storage import running
 from storage.sources import Source, Thread
 from storage.store import Store
-from storage.tables import conversations, gaps
+from storage.tables import channel_reads, conversations, gaps
 from storage.tables.bans import Ban
 from storage.transaction import Tx
 
@@ -37,6 +37,8 @@ AT_ONCE_SECONDS = 3
 AT_ONCE_LISTINGS = 8
 HISTORY_LIMIT = 5000
 FEW_ROOTS = 3  # up to so many, listing their threads is cheaper than paging through history
+
+_LOST = ("channel_not_found", "not_in_channel")
 
 CatchUp = Callable[[Tx, Sequence[Ban], Collection[Post]], None]  # erases the deleted and applies the edited
 _Result = Literal["agreed", "postponed", "failed", "unreadable"]  # "postponed" is for lack of time or calls
@@ -54,14 +56,18 @@ class _Progress:
     agreed: LRUCache[Source, bool] = field(default_factory=lambda: LRUCache(20_000))  # single posts
     quiet: dict[Thread, bool] = field(default_factory=dict)  # whether history showed them to be unchanged
     retry_at: dict[str, float] = field(default_factory=dict)  # for the sweep, by conversation or channel
+    lost: set[str] = field(default_factory=set)  # channels that are gone or without the bot, by the last call
 
 
 class Reconciler:
-    def __init__(self, store: Store, slack: SlackReader, catch_up: CatchUp) -> None:
+    def __init__(
+        self, store: Store, slack: SlackReader, catch_up: CatchUp, lose_source: Callable[[Tx, str], None]
+    ) -> None:
         """`slack` must raise RateLimited at once, and not wait it out."""
         self._store = store
         self._slack = slack
         self._catch_up = catch_up
+        self._lose_source = lose_source
         self._progress = _Progress()
         self._slots = asyncio.Semaphore(5)
         self._limited_until = dict.fromkeys(("replies", "history"), 0.0)
@@ -168,24 +174,22 @@ class Reconciler:
         # Its own thread goes first and alone, so that a channel which is lost costs one call.
         if (own := await asyncio.shield(self._listing(next(iter(needs.threads))))) != "agreed":
             return own
-        roots = {root for root in needs.roots if root not in self._progress.agreed}
-        quiet = await self._quiet_threads(needs)
-        by_history: _Result = "failed"
-        if len(roots) + len(quiet) > FEW_ROOTS:
-            by_history = await self._check_roots(needs.channel, roots, quiet)
-            if by_history == "postponed" and quiet:  # listing them one by one would use up that limit too
-                return by_history
-        alone = [root.thread for root in roots if by_history in ("failed", "unreadable")]
-        wanted = [t for t in dict.fromkeys([*needs.threads, *alone]) if not self._progress.quiet.get(t)]
+        by_history, alone = await self._check_histories(needs)
+        if alone is None:
+            return "postponed"
+        lost = {channel for channel, result in by_history.items() if self._is_lost(needs, channel, result)}
+        threads = dict.fromkeys([*needs.threads, *alone])
+        wanted = [t for t in threads if not self._progress.quiet.get(t) and t.channel not in lost]
         begun = [thread for thread in wanted if self._is_listed(thread)]
         chosen = begun + [thread for thread in wanted if not self._is_listed(thread)][:most]
         results = await asyncio.gather(*(asyncio.shield(self._listing(thread)) for thread in chosen))
         unreadable = {t.channel for t, result in zip(chosen, results, strict=True) if result == "unreadable"}
         if needs.channel in unreadable:
             return "unreadable"
-        if "failed" in results:
+        unreadable |= lost
+        if "failed" in results or not await self._give_up(needs, unreadable):
             return "failed"
-        if "postponed" in (*results, by_history) or len(chosen) < len(wanted) or needs.is_partial:
+        if "postponed" in (*results, *by_history.values()) or len(chosen) < len(wanted) or needs.is_partial:
             return "postponed"
         # A copy from a channel that the bot cannot read stays usable. Other channels then stay unchecked.
         checked = [
@@ -193,6 +197,36 @@ class Reconciler:
         ]
         await self._store.write(conversations.mark_checked, checked, needs.gap)
         return "agreed"
+
+    async def _check_histories(self, needs: Needs) -> tuple[dict[str, _Result], list[Thread] | None]:
+        """By channel, and the top-level posts that are left to be listed one by one. None to try later."""
+        roots = {root for root in needs.roots if root not in self._progress.agreed}
+        results: dict[str, _Result] = {}
+        alone: list[Thread] = []
+        for channel in sorted({needs.channel, *(root.channel for root in roots)}):
+            there = {root for root in roots if root.channel == channel}
+            quiet = await self._quiet_threads(needs) if channel == needs.channel else []
+            if len(there) + len(quiet) > FEW_ROOTS:
+                results[channel] = await self._check_roots(channel, there, quiet)
+                if results[channel] == "postponed" and quiet:  # listing them would use up that limit too
+                    return results, None
+            if results.get(channel) not in ("agreed", "postponed"):
+                alone += [root.thread for root in there]
+        return results, alone
+
+    def _is_lost(self, needs: Needs, channel: str, result: _Result) -> bool:
+        return result == "unreadable" and channel != needs.channel and channel in self._progress.lost
+
+    async def _give_up(self, needs: Needs, unreadable: set[str]) -> bool:
+        """Erases what was read on request in channels that are lost. False if one is merely refused."""
+        if not unreadable:
+            return True
+        asked_for = await self._store.read(
+            lambda tx: {channel for each in needs.conversations for channel in channel_reads.by(tx, each)}
+        )
+        for channel in unreadable & asked_for & self._progress.lost:
+            await self._store.write(self._lose_source, channel)
+        return unreadable & asked_for <= self._progress.lost
 
     def _is_listed(self, thread: Thread) -> bool:
         """Whether a listing has agreed, or is under way."""
@@ -264,7 +298,9 @@ class Reconciler:
                 return "postponed"
             self._calls += 1
             try:
-                return "agreed" if await compare() else "failed"
+                agrees = await compare()
+                self._progress.lost.discard(channel)
+                return "agreed" if agrees else "failed"
             except RateLimited as limit:
                 self._limited_until[method] = time.monotonic() + max(limit.seconds, 1)
                 return "postponed"
@@ -272,6 +308,8 @@ class Reconciler:
                 log.warning(
                     "could not compare memory with Slack", extra={"channel": channel, "code": failure.code}
                 )
+                if failure.code in _LOST:
+                    self._progress.lost.add(channel)
                 is_about_channel = failure.lasting and failure.code != "thread_not_found"
                 return "unreadable" if is_about_channel else "failed"
 

@@ -24,9 +24,9 @@ from bot.forgetting.requests import (
 from bot.permissions import Permissions
 from bot.settings import Settings
 from handlers.listeners.interaction import Interaction, Interactions, Json, Refusal, before_the_ack
+from handlers.listeners.receipts import UNCOUNTED
 from handlers.listeners.wording import COUNTS_GREW, counted, in_words, listed, newest
 from handlers.slack import blocks
-from storage.store import Store
 
 FRESH_SECONDS = 600  # an older button counts again and asks again, instead of erasing
 STALE = "That was a while ago, so I counted again."
@@ -47,7 +47,7 @@ class _Offer(BaseModel, populate_by_name=True):
 
 @dataclass(frozen=True)
 class Confirmation:
-    store: Store
+    previews: preview.Previews
     settings: Settings
     permissions: Permissions
 
@@ -76,7 +76,7 @@ class Confirmation:
     async def count(self, interaction: Interaction, request: Request) -> Counter[str]:
         """What the request would erase now."""
         erase = partial(request.run, settings=self.settings)
-        return await self.store.write(preview.count, erase, _cause(interaction, request))
+        return await self.previews.count(erase, _cause(interaction, request))
 
     async def ask(self, interaction: Interaction, request: Request, *, again: str = "") -> None:
         """`again` says why the person is asked again. The new question then replaces the old one."""
@@ -96,9 +96,7 @@ class Confirmation:
     ) -> None:
         """Returns once the erasure is committed, or raises CountsGrew. The receipt follows the scrub."""
         erase = partial(request.run, settings=self.settings)
-        await self.store.write_urgently(
-            preview.carry_out_once, erase, _cause(interaction, request), shown, offer_id
-        )
+        await self.previews.carry_out_once(erase, _cause(interaction, request), shown, offer_id)
 
     async def _ask_to_remove(self, interaction: Interaction, request: RemoveNote) -> None:
         await self._require_right(interaction, request)
@@ -155,7 +153,7 @@ def question(request: Request, counts: Mapping[str, int]) -> str:
             asked = "Forget the messages that match?"
     return (
         f"{asked}\n{effect} Answers that I wrote after reading those messages are included, and I will "
-        "not read them again. They stay in Slack."
+        f"not read them again. They stay in Slack. {UNCOUNTED}"
     )
 
 

@@ -20,6 +20,10 @@ OUT_OF_REACH = (
     "Out of my reach: what Slack still shows (delete it there too), what the model provider or a tool's "
     "service already received, earlier backups and exports, and other people's retyped quotes."
 )
+# Said whether or not there are any, or the sentence itself would give a conversation away.
+UNCOUNTED = (
+    "Forgetting also reaches conversations that I cannot confirm you may read, but I do not count those."
+)
 ROTATE = "*If it held a password or a key, change that now.* Erasing does not undo a leak."
 
 # After these the messages can be read from Slack again. Every other reason bans what it erases.
@@ -34,7 +38,10 @@ async def send_receipt(client: AsyncWebClient, receipt: Receipt) -> None:
     summary, *details = _lines(receipt)
     message = {
         "text": summary,
-        "blocks": [blocks.section("\n".join([summary, *details])), blocks.context(OUT_OF_REACH)],
+        "blocks": [
+            blocks.section("\n".join([summary, *details])),
+            blocks.context(f"{OUT_OF_REACH} {UNCOUNTED}"),
+        ],
     }
     if thread := receipt.to.get("thread"):
         message["thread_ts"] = thread

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from bot.forgetting.forget import Target
 from handlers.listeners.clock import Opened
 from handlers.listeners.interaction import Json
+from handlers.listeners.receipts import UNCOUNTED
 from handlers.listeners.wording import COUNTS_GREW, counted, in_words
 from handlers.slack import blocks
 from storage.tables.bans import Ban
@@ -82,7 +83,7 @@ def dialog(subject: Subject, counts: Counts, earlier: Choices | None = None) -> 
         rule,
         blocks.context("The second choice can leave an answer that says the same in other words."),
         checkbox,
-        blocks.context(f"The {subject.scope} itself stays in Slack until it is deleted there."),
+        blocks.context(f"The {subject.scope} itself stays in Slack until it is deleted there. {UNCOUNTED}"),
         submit="Forget",
         callback_id=DIALOG,
         metadata=subject.model_copy(update={"counts": counts}).model_dump_json(),

@@ -42,6 +42,7 @@ class Shortcuts:
     slack: SlackReader
     bot_id: str
     store: Store
+    previews: preview.Previews
     permissions: Permissions
 
     def register(self, app: AsyncApp, interactions: Interactions) -> None:
@@ -102,7 +103,7 @@ class Shortcuts:
         erase = preview.forgetting(subject.target(narrow=narrow, text=text))
         shown = subject.counts.shown_for(choices) if subject.counts else None
         try:
-            await self.store.write(preview.carry_out_once, erase, cause, shown, view["id"])
+            await self.previews.carry_out_once(erase, cause, shown, view["id"])
         except preview.CountsGrew:
             text = text if narrow else await self._text_for_preview(subject)
             return dialog(subject, await self._count(interaction, subject, text), choices)
@@ -112,7 +113,7 @@ class Shortcuts:
         cause = Cause(interaction.user, interaction.channel, "preview")
         targets = (subject.target(), subject.target(narrow=True, text=text))
         full, narrow = await asyncio.gather(
-            *(self.store.write(preview.count, preview.forgetting(target), cause) for target in targets)
+            *(self.previews.count(preview.forgetting(target), cause) for target in targets)
         )
         return Counts(full=full, narrow=narrow)
 

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from slack_sdk.web.async_client import AsyncWebClient
 
+from bot.channels.policy import is_dm
 from bot.ports.failures import SlackFailure
 from handlers.slack.client import call
 from handlers.slack.reader import WebApiReader
@@ -23,7 +24,7 @@ async def readable_by(
             raise
         # Slack may refuse to list the channels of someone from another organization.
         joined = {channel for channel in channels if await slack.is_member(channel, user)}
-    rest = set(channels) - joined
+    rest = {channel for channel in channels if channel not in joined and not is_dm(channel)}
     if person is None or not person.sees_public_channels:
         return joined
     return joined | {channel for channel in rest if await _is_public(client, channel)}

@@ -19,7 +19,9 @@ async def show_history(
     reader: Reader, slack: SlackReader, parser: FilterParser, interaction: Interaction, text: str
 ) -> None:
     filters = await parser.parse(interaction, "history", text)
-    page = await reader.history(interaction.channel, filters, interaction.page or 0, PAGE_SIZE)
+    page = await reader.history(
+        interaction.user, interaction.channel, filters, interaction.page or 0, PAGE_SIZE
+    )
     if not page.shown and not page.withheld:
         await show_page(
             interaction, "Nothing that I hold here matches." if text else "I hold no messages here."

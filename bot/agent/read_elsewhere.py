@@ -1,0 +1,34 @@
+"""A tool's result that may hold another channel's messages names that channel.
+
+Nobody has seen the result in Slack, and rights change: the source can turn private, or a guest can join. So
+whoever shows a stored result asks the rule for other channels again.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from langchain_core.messages import BaseMessage
+
+from bot.model.provider_data import without_reasoning
+
+WITHHELD = "[Left out: this may hold messages of a channel that cannot be read from here now.]"
+
+_KEY = "read_from"
+
+
+def mark(result: BaseMessage, channels: Collection[str]) -> None:
+    if channels:
+        result.additional_kwargs[_KEY] = sorted(channels)
+
+
+def channels_in(messages: Iterable[BaseMessage]) -> set[str]:
+    return {channel for message in messages for channel in message.additional_kwargs.get(_KEY, ())}
+
+
+def without(messages: Sequence[BaseMessage], closed: set[str]) -> list[BaseMessage]:
+    """The reasoning after such a result goes too. What the answers said stays, since Slack shows it."""
+    kept, is_after = [], False
+    for message in messages:
+        if closed & channels_in([message]):
+            message, is_after = message.model_copy(update={"content": WITHHELD}), True
+        kept.append(without_reasoning(message) if is_after else message)
+    return kept
