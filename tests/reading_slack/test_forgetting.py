@@ -201,7 +201,7 @@ async def test_nobody_is_told_that_a_dm_or_a_private_channel_has_read_their_mess
     async def all_that_is_told(*, in_private):
         post, secret = await read_everywhere(in_private=in_private)
         dialog = await open_dialog(world, post, CY)
-        told = [dialog.text, json.loads(dialog.private_metadata)["counts"]]
+        told = [dialog.text, json.loads(dialog["private_metadata"])["counts"]]
         told.append((await forget_by_shortcut(world, post, CY, withdraw=True)).text)
         assert not world.on_disk(secret)
         for text, user in (("forget all", ADA), ("forget me", CY)):

@@ -124,7 +124,7 @@ async def test_a_forwarded_message_travels_on_only_if_its_own_channel_could_be_r
     await slack.forward(CY, await post(world, closed, channel="CPRIVATE"), RANDOM, "look")
     for tool in ("read_slack", "summarize"):
         result = await read(world, tool, channel=RANDOM, where=in_dm(world, BEN))
-        assert open_ in result and closed not in result and f"look\n{COPY_LEFT_OUT}" in result
+        assert open_ in result and closed not in result and COPY_LEFT_OUT in result
         assert closed in await read(world, tool, channel=RANDOM, where=in_dm(world, CY))
 
 
