@@ -63,7 +63,8 @@ async def serving_inbox(
             if job.kind == "erasure":
                 await finish.finish_erasures(store)
             elif job.kind == "receipt":
-                await _tell(store, job, draining, partial(finish.confirm, store, writer, send_receipt, job))
+                confirm = partial(finish.confirm, store, writer, send_receipt, notifier.readable, job)
+                await _tell(store, job, draining, confirm)
             elif job.kind == "notice":
                 if await store.write(notice.close, job.id):
                     await _tell(store, job, draining, partial(notice.deliver, store, notifier, job.id))

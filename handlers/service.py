@@ -14,6 +14,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.assistant import serving_inbox
 from bot.channel_access import ChannelRule
 from bot.forgetting.edits import catch_up
+from bot.forgetting.lost_sources import forget_what_read
 from bot.memory.reader import Reader
 from bot.memory.reconcile import Reconciler
 from bot.memory.search import open_recall_index
@@ -89,11 +90,11 @@ async def running_bot(
             enterprise=me.enterprise,
         )
         slack, writer = slack_reader(client), WebApiWriter(client, partial(_note_own_deletion, store))
-        reconciler = Reconciler(store, slack_reader(impatient(client)), catch_up)
+        reconciler = Reconciler(store, slack_reader(impatient(client)), catch_up, forget_what_read)
         stack.push_async_callback(reconciler.close)
         await reconciler.note_gap(lossy=False)
         tool_registry = await enter(open_registry(settings))
-        rule = ChannelRule(settings, slack, tool_registry.for_channel)
+        rule = ChannelRule(settings, slack, tool_registry.built_in_names)
         reader = Reader(store, slack, reconciler, await enter(open_recall_index(store, slack)), rule)
         permissions = Permissions(settings, slack, store)
         receipts, notifier = partial(send_receipt, client), SlackNotifier(client, slack)

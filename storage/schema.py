@@ -148,6 +148,14 @@ reads = Table(
     Index("reads_source_author", "source_author"),
 )
 
+channel_reads = Table(
+    "channel_reads",
+    metadata,
+    _key("conversation"),
+    _key("source_channel"),
+    Index("channel_reads_source", "source_channel"),
+)
+
 bans = Table("bans", metadata, _key("channel"), _key("name"), _required("until", Double))
 
 edits = Table(

@@ -60,7 +60,10 @@ def _identify(tx: Tx, ban: Ban, previous: Post | None) -> _Deleted | None:
         if not direct or ban.id.startswith(PREVIEW_PREFIX):  # people remove previews just to tidy up
             return None
         first = min(direct, key=lambda read: float(read.source.root))  # later posts only pass it on
-        channel, ts = conversations.get(tx, first.conversation).channel, first.source.root
+        ts = first.source.root
+        carriers = (read.source for read in reads.by(tx, first.conversation) if read.source.kind == "post")
+        own_channel = conversations.get(tx, first.conversation).channel
+        channel = next((post.channel for post in carriers if post.id == ts), own_channel)
         of_post = reads.under(tx, Ban("message", channel, ts))
     question = ledger.find(tx, channel, ts, "question")
     author = next((post.author for post in (question, previous, *(r.source for r in of_post)) if post), "")

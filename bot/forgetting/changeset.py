@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bot.forgetting import trace
+from bot.forgetting.disclosure import FORGET_ME
 from bot.memory import waiting
 from bot.memory.places import Counts
 from bot.memory.places.schedules import end
@@ -32,6 +33,7 @@ class Cause:
 class Erased:
     counts: Counter[str]  # questions, answers, notes, schedules, copies, edited, tool_uses, replies
     job: int | None  # None if there is nothing to scrub and nobody waits for a receipt
+    by_channel: Mapping[str, Counter[str]]
 
 
 class Changeset:
@@ -92,11 +94,18 @@ class Changeset:
         answers = [(channel, ts) for channel, ts, kind in self._erased if kind == "answer"]
         self.count(end(self._tx, schedules.made_by(self._tx, answers), "forgotten", asked_by=cause.actor))
         total = sum(self._counts.values(), Counter(replies=len(self._replies)))
+        posted = Counter(channel for channel, _ in self._replies)
+        split = {
+            channel: counts + Counter(replies=posted[channel]) for channel, counts in self._counts.items()
+        }
         # Most of Slack's deletions and edits concern nothing that memory knows, and get no audit row.
         unnoticed = not self._counts and not cause.receipt_to and cause.actor == "slack"
         if unnoticed and not self._scrubs_anyway:
-            return Erased(total, None)
-        by_channel = self._counts or {cause.channel: Counter()}
+            return Erased(total, None, split)
+        by_channel = dict(self._counts)
+        # Its own channel's log has a row even if only others lost text, or the gap would tell that they did.
+        if not by_channel or (cause.receipt_to and cause.reason != FORGET_ME):
+            by_channel.setdefault(cause.channel, Counter())
         details: dict[str, Any] = {
             "actor": cause.actor,
             "reason": cause.reason,
@@ -104,6 +113,5 @@ class Changeset:
             "receipt_to": dict(cause.receipt_to),
             "withdraw": self._replies if cause.withdraw else [],
         }
-        return Erased(
-            total, inbox.add(self._tx, "erasure", inbox.ERASURES, Thread(cause.channel, ""), "", details)
-        )
+        job = inbox.add(self._tx, "erasure", inbox.ERASURES, Thread(cause.channel, ""), "", details)
+        return Erased(total, job, split)

@@ -9,7 +9,7 @@ from bot.memory.places import PLACES
 from bot.memory.places.conversations import differs_from_stored
 from bot.ports.reading import Post
 from storage.sources import ANYWHERE, Source, Thread
-from storage.tables import conversations, gaps, inbox, ledger, reads, replies, threads
+from storage.tables import channel_reads, conversations, gaps, inbox, ledger, reads, replies, threads
 from storage.tables.bans import Ban
 from storage.transaction import Tx
 
@@ -47,7 +47,7 @@ def needs_of(tx: Tx, conversation_id: str, most_if_retried: int | None) -> Needs
         for source in sources + [source for job, source in unread if job.lane == conversation.id]:
             if source.kind == "answer":
                 pending += filter(None, [threads.conversation_of(tx, source.thread)])
-            elif source.kind == "post" and source.id == source.root and source.channel == needs.channel:
+            elif source.kind == "post" and source.id == source.root:
                 needs.roots.add(source)
             elif source.kind == "post":
                 needs.threads[source.thread] = None
@@ -116,7 +116,7 @@ def edited_posts(tx: Tx, expected: Collection[Source], posts: Mapping[str, Post]
 def note_return(tx: Tx, channel: str) -> None:
     """Memory outlasts the bot's absence from an archived channel, and no deletion was reported meanwhile."""
     with_memory = conversations.unchecked(tx, gaps.state(tx).last + 1)
-    if any(conversation.channel == channel for conversation in with_memory):
+    if channel_reads.readers_of(tx, channel) or any(each.channel == channel for each in with_memory):
         gaps.note(tx, lossy=True)
 
 

@@ -7,6 +7,7 @@ be compared. A turn reads through `for_turn`, which also records each read, so t
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
+from bot.agent.read_elsewhere import WITHHELD
 from bot.channel_access import ChannelAccess, ChannelRule
 from bot.memory import about_me, export
 from bot.memory.filters import Filters
@@ -45,11 +46,19 @@ class Reader:
         access = ChannelAccess(self._rule, job.channel, job.details["asker"])
         return TurnReader(self._store, self._slack, self._reconciler, self._index, turn, job, access)
 
-    async def history(self, channel: str, filters: Filters, number: int, size: int) -> HistoryPage:
+    async def history(
+        self, viewer: str, channel: str, filters: Filters, number: int, size: int
+    ) -> HistoryPage:
         def read(tx: Tx, trust: Trust) -> HistoryPage:
             return page_of_history(tx, trust, channel, filters, number, size)
 
-        return await read_checked(self._store.read, self._reconciler, read)
+        page = await read_checked(self._store.read, self._reconciler, read)
+        closed = await self._rule.closed_in_private(
+            viewer, {c for each in page.shown for c in each.read_from}
+        )
+        return page._replace(
+            shown=[s._replace(text=WITHHELD) if s.read_from & closed else s for s in page.shown]
+        )
 
     async def notes(self, channel: str) -> ChannelNotes:
         def read(tx: Tx, trust: Trust) -> ChannelNotes:
@@ -97,7 +106,15 @@ class Reader:
             counts = {"left_out": len(held.items) - len(theirs), "withheld": len(theirs) - len(shown)}
             return held.as_json(shown) | counts
 
-        return await read_checked(self._store.read, self._reconciler, read)
+        document = await read_checked(self._store.read, self._reconciler, read)
+        uses = [
+            use for each in document["messages"] for use in each.get("tool_uses", ()) if "read_from" in use
+        ]
+        closed = await self._rule.closed_in_private(user, {c for use in uses for c in use["read_from"]})
+        for use in uses:
+            if closed.intersection(use.pop("read_from")):
+                use["result"] = WITHHELD
+        return document
 
 
 async def export_for_operator(

@@ -17,7 +17,6 @@ from bot.agent.messages import unit_of
 from bot.channel_access import ChannelAccess
 from bot.documents import MAX_BYTES
 from bot.memory import gate
-from bot.memory.channel_reader import ChannelReader
 from bot.memory.gate import TurnKey
 from bot.ports.failures import FileRefused
 from bot.ports.reading import PREVIEW_PREFIX, Post, SharedFile, SlackReader
@@ -78,14 +77,12 @@ class ShownFiles:
         turn: TurnKey,
         job: inbox.Job,
         access: ChannelAccess,
-        channels: ChannelReader,
     ) -> None:
         self._store = store
         self._slack = slack
         self._turn = turn
         self._job = job
         self._access = access
-        self._channels = channels
         self._known: dict[str, ShownFile] = {}
         self._remembered: list[SharedFile] = []
         self._may_use_ledger = False
@@ -121,10 +118,8 @@ class ShownFiles:
         # It counts as read before its download, so that deleting it meanwhile evicts the turn.
         if not await self._store.write(_admit, self._turn, shown.source):
             raise FileRefused(_DELETED)
-        if shown.channel != self._job.channel:
-            if shown.channel not in await self._access.others():
-                raise FileRefused(_OTHER_CHANNEL)
-            self._channels.read_elsewhere.add(shown.channel)
+        if shown.channel != self._job.channel and shown.channel not in await self._access.others():
+            raise FileRefused(_OTHER_CHANNEL)
         if shown.original and not await self._may_follow(shown, shown.original.channel):
             raise FileRefused(_NOT_FOR_ALL)
         self._kept[shown.id] = fetched = await self._slack.download(shown.file, max_bytes=MAX_BYTES)

@@ -76,7 +76,7 @@ class TurnReader:
         self._channels_named: set[str] = set()
         self._posts_read: dict[Source, str] = {}
         self._in_view: Collection[str] = {job.ts}
-        self.files = ShownFiles(store, slack, turn, job, self.access, self.channels)
+        self.files = ShownFiles(store, slack, turn, job, self.access)
 
     # For tools
 

@@ -25,6 +25,7 @@ from bot.tools import (
 from bot.tools.knowledge import KnowledgeBase
 from bot.tools.limits import within_limits
 from bot.tools.mcp import McpServers
+from bot.tools.mending import is_built_in
 from bot.tools.spec import ToolSpec
 from bot.tools.toolset import Note, ToolSet, sentences
 
@@ -69,6 +70,9 @@ class ToolRegistry:
         down = {id(spec) for toolset in self.servers.toolsets(only_down=True) for spec in toolset.specs}
         specs = self._lists.get(channel, self._lists[ELSEWHERE])
         return {spec.tool.name: spec for spec in specs if id(spec) not in down}
+
+    def built_in_names(self, channel: str) -> list[str]:
+        return [name for name, spec in self.for_channel(channel).items() if is_built_in(spec.tool)]
 
     def tool_lists(self) -> list[dict[str, ToolSpec]]:
         """Each distinct list that some channel is offered. The first is for channels that no tool names."""

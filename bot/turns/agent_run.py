@@ -105,6 +105,7 @@ class AgentRun:
 
     async def use_tool(self, request: ToolCallRequest, execute: Execute) -> ToolMessage:
         result = await self._tools.make(request, execute)
+        await self._reader.channels.mark(result)
         self._added.append(in_answer(result, self.ts))
         return result
 
@@ -152,6 +153,7 @@ class AgentRun:
         if self._added and await self._reader.has_read_edited_posts():
             around = await context.gather(self._reader, self._plan)
             self._scene = replace(self._scene, background=around.background)
+        messages = await self._reader.channels.still_readable(messages)
         background = self._scene.background
         said = [f"<@{m.name}>{m.text}" for m in messages if m.type == "human"] + [background.about_asker]
         topic = background.channel.topic if background.channel else ""

@@ -6,6 +6,7 @@ from functools import partial
 from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
+from bot.forgetting.preview import Previews
 from bot.memory.reader import Reader
 from bot.model.health import ModelHealth
 from bot.model.prices import Prices
@@ -39,6 +40,7 @@ from handlers.listeners.home_view import HomeView
 from handlers.listeners.interaction import Interactions
 from handlers.listeners.shortcuts import Shortcuts
 from handlers.listeners.show_sources import ShowSources
+from handlers.slack.access import readable_by
 from handlers.slack.reader import WebApiReader
 from storage.store import Store
 
@@ -61,7 +63,8 @@ def register_listeners(
 ) -> None:
     """`next_trim_at` gives the Unix time at which the scheduled trim runs next."""
     interactions = Interactions(client, settings.command, background)
-    confirmation = Confirmation(store, settings, permissions)
+    previews = Previews(store, partial(readable_by, client, slack))
+    confirmation = Confirmation(previews, settings, permissions)
     exports = Exports(client, slack, reader)
     greetings = Greetings(client, store, settings, tool_registry, slack.bot_user, slack.members_changed)
     home_view = HomeView(client, slack, reader, store, settings, permissions, model_health, next_trim_at)
@@ -99,7 +102,7 @@ def register_listeners(
     events.register(app, store, settings, slack, bot_id)
     greetings.register(app, background)
     for listener in (
-        Shortcuts(client, slack, bot_id, store, permissions),
+        Shortcuts(client, slack, bot_id, store, previews, permissions),
         ShowSources(client, slack, reader, permissions),
         NoticeButton(store),
         Buttons(store, settings, tool_registry, permissions),

@@ -1,11 +1,12 @@
 """The stand-in's rules for calling a tool, a module for each topic."""
 
-from playground.model.rules import basics, knowledge, opening, schedules, searching, tables
+from playground.model.rules import basics, knowledge, opening, reading_slack, schedules, searching, tables
 from playground.model.rules.rule import Rule
 
 # The first that applies is used.
 RULES: list[Rule] = [
     *schedules.RULES,
+    *reading_slack.RULES,
     *basics.RULES,
     *knowledge.RULES,
     *tables.RULES,

@@ -12,6 +12,7 @@ def upgrade() -> None:
     _add_schedules()
     _add_preferences()
     _add_screens()
+    _add_channel_reads()
 
 
 def _add_screens() -> None:
@@ -24,6 +25,15 @@ def _add_screens() -> None:
         sa.Column("at", sa.Double(), nullable=False),
     )
     op.create_index("screens_at", "screens", ["at"])
+
+
+def _add_channel_reads() -> None:
+    op.create_table(
+        "channel_reads",
+        sa.Column("conversation", sa.String(), primary_key=True),
+        sa.Column("source_channel", sa.String(), primary_key=True),
+    )
+    op.create_index("channel_reads_source", "channel_reads", ["source_channel"])
 
 
 def _add_preferences() -> None:
