@@ -60,7 +60,8 @@ async def test_the_default_budget_holds_in_each_channel_and_a_member_cannot_lift
     assert "no daily budget" in off and "The default is $1.00" in off
     assert await answer(world) == TEN_WORDS
     assert "turned the budget off" in (await home(world, ADA)).text
-    assert "$1.00 a day. That is the default budget" in await told(world, "set budget reset")
+    reset = await told(world, "set budget reset")
+    assert "$1.00 a day" in reset and "This is the default budget" in reset
     assert "A workspace admin can change it" in await answer(world)
 
 

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from decimal import Decimal
 
+import pytest
+
 from bot.model.prices import load_prices
 from bot.model.tokens import Tokens
 from bot.settings import Settings
@@ -40,6 +42,7 @@ async def test_a_stated_price_wins_and_cached_tokens_cost_as_input_unless_stated
     assert costs == {LUNA: Decimal("0.0012"), "b": Decimal("0.000735"), "c": 0}
 
 
+@pytest.mark.long
 def test_the_bot_never_holds_the_whole_list():
     program = """
 import asyncio, sys

@@ -127,10 +127,10 @@ class SetCommands:
         budget, default, source = policy.budget, self.settings.budget, budget_source(policy)
         limit = f"may use {budget} a day" if budget else "has no daily budget"
         sentences = [f"This channel {limit}."]
-        if source:
-            sentences.append(f"{source.capitalize()}." if policy.has_own_budget else f"That is {source}.")
         if budget:
             sentences.append("Past that I decline questions until 00:00 UTC.")
+        if source:
+            sentences.append(f"{source.capitalize()}." if policy.has_own_budget else f"This is {source}.")
         if default and policy.has_own_budget:
             sentences.append(f"The default is {default}.")
         if budget and budget.in_dollars:
