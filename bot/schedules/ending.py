@@ -1,12 +1,15 @@
-"""Ends a schedule that someone removes, or whose owner has left. Each function is one transaction."""
+"""Ends a schedule that is removed, too old, or whose owner has left. Each function is one transaction."""
 
 from collections.abc import Collection
 
+from bot.channels.policy import policy_of
 from bot.forgetting.changeset import Cause, Changeset
 from bot.memory.places.schedules import end
 from bot.ports.schedules import News, Standing
-from storage.tables import schedules
+from bot.settings import Settings
+from storage.tables import gaps, schedules
 from storage.tables.schedules import Schedule
+from storage.tables.usage import DAY_SECONDS
 from storage.transaction import Tx
 
 # The reason in the audit log, and what the owner is told.
@@ -22,6 +25,20 @@ def remove(tx: Tx, schedule_id: str, actor: str) -> None:
     """The caller has checked that the actor may."""
     if schedule := schedules.find(tx, schedule_id):
         _end(tx, [schedule], "removed", Cause(actor, schedule.channel, "schedule removed"))
+
+
+def age_limit(tx: Tx, channel: str, asked_at: float, settings: Settings) -> float | None:
+    """When `age` ends a schedule that was asked for at that time."""
+    days = policy_of(tx, channel, settings).age_days
+    return asked_at + days * DAY_SECONDS if days else None
+
+
+def end_if_too_old(tx: Tx, schedule_id: str, settings: Settings) -> None:
+    """A run may come before the next trim."""
+    if schedule := schedules.find(tx, schedule_id):
+        limit = age_limit(tx, schedule.channel, schedule.at, settings)
+        if limit and limit < gaps.slack_time(tx):
+            _end(tx, [schedule], "aged", Cause("wipeboard", schedule.channel, "trim"))
 
 
 def after_departure(tx: Tx, owner: str, channel: str | None, standing: Standing, at: float) -> None:

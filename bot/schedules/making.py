@@ -5,17 +5,17 @@ from typing import NamedTuple
 from uuid import uuid4
 
 from bot.agent.lines import local_time
-from bot.channels.policy import is_dm, policy_of
+from bot.channels.policy import is_dm
 from bot.memory import gate
 from bot.memory.gate import TurnKey
 from bot.ports.reading import is_person
 from bot.schedules import timing
+from bot.schedules.ending import age_limit
 from bot.schedules.timing import Refused, Timing
 from bot.settings import Settings
 from storage.store import Store
 from storage.tables import audit, channels, gaps, inbox, schedules
 from storage.tables.schedules import Schedule
-from storage.tables.usage import DAY_SECONDS
 from storage.transaction import Tx
 
 MOST_FOR_A_PERSON = 10
@@ -118,8 +118,7 @@ class Scheduling:
                 )
 
     def _end(self, tx: Tx) -> float | None:
-        days = policy_of(tx, self._job.channel, self._settings).age_days
-        return float(self._job.ts) + days * DAY_SECONDS if days else None
+        return age_limit(tx, self._job.channel, float(self._job.ts), self._settings)
 
     def _on_card(self, tx: Tx, wish: Wish, when: Timing) -> str:
         """The prompt is last, so that nothing in it can pass for one of the other lines."""

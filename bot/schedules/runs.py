@@ -3,33 +3,34 @@
 From there on it is answered as any question is.
 """
 
+import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 
 from bot.memory import gate, waiting
 from bot.memory.places.schedules import tell_owner
 from bot.memory.reconcile import Reconciler
 from bot.permissions import Permissions, is_enabled_in
-from bot.ports.failures import SlackFailure
+from bot.ports.failures import RateLimited, SlackFailure
 from bot.ports.reading import Post, SlackReader
 from bot.ports.schedules import Heading, News, ScheduleSlack
 from bot.ports.writing import SlackWriter
 from bot.schedules import timing
-from bot.schedules.ending import after_departure
+from bot.schedules.ending import after_departure, end_if_too_old
 from bot.settings import Settings
 from storage.errors import Replaced
 from storage.sources import Thread
 from storage.store import Store
-from storage.tables import channels, conversations, gaps, inbox, ledger, reads, replies, schedules, threads
+from storage.tables import conversations, gaps, inbox, ledger, reads, replies, schedules, threads
 from storage.tables.conversations import Conversation
 from storage.tables.replies import PostedReply
-from storage.tables.runs import FIRST_TURN
+from storage.tables.runs import FIRST_TURN, drop_old
 from storage.tables.schedules import Schedule
 from storage.tables.threads import KnownThread
 from storage.transaction import Tx
 
 LATE_SECONDS = 120
+KEPT_RUNS = 50  # of one schedule, the rows of so many runs outlive their text
 
 
 class Runs:
@@ -56,15 +57,17 @@ class Runs:
         self._is_offered_in = is_offered_in
 
     async def start(self, job_id: int) -> None:
-        job = await self._store.read(inbox.find, job_id)  # its phase or its channel may have changed
-        if not (job and (schedule := await self._store.read(schedules.find, job.details["schedule"]))):
+        if not (job := await self._store.read(inbox.find, job_id)):  # its phase or channel may have changed
             return
+        schedule = await self._store.read(schedules.find, job.details["schedule"])
         now = await self._store.read(gaps.slack_time)
         lateness = now - job.details["due"]
         is_stale = lateness > self._settings.stale_seconds
         try:
-            if await self._may_run(job, schedule, now, is_stale=is_stale):
+            if schedule and await self._may_run(job, schedule, now, is_stale=is_stale):
                 await self._begin(job, is_late=lateness > LATE_SECONDS, is_stale=is_stale)
+            elif job.begun and (heading := await self._posted(job)):
+                await self._writer.withdraw(job.channel, [heading])
         except SlackFailure as failure:
             if not failure.lasting:
                 raise
@@ -92,23 +95,42 @@ class Runs:
         return True
 
     async def _begin(self, job: inbox.Job, *, is_late: bool, is_stale: bool) -> None:
-        due, ts = job.details["due"], None
-        key = f"{job.details['schedule']}:{due:.0f}"
-        if job.begun:  # an earlier try may have posted, and died before it could record that
-            ts = await self._posts.find(job.channel, key, since=due - LATE_SECONDS)
-            if ts and is_stale and not job.details["is_stale"]:
-                await self._writer.withdraw(job.channel, [ts])
-                ts = None
-        schedule = await self._store.write(_about_to_post, job, is_stale=is_stale)
-        if schedule and not ts:
-            repeats = timing.in_words(schedule.cron, schedule.timezone)
-            link = self._slack.link(schedule.channel, schedule.ts, schedule.root)
-            heading = Heading(key, schedule.channel, schedule.owner, due, repeats, link, is_late=is_late)
-            ts = await self._posts.post(heading if is_stale else replace(heading, prompt=schedule.text))
-        if ts and is_stale:
+        heading = await self._posted(job) if job.begun or is_late else None
+        if heading and (not job.begun or job.details["is_stale"]):
+            # All is said: before the store was restored from a backup, or by a try that then died.
             await self._store.write(_skip, job, None)
-        elif ts:
-            await self._ask_under(job, ts)
+            return
+        if heading and is_stale:
+            await self._writer.withdraw(job.channel, [heading])
+            heading = None
+        heading = heading or await self._post(job, is_late=is_late, is_stale=is_stale)
+        if heading and not is_stale:
+            await self._ask_under(job, heading)
+        else:
+            await self._store.write(_skip, job, None)
+
+    async def _posted(self, job: inbox.Job) -> str | None:
+        """A heading that Slack has and the store does not know."""
+        return await self._posts.find(job.channel, _key(job), since=job.details["due"] - LATE_SECONDS)
+
+    async def _post(self, job: inbox.Job, *, is_late: bool, is_stale: bool) -> str | None:
+        """None if the schedule has ended, as it may while a rate limit is waited out."""
+        while schedule := await self._store.write(_about_to_post, job, self._settings, is_stale=is_stale):
+            heading = Heading(
+                _key(job),
+                schedule.channel,
+                schedule.owner,
+                job.details["due"],
+                repeats=timing.in_words(schedule.cron, schedule.timezone),
+                asked_in=self._slack.link(schedule.channel, schedule.ts, schedule.root),
+                prompt="" if is_stale else schedule.text,
+                is_late=is_late,
+            )
+            try:
+                return await self._posts.post(heading)
+            except RateLimited as limited:
+                await asyncio.sleep(limited.seconds)
+        return None
 
     async def _ask_under(self, job: inbox.Job, heading: str) -> None:
         try:
@@ -121,8 +143,13 @@ class Runs:
             raise
 
 
-def _about_to_post(tx: Tx, job: inbox.Job, *, is_stale: bool) -> Schedule | None:
+def _key(job: inbox.Job) -> str:
+    return f"{job.details['schedule']}:{job.details['due']:.0f}"
+
+
+def _about_to_post(tx: Tx, job: inbox.Job, settings: Settings, *, is_stale: bool) -> Schedule | None:
     inbox.change(tx, job.id, phase="delivering", details=job.details | {"is_stale": is_stale})
+    end_if_too_old(tx, job.details["schedule"], settings)
     return schedules.find(tx, job.details["schedule"])
 
 
@@ -159,10 +186,10 @@ def _ask(tx: Tx, job: inbox.Job, heading: str, team: str) -> bool:
     entry = ledger.Entry(channel, heading, "question", heading, conversation, owner, float(heading))
     ledger.add(tx, entry._replace(turn=FIRST_TURN, origin="schedule"))
     replies.add(tx, PostedReply(channel, heading, heading, heading, job.id))
-    details = {"asker": owner, "asker_team": schedule.owner_team}
+    details = {"asker": owner, "asker_team": schedule.owner_team, "is_run": True}
     columns = waiting.columns(tx, post)
     inbox.add(tx, "question", conversation, entry.thread, heading, details, at=entry.at, **columns)
-    channels.set_trim_due(tx, channel, 0)
+    drop_old(tx, schedule.answer, KEPT_RUNS)
     return True
 
 

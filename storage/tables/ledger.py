@@ -187,7 +187,9 @@ def count_questions(tx: Tx, author: str, since: float, until: float) -> int:
 
 def asked_by(tx: Tx, author: str, *, since: float, limit: int) -> list[Entry]:
     """Their newest questions, refused ones too."""
-    theirs = select(messages).where(m.author == author, m.at > since, m.kind == "question")
+    theirs = select(messages).where(
+        m.author == author, m.at > since, m.kind == "question", m.origin == "slack"
+    )
     return _all(tx, theirs.order_by(m.at.desc()).limit(limit))
 
 

@@ -13,6 +13,7 @@ from storage.errors import SetupError
 from storage.moving import move_to_postgres
 from storage.opening import open_store
 from storage.tables import channels
+from tests.schedules.scheduling import scheduled
 from tests.world import GENERAL, RANDOM, marker
 
 
@@ -42,6 +43,7 @@ async def test_memory_bans_ledger_and_waiting_questions_all_move(world, postgres
     await world.ask("reword it", thread=root)
     world.model.queue(Call("remember", {"quote": noted}))
     await world.ask(f"remember {noted}")
+    await scheduled(world, "yearly", cron="0 0 1 1 *", user="UADA", channel=RANDOM)
     world.model.queue(Say(hold=asyncio.Event()))
     waiting = await world.mention("cut off by the move", channel=RANDOM)
     await world.model.until(lambda: world.model.active and "cut off" in world.prompt)
@@ -54,7 +56,17 @@ async def test_memory_bans_ledger_and_waiting_questions_all_move(world, postgres
     moved = await rows(world.folder, postgres.url)
     assert moved == await rows(world.folder, None)
     filled = {name for name, found in moved.items() if found}
-    assert filled >= {"bans", "messages", "reads", "replies", "notes", "inbox", "prompts", "usage"}
+    assert filled >= {
+        "bans",
+        "messages",
+        "reads",
+        "replies",
+        "notes",
+        "inbox",
+        "prompts",
+        "usage",
+        "schedules",
+    }
 
     world.database = postgres
     await world.start()

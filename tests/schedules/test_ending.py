@@ -7,6 +7,7 @@ from tests.acting import confirmed, forget_by_shortcut
 from tests.schedules.scheduling import (
     DAY,
     HOURLY,
+    advance_to,
     has_buttons,
     headings,
     held,
@@ -37,6 +38,7 @@ async def gone(world, *texts):
     assert not await held(world)
 
 
+@pytest.mark.long
 async def test_it_goes_with_its_message_or_what_its_answer_read_and_takes_its_runs(world):
     async def while_down(message):
         await world.stop()
@@ -58,6 +60,7 @@ async def test_it_goes_with_its_message_or_what_its_answer_read_and_takes_its_ru
         asked, heading = await trimmed_and_run(world, secret, reworded, thread=read)
         await way(asked, read)
         await gone(world, secret, reworded)
+        world.model.queue(Call("read_slack", {"link": world.slack.permalink(heading)}))
         await world.ask("what was that?", thread=heading)
         assert secret not in world.prompt and reworded not in world.prompt
     assert len(news(world)) == len(ways) - 1  # not after the owner's own forget, which has a receipt
@@ -140,6 +143,11 @@ async def test_it_ends_with_the_age_limit(world):
     assert "1 schedule" in (await confirmed(world, "age 1")).text
     await gone(world, secret)
     assert "age limit" in news(world)[0]
+
+    world.slack.clock_offset = 0
+    await scheduled(world, secret)
+    await advance_to(world, world.slack.now() + DAY + 5)  # with no trim since
+    assert not headings(world) and not await held(world)
 
 
 async def test_it_ends_when_its_owner_or_the_bot_leaves(world):

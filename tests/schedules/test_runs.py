@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 from sqlalchemy import func, select
 
-from bot.memory.places import schedules as place
+from bot.schedules import runs
 from playground.model import Call, Say
 from storage import schema
 from tests.acting import command, confirmed
@@ -149,7 +149,33 @@ async def test_it_waits_for_a_slack_that_fails_and_posts_one_heading(world):
         assert world.answers(await next_run(world)) == ["OK."]
     world.slack.fail("chat.postMessage", "internal_error", times=1, when="after")
     await next_run(world)
-    assert [world.answers(heading) for heading in headings(world)] == [["OK."]] * 4 and not news(world)
+    world.slack.fail("chat.postMessage", 429, times=2, retry_after=0)
+    await next_run(world)
+    assert [world.answers(heading) for heading in headings(world)] == [["OK."]] * 5 and not news(world)
+
+
+async def test_a_restore_does_not_repeat_a_run(world):
+    await scheduled(world, "once", at=from_now(world, HOUR))
+    backup = world.back_up()
+    await next_run(world)
+    await world.stop()
+    world.restore(backup)
+    await world.start()
+    await advance_to(world, world.slack.now() + 600)
+    assert [world.answers(heading) for heading in headings(world)] == [["OK."]] and not await held(world)
+
+
+async def test_a_heading_that_a_forget_overtakes_is_taken_back(world):
+    for error in (None, "internal_error"):
+        asked = await scheduled(world, secret := marker())
+        with world.slack.hold("chat.postMessage", "after", times=1) as posting:
+            running = asyncio.create_task(next_run(world))
+            await posting.arrived()
+            await world.slack.delete(asked)
+            await world.slack.until(lambda: news(world))
+            if error:
+                world.slack.fail("chat.postMessage", error, times=2, when="after")
+        assert not await running and not world.on_disk(secret)
 
 
 async def test_it_follows_its_channels_new_id(world):
@@ -168,16 +194,18 @@ async def test_rows_level_off(world, monkeypatch):
         tables = schema.metadata.sorted_tables
         return {t.name: tx.connection.scalar(select(func.count()).select_from(t)) for t in tables}
 
-    monkeypatch.setattr(place, "KEPT_RUNS", 1)
+    monkeypatch.setattr(runs, "KEPT_RUNS", 1)
     await scheduled(world, "hourly")
     followed_up = await next_run(world)
     await world.ask("thanks", thread=followed_up)
     counts = []
+    await command(world, "about me I like lists", BEN)
     for _ in range(7):
+        world.model.queue(Call("read_slack", {}))
         await next_run(world)
         await world.trim()
         counts.append(await world.bot.store.read(rows) | {"usage": 0})
-    assert counts[3] == counts[-1] and counts[-1]["conversations"] <= 5
+    assert counts[3] == counts[-1] and counts[-1]["conversations"] <= 6
     for heading in (followed_up, headings(world)[1]):
         assert world.answers(await world.ask("still there?", thread=heading))[-1].startswith("OK.")
 

@@ -13,8 +13,6 @@ from storage.tables.bans import Ban
 from storage.tables.schedules import Schedule
 from storage.transaction import Tx
 
-KEPT_RUNS = 100  # in a channel, the rows of so many runs outlive their text
-
 
 class Schedules(Place):
     columns = ("schedules.text",)
@@ -62,7 +60,6 @@ class Schedules(Place):
 
     def trim(self, tx: Tx, channel: str, limits: Limits) -> Trimmed:
         """Schedules outlive the limit on messages, and not that on age."""
-        runs.drop_old(tx, channel, KEPT_RUNS)
         held = schedules.of(tx, channel=channel)
         old = [each for each in held if each.at < limits.oldest]
         end(tx, old, "aged")
