@@ -129,7 +129,7 @@ class Scheduling:
     def _times(self, tx: Tx, when: Timing) -> list[str]:
         runs = when.next_runs(RUNS_SHOWN)
         if not when.cron:
-            return [f"Runs once: {runs[0]} ({when.timezone})"]
+            return [f"Runs once: {runs[0]}"]
         lines = [f"Repeats: {timing.in_words(when.cron, when.timezone)}", f"Next runs: {', '.join(runs)}"]
         if end := self._end(tx):
             lines.append(f"Ends: {local_time(end, when.timezone)}, by the age limit here")

@@ -51,7 +51,7 @@ class ScheduleCommands:
             await show_page(interaction, opening + (NONE if may_read else "You have no schedules."))
             return
         number, first, on_page = paged(listed, interaction.page or 0, PAGE_SIZE)
-        whose = "here, and of yours elsewhere" if may_read else "of yours"
+        whose = "(all in this channel, and yours elsewhere)" if may_read else "of yours"
         await show_page(
             interaction,
             f"{opening}*{counted(len(listed), 'schedule')}* {whose}",
