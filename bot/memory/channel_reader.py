@@ -128,7 +128,8 @@ class ChannelReader:
 
     def _pages(self, channel: str) -> Pages:
         self._require_allowed(channel)
-        return Pages(self._slack, channel, self._job.ts if channel == self._job.channel else "")
+        question = self._job.ts if channel == self._job.channel else ""
+        return Pages(self._slack, channel, question, is_run="is_run" in self._job.details)
 
     def _require_allowed(self, channel: str) -> None:
         if not self._access.has_allowed(channel):

@@ -57,10 +57,11 @@ def pieces_of(posts: Sequence[Post]) -> list[Piece]:
 class Pages:
     """Its methods raise SlackFailure."""
 
-    def __init__(self, slack: SlackReader, channel: str, question: str) -> None:
+    def __init__(self, slack: SlackReader, channel: str, question: str, *, is_run: bool) -> None:
         self._slack = slack
         self._channel = channel
         self._question = question
+        self._is_run = is_run
 
     async def of_channel(self, since: str, cursor: str) -> ChannelPage:
         """The newest messages before the cursor. The bot's replies in threads are left out."""
@@ -70,7 +71,7 @@ class Pages:
         page = ChannelPage(unchecked_before=period.unchecked_before)
         room, threads, last = PAGE_CHARACTERS, 0, ""
         for topic in reversed(topics):
-            if topic.root == self._question:
+            if topic.root == self._question or self._is_another_run(topic):
                 continue
             threads += topic.has_replies
             posts, unshown = await self._with_replies(topic, since) if threads <= MOST_THREADS else ([], 0)
@@ -122,6 +123,10 @@ class Pages:
     def _fitting(self, pieces: Sequence[Piece]) -> list[Piece]:
         totals = accumulate(self._size(piece.post) for piece in pieces)
         return [piece for piece, total in zip(pieces, totals, strict=True) if total <= PAGE_CHARACTERS]
+
+    def _is_another_run(self, topic: Topic) -> bool:
+        """If each run of a schedule read the one before, one deletion would erase them all."""
+        return self._is_run and topic.post is not None and topic.post.ours and not topic.has_replies
 
     def _is_being_written(self, post: Post) -> bool:
         return post.ours and float(post.ts) > float(self._question)

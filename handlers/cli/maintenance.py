@@ -52,6 +52,7 @@ async def exported(settings: Settings, chosen: Selection) -> dict[str, Any]:
 
 def contents_of(document: Mapping[str, Any]) -> str:
     counts = Counter(f"{message['kind']}s" for message in document["messages"])
+    counts["schedules"] = len(document.get("schedules", ()))
     return described({**counts, "notes": len(document["notes"]), "about_me": int("about_me" in document)})
 
 

@@ -18,7 +18,7 @@ from handlers.slack.client import call
 from handlers.slack.reader import WebApiReader
 
 FILE_NAME = "wipeboard-export.json"
-COMMENT = "Here is what I hold of yours: your questions, my answers, your notes and your “about me”."
+COMMENT = "Here is what I hold of yours: your questions, my answers, notes, schedules and your “about me”."
 IS_A_COPY = "That file is a copy in Slack, so forgetting does not reach it. Download it, then delete it here."
 
 
@@ -85,7 +85,7 @@ class Exports:
 
 def _summary(data: Json) -> str:
     counts = Counter(f"{message['kind']}s" for message in data["messages"]) + Counter(
-        notes=len(data["notes"]), about_me=int("about_me" in data)
+        notes=len(data["notes"]), schedules=len(data.get("schedules", ())), about_me=int("about_me" in data)
     )
     summary = f"I sent you a DM with a file that holds {in_words(counts) or 'no messages or notes'}."
     if data["left_out"]:
