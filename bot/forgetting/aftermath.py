@@ -8,7 +8,7 @@ from langchain_core.messages import BaseMessage
 
 from bot.agent.messages import all_text, attached
 from bot.forgetting import trace
-from bot.forgetting.quotes import quotes, removed_words
+from bot.forgetting.quotes import has_sent_result, quotes, removed_words
 from bot.memory import checkpoint
 from bot.memory.gate import TurnKey
 from bot.memory.places import Counts
@@ -85,7 +85,9 @@ def _assess(tx: Tx, author: str, deleted: Sequence[_Deleted], previous: Post | N
 
     def may_quote(answer: Entry) -> bool:
         """A task card may show a call's arguments. An answer that has left memory may hold anything."""
-        return answer not in held or quotes(all_text(m for m in held[answer] if m.type != "tool"), words)
+        if answer not in held or has_sent_result(held[answer]):
+            return True
+        return quotes(all_text(m for m in held[answer] if m.type != "tool"), words)
 
     left = [
         Leftover(reply.channel, reply.ts, not reply.is_notice and may_quote(answer))

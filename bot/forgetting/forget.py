@@ -10,15 +10,17 @@ from dataclasses import dataclass
 from bot.agent.messages import all_text, tool_uses
 from bot.forgetting import aftermath, notice, opened_parts, trace
 from bot.forgetting.changeset import Cause, Changeset, Erased
-from bot.forgetting.quotes import answers_quoting, removed_words
+from bot.forgetting.quotes import answers_quoting, answers_with_results, removed_words
 from bot.forgetting.reasoning import erase_narrowly
+from bot.forgetting.sent_files import discard
 from bot.memory import checkpoint, retention
 from bot.memory.gate import TurnKey
 from bot.memory.places import PLACES, Counts, Forgotten
 from bot.memory.places import notes as notes_place
 from bot.ports.reading import Post
 from bot.settings import Settings
-from storage.tables import bans, conversations, gaps, ledger, notes, reads, replies
+from storage.sources import ANYWHERE
+from storage.tables import bans, conversations, gaps, ledger, notes, reads, replies, sent_files
 from storage.tables.bans import FOREVER, Ban
 from storage.tables.ledger import Entry
 from storage.transaction import Tx
@@ -63,11 +65,15 @@ def forget(tx: Tx, target: Target, cause: Cause, previous: Post | None = None) -
         own = answers | {answer for answer in reach.answers if (answer.channel, answer.ts) in asked}
         openers, opened = opened_parts.of_posts(tx, direct, reach)
         quoting = own | openers | answers_quoting(tx, reach, removed_words(" ".join([quoted, *opened]), ""))
+        if reads.of_files_in(tx, {*(entry.ts for entry in questions), *(read.source.id for read in direct)}):
+            quoting |= answers_with_results(tx, reach.answers)
         erase_narrowly(tx, changes, reach.answers, quoting)
     else:
         changes.erase(reach.answers, traced=True)
         reads.drop(tx, {read.source for read in direct})
     changes.erase(questions, traced=not quoted)
+    if cause.actor == "slack":  # a file outlives its deleted message, for whoever has the link
+        discard(tx, [file.id for file in sent_files.carried_by(tx, _messages(target))])
 
     asked_by = None if cause.actor in ("slack", "workspace") else cause.actor
     lost_channel = cause.channel if target.lost_at else None
@@ -77,6 +83,12 @@ def forget(tx: Tx, target: Target, cause: Cause, previous: Post | None = None) -
     erased = changes.queue(cause)
     notice.queue(tx, aftermaths, erased.job, is_late=cause.reason == "deleted while offline")
     return erased
+
+
+def forget_file(tx: Tx, file_id: str) -> None:
+    """For a file that was deleted in Slack, unless the bot did that itself."""
+    if not ((sent := sent_files.find(tx, file_id)) and sent.withdrawn):
+        forget(tx, Target([Ban("file", ANYWHERE, file_id)]), Cause("slack", ANYWHERE, "file deleted"))
 
 
 def forget_channel(tx: Tx, channel: str, lost_at: float, reason: str) -> None:
@@ -121,8 +133,14 @@ def _posted_at(read: reads.Read) -> float:
     return float(read.source.id) if read.source.kind == "post" else 0
 
 
+def _messages(target: Target) -> list[tuple[str, str]]:
+    return [(ban.channel, ban.id) for ban in target.bans if ban.scope == "message"]
+
+
 def _named_answers(tx: Tx, target: Target) -> set[Entry]:
-    posted = [replies.find(tx, ban.channel, ban.id) for ban in target.bans if ban.scope == "message"]
+    files = sent_files.among(tx, [ban.id for ban in target.bans if ban.scope == "file"])
+    messages = [*_messages(target), *((file.channel, file.ts) for file in files)]
+    posted = [replies.find(tx, channel, ts) for channel, ts in messages]
     showing = [reply for reply in posted if reply and not (reply.withdrawn or reply.is_notice)]
     keys = [*target.answers, *((reply.channel, reply.question) for reply in showing)]
     found = (ledger.find(tx, channel, ts, "answer") for channel, ts in keys)

@@ -1,10 +1,12 @@
 """The narrow rule, for edits and for a forget that someone narrows: only what repeats the words goes."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby
 
-from bot.agent.messages import all_text, attached
+from langchain_core.messages import BaseMessage
+
+from bot.agent.messages import all_text, attached, tool_uses
 from bot.forgetting.trace import Reach
 from bot.memory import checkpoint, waiting
 from bot.memory.turn_reader import Reread
@@ -12,6 +14,8 @@ from bot.words import distinctive, in_order, phrases, words_in
 from storage.tables import conversations, edits, schedules
 from storage.tables.ledger import Entry
 from storage.transaction import Tx
+
+SENDING_TOOLS = ("send_file", "chart")
 
 # Two words with one of these among them stand in nearly any answer.
 _GLUE = frozenset({"a", "an", "the", "of", "to", "and", "or", "is", "are", "it", "i", "you"})
@@ -59,6 +63,16 @@ def _prompts(tx: Tx, entries: Collection[Entry]) -> Iterable[tuple[Entry, str]]:
     yield from ((answers[each.channel, each.ts], each.text) for each in schedules.made_by(tx, answers))
     for run in (entry for entry in entries if (entry.kind, entry.state) == ("question", "waiting")):
         yield from ((run, post.text) for post in map(waiting.post_of, waiting.jobs_for(tx, run)) if post)
+
+
+def has_sent_result(answer: Sequence[BaseMessage]) -> bool:
+    """Whether it sent a query's result. Memory lacks those rows, so they may repeat any part of a file."""
+    return any(use["tool"] in SENDING_TOOLS and use["arguments"].get("sql") for use in tool_uses(answer))
+
+
+def answers_with_results(tx: Tx, answers: Collection[Entry]) -> set[Entry]:
+    held = checkpoint.load(tx, answers, erasing=True)
+    return {answer for answer, messages in held.items() if has_sent_result(messages)}
 
 
 def removed_since_read(tx: Tx, posts: Collection[Reread]) -> Iterable[str]:

@@ -6,6 +6,7 @@ from langchain_core.messages import AIMessage, BaseMessage, RemoveMessage
 
 from bot.forgetting import trace
 from bot.forgetting.changeset import Cause, Changeset
+from bot.forgetting.quotes import SENDING_TOOLS
 from bot.memory import checkpoint
 from bot.memory.gate import TurnKey
 from bot.memory.places import PLACES, Counts, Forgotten
@@ -14,6 +15,8 @@ from storage.tables import approvals, ledger, reads, replies, runs
 from storage.tables.bans import FOREVER
 from storage.tables.ledger import Entry
 from storage.transaction import Tx
+
+_NO_LONGER_THERE = "This was deleted from Slack with the earlier answer. Send it again if it is still wanted."
 
 
 def make_way(tx: Tx, question: Entry) -> list[str]:
@@ -56,6 +59,9 @@ def _keep_only_tool_traffic(tx: Tx, answer: Entry, held: Sequence[BaseMessage]) 
     """An approved call is never repeated, so the new answer needs its result."""
     end = max((place + 1 for place, message in enumerate(held) if message.type == "tool"), default=0)
     silent = [AIMessage("", id=m.id, tool_calls=m.tool_calls) for m in held[:end] if isinstance(m, AIMessage)]
-    checkpoint.revise(tx, answer.conversation, [*silent, *(RemoveMessage(str(m.id)) for m in held[end:])])
+    sent = [m for m in held[:end] if m.type == "tool" and m.name in SENDING_TOOLS]
+    undone = [message.model_copy(update={"content": _NO_LONGER_THERE}) for message in sent]
+    removed = [RemoveMessage(str(message.id)) for message in held[end:]]
+    checkpoint.revise(tx, answer.conversation, [*silent, *undone, *removed])
     if not end:
         ledger.change(tx, [answer], state="erased")

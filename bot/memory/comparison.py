@@ -9,7 +9,17 @@ from bot.memory.places import PLACES
 from bot.memory.places.conversations import differs_from_stored
 from bot.ports.reading import Post
 from storage.sources import ANYWHERE, Source, Thread
-from storage.tables import channel_reads, conversations, gaps, inbox, ledger, reads, replies, threads
+from storage.tables import (
+    channel_reads,
+    conversations,
+    gaps,
+    inbox,
+    ledger,
+    reads,
+    replies,
+    sent_files,
+    threads,
+)
 from storage.tables.bans import Ban
 from storage.transaction import Tx
 
@@ -60,7 +70,9 @@ def expected_in(tx: Tx, thread: Thread) -> set[Source]:
     unfinished = inbox.unanswered(tx)
     open_ = {reply.ts for reply in replies.in_thread(tx, thread) if reply.job in unfinished}
     sources = {source for place in PLACES for source in place.sources(tx, thread)}
-    return with_files(tx, {source for source in sources if source.id not in open_})
+    finished = {source for source in sources if source.id not in open_}
+    sent = sent_files.carried_by(tx, [(source.channel, source.id) for source in finished])
+    return with_files(tx, finished) | {file.source for file in sent}
 
 
 class QuietThread(NamedTuple):

@@ -1,5 +1,6 @@
 """Gets one run's reply, closing words and approval card into Slack, and records each message."""
 
+import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -10,6 +11,7 @@ from bot.ports.failures import SlackFailure
 from bot.ports.writing import Again, Reply, SlackWriter, ToolRequest
 from bot.tools.spec import ToolSpec
 from bot.turns import notices
+from bot.turns.extras import Extras
 from bot.turns.plans import Card, Deliver, Turn
 from storage.errors import Replaced
 from storage.outcomes import Outcome
@@ -17,6 +19,8 @@ from storage.store import Store
 from storage.tables import approvals, replies
 from storage.tables.replies import PostedReply
 from storage.transaction import Tx
+
+FIRST_MESSAGE_SECONDS = 3  # how long a file or a chart waits, so as to stand below the answer
 
 _RATED = (Outcome.ANSWERED, Outcome.WORDED)
 # Asking again cannot help with these. After any other outcome the asker gets a button for it.
@@ -43,6 +47,9 @@ class Delivery:
         self._open_replies = open_replies
         self._has_posted = turn.job.begun
         self._posts_notices = False  # what is posted from now on holds nothing of the model's
+        self._reply_begun = asyncio.Event()
+        self.extras = Extras(store, writer, turn, self._wait_for_reply, self._on_chart_posted)
+        open_replies.push_async_callback(self.extras.close)
 
     @cached_property
     def reply(self) -> Reply:
@@ -89,6 +96,15 @@ class Delivery:
         self._has_posted = True
         async with self._taken_back_if_replaced(ts):
             await self._store.write(replies.add, self._posted(ts)._replace(is_notice=self._posts_notices))
+        self._reply_begun.set()
+
+    async def _wait_for_reply(self) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._reply_begun.wait(), FIRST_MESSAGE_SECONDS)
+
+    async def _on_chart_posted(self, ts: str) -> None:
+        async with self._taken_back_if_replaced(ts):
+            await self._store.write(replies.add, self._posted(ts)._replace(is_extra=True))
 
     async def _post_card(self, card: Card, tools: Mapping[str, ToolSpec]) -> bool:
         """False if Slack will not show it."""

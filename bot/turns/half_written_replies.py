@@ -3,14 +3,15 @@
 import asyncio
 from collections.abc import Sequence
 
+from bot.forgetting.sent_files import discard, note_message
 from bot.ports.failures import SlackFailure
 from bot.ports.reading import Post, SlackReader
 from bot.ports.writing import SlackWriter
 from bot.settings import Settings
 from bot.turns.intake import is_question
-from bot.turns.plans import Turn
+from bot.turns.plans import Deliver, Plan
 from storage.store import Store
-from storage.tables import inbox, ledger, replies, threads
+from storage.tables import inbox, ledger, replies, sent_files, threads
 from storage.tables.replies import PostedReply
 from storage.transaction import Tx
 
@@ -44,10 +45,12 @@ class OldReplies:
 
 
 async def withdraw_earlier_runs(
-    store: Store, slack: SlackReader, writer: SlackWriter, old: OldReplies, turn: Turn, settings: Settings
+    store: Store, slack: SlackReader, writer: SlackWriter, old: OldReplies, plan: Plan, settings: Settings
 ) -> None:
-    job = turn.job
-    own = [reply for reply in await store.read(replies.in_thread, job.thread) if reply.job == job.id]
+    turn, job = plan.turn, plan.turn.job
+    # An answer that is only delivered again calls no tool, and still speaks of its files and charts.
+    keeps_extras = isinstance(plan, Deliver) and bool(plan.stored_text or plan.card)
+    own = await store.write(_give_up_replies, job, keeps_extras)
     await old.withdraw([reply.ts for reply in own])
     try:
         posts = (await slack.thread(*job.thread, oldest=job.ts)).posts
@@ -55,11 +58,24 @@ async def withdraw_earlier_runs(
         if not failure.lasting:  # without the listing, a second reply could stand beside the first
             raise
         posts = ()
+    for post in posts:
+        if post.ours and post.files and float(post.ts) > float(job.ts):
+            await store.write(note_message, job.channel, post.ts, [file.id for file in post.files])
     had_reply = any(not reply.withdrawn for reply in own)
     if ts := await store.read(_posted_unrecorded, job, posts, settings, slack.bot_user, had_reply):
         await store.write(replies.add, PostedReply(job.channel, ts, job.root, job.ts, job.id))
         await old.withdraw([ts])
     await writer.clear_status(turn.address)
+
+
+def _give_up_replies(tx: Tx, job: inbox.Job, keeps_extras: bool) -> list[PostedReply]:
+    """Returns those to delete. Extras are marked at once, or a later run could take them for this one's."""
+    own = [reply for reply in replies.in_thread(tx, job.thread) if reply.job == job.id]
+    if keeps_extras:
+        return [reply for reply in own if reply.withdrawn or not reply.is_extra]
+    replies.mark_withdrawn(tx, job.channel, [reply.ts for reply in own if reply.is_extra])
+    discard(tx, [file.id for file in sent_files.in_thread(tx, job.thread) if file.job == job.id])
+    return own
 
 
 def _posted_unrecorded(

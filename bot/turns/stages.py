@@ -49,7 +49,7 @@ class Stages:
         old = OldReplies(self._writer, turn.job.channel)
         open_replies.callback(old.abandon)
         if turn.job.begun:
-            await withdraw_earlier_runs(self._store, self._slack, self._writer, old, turn, self._settings)
+            await withdraw_earlier_runs(self._store, self._slack, self._writer, old, plan, self._settings)
         refused = await old.withdraw(turn.job.details.get("replaces", ()))
         reader = self._reader.for_turn(turn.key, turn.job)
         delivery = Delivery(self._store, self._writer, turn, running.confirm, open_replies)
@@ -61,7 +61,10 @@ class Stages:
             case Deliver():
                 settled = await self._review_stored(plan, reader)
             case Think() | Resume():
-                thought = await self._thinker.think(plan, reader, model, delivery.reply, running)
+                thought = await self._thinker.think(
+                    plan, reader, model, delivery.reply, delivery.extras, running
+                )
+                await delivery.extras.discard_unfinished()
                 spent, seconds = model.spent, self._settings.approval_seconds
                 settled = await once_stored(
                     lambda: self._store.write(state.settle, turn, thought, spent, seconds)

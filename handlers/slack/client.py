@@ -37,7 +37,7 @@ _TEMPORARY_CODES = {
 }
 _RATE_CODES = {"ratelimited", "rate_limited"}
 _REPEATABLE = re.compile(
-    r"/(auth\.test|chat\.(update|delete)|\w+\.(info|history|replies|members|conversations))$"
+    r"/(auth\.test|chat\.update|(chat|files)\.delete|\w+\.(info|history|replies|members|conversations))$"
 )
 
 

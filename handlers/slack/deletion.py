@@ -1,4 +1,4 @@
-"""Deleting the bot's own messages. Every `chat.delete` is made here."""
+"""Deleting the bot's own messages and the files that they carry. Every `chat.delete` is made here."""
 
 from contextlib import suppress
 from functools import partial
@@ -10,7 +10,7 @@ from bot.ports.failures import SlackFailure
 from bot.ports.writing import BeforeDelete
 from handlers.slack.client import call, impatient
 from handlers.slack.markup import nodes
-from handlers.slack.rate_limits import DELETE, STOP, RateLimits
+from handlers.slack.rate_limits import DELETE, DELETE_FILE, STOP, RateLimits
 
 
 class Deleter:
@@ -21,10 +21,26 @@ class Deleter:
         self._before_delete = before_delete
 
     async def delete(self, channel: str, ts: str) -> bool:
-        """Returns True if the message is gone, and False if Slack refuses to delete it."""
+        """Returns True if the message is gone with its file, and False if Slack refuses to delete either."""
         # Slack's event does not say who deleted a message, and may arrive before the response. Unless the
         # bot has been told first, it takes the deletion for a person's wish to forget.
-        await self._before_delete(channel, ts)
+        file_id = await self._before_delete(channel, ts)
+        # Deleting either leaves the other: the file at its link, or a message that says that it was deleted.
+        is_file_gone = not file_id or await self.delete_file(file_id)
+        return await self._delete_message(channel, ts) and is_file_gone
+
+    async def delete_file(self, file_id: str) -> bool:
+        try:
+            await self._limits.call_patiently(
+                DELETE_FILE, partial(self._impatient.files_delete, file=file_id)
+            )
+        except SlackFailure as failure:
+            if not failure.lasting:
+                raise
+            return failure.code in ("file_deleted", "file_not_found")
+        return True
+
+    async def _delete_message(self, channel: str, ts: str) -> bool:
         delete = partial(self._impatient.chat_delete, channel=channel, ts=ts)
         stop = partial(self._impatient.chat_stopStream, channel=channel, ts=ts)
         for last_try in (False, True):

@@ -8,9 +8,11 @@ from typing import Any
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bot.ports.failures import RateLimited
+from bot.ports.writing import Guard
 from handlers.slack.client import call
 
 START, APPEND, STOP, UPDATE, DELETE, STATUS = "start", "append", "stop", "update", "delete", "status"
+DELETE_FILE = "delete file"
 MAX_REFUSALS = 30  # in a row. Many callers may wait for one method, and the same one can lose many times.
 
 Request = Callable[[], Awaitable[AsyncSlackResponse]]  # by a client that does not wait out a 429 itself
@@ -19,6 +21,16 @@ Request = Callable[[], Awaitable[AsyncSlackResponse]]  # by a client that does n
 def post_in(channel: str) -> str:
     """Posts alone are limited by channel."""
     return f"post {channel}"
+
+
+def guarded(guard: Guard, request: Request) -> Request:
+    """Asks the guard before each attempt, since the turn may end while a 429 is waited out."""
+
+    async def attempt() -> AsyncSlackResponse:
+        await guard()
+        return await request()
+
+    return attempt
 
 
 class RateLimits:

@@ -2,15 +2,16 @@
 
 import asyncio
 import json
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
 from slack_sdk.web.async_client import AsyncWebClient
 
+from bot.ports.charts import Chart, ShownChart
 from bot.ports.failures import SlackFailure
 from bot.ports.reading import is_person
 from bot.ports.writing import Address, BeforeDelete, Guard, OnPosted, Reply, RestingStatus, ToolRequest
-from handlers.slack import blocks
+from handlers.slack import blocks, charts, uploads
 from handlers.slack.client import call
 from handlers.slack.rate_limits import UPDATE, post_in
 from handlers.slack.sanitize import defuse_line, without_urls
@@ -35,6 +36,20 @@ class WebApiWriter:
 
     async def withdraw(self, channel: str, replies: Sequence[str]) -> int:
         return [await self._deleter.delete(channel, ts) for ts in replies].count(False)
+
+    async def send_file(
+        self, to: Address, name: str, data: bytes, on_created: Callable[[str], Awaitable[None]], guard: Guard
+    ) -> str:
+        return await uploads.upload(self._shared, to, name, data, on_created, guard)
+
+    async def message_of_file(self, channel: str, file_id: str) -> str:
+        return await uploads.message_of(self._shared, channel, file_id)
+
+    async def delete_file(self, file_id: str) -> bool:
+        return await self._deleter.delete_file(file_id)
+
+    async def post_chart(self, to: Address, chart: Chart, on_posted: OnPosted, guard: Guard) -> ShownChart:
+        return await charts.post_chart(self._shared, to, chart, on_posted, guard)
 
     async def clear_status(self, to: Address) -> None:
         if sending := self._shared.statuses.set(to.channel, to.thread, "active"):

@@ -1,6 +1,7 @@
 """Block Kit's limits."""
 
 import json
+import math
 import re
 from typing import Any
 
@@ -11,6 +12,7 @@ MARKDOWN_LIMIT = 12_000
 TASK_STATUSES = ("pending", "in_progress", "complete", "error")
 _ANYWHERE = {"actions", "context", "divider", "header", "image", "input", "rich_text", "section", "video"}
 _IN_MESSAGES = _ANYWHERE | {"context_actions", "file", "markdown", "plan", "table", "task_card"}
+_IN_MESSAGES |= {"data_visualization"}
 _MOST_ELEMENTS = {"actions": 25, "context": 10, "context_actions": 5}
 _MOST_OPTIONS = {
     "static_select": 100,
@@ -79,6 +81,7 @@ def _check_surface(blocks: list[Json], in_view: bool) -> None:
     ids = [block["block_id"] for block in blocks if "block_id" in block]
     _need(len(ids) == len(set(ids)), "a block_id is repeated")
     _need(all(0 < len(block_id) <= 255 for block_id in ids), "block_id must be 1 to 255 long")
+    _need(sum(block["type"] == "data_visualization" for block in blocks) <= 2, "more than two charts")
     tables = [block for block in blocks if block["type"] == "table"]
     _need(len(text_of(tables).replace("\n", "")) <= 10_000, "tables are over 10000 characters")
 
@@ -109,6 +112,9 @@ def _check_block(block: Json) -> None:
         case "table":
             _need(0 < len(block["rows"]) <= 100, "a table holds 1 to 100 rows")
             _need(all(len(row) <= 20 for row in block["rows"]), "a table holds up to 20 columns")
+        case "data_visualization":
+            _label(block["title"], 50)
+            _check_chart(block["chart"])
     if most := _MOST_ELEMENTS.get(kind):
         _need(0 < len(block["elements"]) <= most, f"{kind} holds 1 to {most} elements")
     ids = [element["action_id"] for element in elements_of([block])]
@@ -118,12 +124,44 @@ def _check_block(block: Json) -> None:
         _check_element(node, kind)
 
 
+def _label(text: object, most: int) -> None:
+    _need(isinstance(text, str) and 0 < len(text) <= most, f"a label must be 1 to {most} long")
+
+
+def _check_chart(chart: Json) -> None:
+    if chart["type"] == "pie":
+        _check_points(chart["segments"], 12)
+        _need(all(point["value"] > 0 for point in chart["segments"]), "a segment must be above 0")
+        return
+    _need(chart["type"] in ("bar", "line", "area"), "unknown type of chart")
+    axes, names = chart["axis_config"], [series["name"] for series in chart["series"]]
+    _need(0 < len(names) == len(set(names)) <= 12, "a chart holds 1 to 12 series with distinct names")
+    for key in {"x_label", "y_label"} & axes.keys():
+        _label(axes[key], 50)
+    for series in chart["series"]:
+        _label(series["name"], 20)
+        _check_points(series["data"], 20)
+        labels = [point["label"] for point in series["data"]]
+        _need(sorted(labels) == sorted(axes["categories"]), "a series needs one point for each category")
+
+
+def _check_points(points: list[Json], most: int) -> None:
+    _need(
+        0 < len(points) == len({point["label"] for point in points}) <= most, f"1 to {most} distinct labels"
+    )
+    for point in points:
+        _label(point["label"], 20)
+        _need(
+            type(point["value"]) in (int, float) and math.isfinite(point["value"]), "a value must be a number"
+        )
+
+
 def _check_element(node: Json, block_kind: str) -> None:
     kind = node.get("type")
     if kind in ("plain_text", "mrkdwn"):
         _text(node, 3000)
-    elif kind == "text":
-        _need(node["text"], "rich text must not be empty")
+    elif kind in ("text", "raw_text"):
+        _need(node["text"], "text must not be empty")
     elif kind == "button":
         _need(block_kind in ("actions", "section"), "a button belongs in actions or a section")
         _check_button(node)

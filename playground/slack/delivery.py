@@ -6,7 +6,7 @@ import hmac
 import itertools
 import json
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
@@ -94,9 +94,13 @@ class Delivery(Workspace):
     def dispatch(self, envelopes: Sequence[Envelope]) -> None:
         for envelope in envelopes:
             self.envelopes.append(envelope)
-            carrier = asyncio.create_task(self._carry(envelope))
-            self._carriers.add(carrier)
-            carrier.add_done_callback(self._carriers.discard)
+            self.in_background(self._carry(envelope))
+
+    def in_background(self, work: Coroutine[None, None, None]) -> None:
+        """`settled` waits for it."""
+        carrier = asyncio.create_task(work)
+        self._carriers.add(carrier)
+        carrier.add_done_callback(self._carriers.discard)
 
     async def emit(self, envelopes: Sequence[Envelope], wait: bool = True, deliver: bool = True) -> None:
         if deliver:

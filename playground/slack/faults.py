@@ -1,4 +1,7 @@
-"""Making calls fail, wait or run slowly. Besides API methods: `download`, `upload` and `response_url`."""
+"""Making calls fail, wait or run slowly.
+
+Besides API methods: `download`, `upload`, `response_url`, and `share`, the posting of an upload's message.
+"""
 
 import asyncio
 import math

@@ -11,7 +11,7 @@ from aiohttp.typedefs import Handler
 
 from playground.slack.api import invoke
 from playground.slack.api.chat import use_response_url
-from playground.slack.api.files import known_file
+from playground.slack.api.files import begun_upload
 from playground.slack.faults import Faults
 from playground.slack.interactions import Interactions
 from playground.slack.records import Refusal
@@ -84,7 +84,7 @@ class LocalSlack(Interactions, Faults):
         id, data = request.match_info["id"], await request.read()
 
         def store() -> None:
-            known_file(self, id).data = data
+            begun_upload(self, id).data = data
 
         await self.perform("upload", {"file": id}, store)
         return web.Response(text=f"OK - {len(data)}")

@@ -45,11 +45,13 @@ class Workspace:
         self.clock_offset = 0.0  # seconds by which Slack's clock is ahead of this machine's
         self.trigger_seconds = 3.0
         self.stream_seconds = 300.0
+        self.share_seconds = 0.0  # from the end of an upload to its message, which is a step of its own
 
         self.users: dict[str, Json] = {}
         self.bots: dict[str, Json] = {}  # other apps, by bot id
         self.channels: dict[str, Channel] = {}
         self.files: dict[str, File] = {}
+        self.begun_uploads: dict[str, File] = {}  # no method knows them until they are completed
         self.deleted_files: set[str] = set()
         self.uploads: list[File] = []  # the files that the bot shared
         self.calls: list[Call] = []

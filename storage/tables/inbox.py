@@ -24,6 +24,7 @@ Kind = Literal[
     "withdrawal",
     "run",
     "schedule news",
+    "discard",
 ]
 Phase = Literal["waiting", "thinking", "delivering"]
 

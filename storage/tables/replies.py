@@ -8,6 +8,7 @@ from sqlalchemy import select, update
 from storage import batches, rows
 from storage.schema import replies
 from storage.sources import Thread
+from storage.tables import sent_files
 from storage.transaction import Tx
 
 r = replies.c
@@ -21,6 +22,7 @@ class PostedReply(NamedTuple):
     job: int
     withdrawn: bool = False  # the bot deleted it itself, so that deletion is nobody's wish to forget
     is_notice: bool = False  # it holds only our own sentence, so nothing goes with it when it is deleted
+    is_extra: bool = False  # a file or a chart, which stands beside the answer's text
 
 
 def _with(tx: Tx, **key: str) -> list[PostedReply]:
@@ -51,8 +53,10 @@ def in_threads(tx: Tx, threads: Collection[Thread]) -> list[PostedReply]:
 
 
 def mark_withdrawn(tx: Tx, channel: str, posted: Collection[str]) -> None:
-    statement = update(replies).where(batches.among(r.ts, channel=r.channel))
-    batches.run(tx, statement, [(channel, ts) for ts in posted], withdrawn=True)
+    """The files that they carry too."""
+    messages = [(channel, ts) for ts in posted]
+    batches.run(tx, update(replies).where(batches.among(r.ts, channel=r.channel)), messages, withdrawn=True)
+    sent_files.mark_withdrawn(tx, messages)
 
 
 def mark_notice(tx: Tx, channel: str, ts: str) -> None:
@@ -60,4 +64,4 @@ def mark_notice(tx: Tx, channel: str, ts: str) -> None:
 
 
 def mark_notices(tx: Tx, thread: Thread, job: int) -> None:
-    rows.change(tx, replies, {"is_notice": True}, **thread.key, job=job)
+    rows.change(tx, replies, {"is_notice": True}, **thread.key, job=job, is_extra=False)

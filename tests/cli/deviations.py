@@ -2,8 +2,8 @@
 
 import copy
 
-from handlers.cli.doctor.live.checks import answers, deletions, files, thread, workspace
-from playground.slack import server
+from handlers.cli.doctor.live.checks import answers, charts, deletions, files, thread, workspace
+from playground.slack import block_limits, server
 
 
 def events(slack, change):
@@ -97,6 +97,8 @@ def other_listings(slack, monkeypatch):
     responses(slack, "conversations.replies", without_the_reply_asked_for)
     responses(slack, "chat.getPermalink", lambda body, _: body.update(permalink=f"{slack.url}/elsewhere"))
     responses(slack, "chat.stopStream", lambda body, _: body.pop("message"))
+    responses(slack, "files.info", lambda body, _: body["file"].pop("shares"))
+    monkeypatch.setattr(block_limits, "_IN_MESSAGES", block_limits._IN_MESSAGES - {"data_visualization"})
     monkeypatch.setattr(server, "formatdate", lambda *_, **__: "")
     responses(slack, "users.info", lambda body, _: body["user"].update(team_id="TELSEWHERE"))
     return {
@@ -108,6 +110,8 @@ def other_listings(slack, monkeypatch):
         thread.one_reply,
         thread.link,
         answers.stream_listed,
+        charts.limits,
+        files.upload_message,
         deletions.open_stream,
         deletions.parent,
         deletions.late_answer,

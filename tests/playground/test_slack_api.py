@@ -247,3 +247,38 @@ async def test_a_hold_parks_a_call_on_either_side_of_its_effect(slack, client, w
         assert (len(slack.messages("CGENERAL")), call.done) == (visible, False)
     await posting
     assert len(slack.messages("CGENERAL")) == 1
+
+
+async def test_an_upload_is_shared_later_and_only_files_info_names_its_message(slack, client):
+    with slack.hold("share") as sharing:
+        uploaded = await client.files_upload_v2(channel="CGENERAL", filename="a.txt", content=b"a")
+        id = uploaded["file"]["id"]
+        await sharing.arrived()
+        assert uploaded["files"] == [{"id": id, "title": "a.txt"}] and not slack.messages("CGENERAL")
+        assert (await client.files_info(file=id))["file"]["shares"] == {}
+    [message] = await slack.until(lambda: slack.messages("CGENERAL"))
+    assert (await client.files_info(file=id))["file"]["shares"]["public"]["CGENERAL"][0]["ts"] == message.ts
+    await client.files_delete(file=id)
+    assert slack.payload_of(message)["files"] == [{"id": id, "mode": "tombstone"}]
+
+
+async def test_a_chart_past_a_limit_is_refused(client):
+    def bars(labels="ab", value=1, names="x", categories=None, title="t"):
+        series = [{"name": n, "data": [{"label": each, "value": value} for each in labels]} for n in names]
+        chart = {"type": "bar", "series": series, "axis_config": {"categories": [*(categories or labels)]}}
+        return {"type": "data_visualization", "title": title, "chart": chart}
+
+    await client.chat_postMessage(channel="CGENERAL", text="t", blocks=[bars(), bars(value=-1.5)])
+    for blocks in (
+        [bars()] * 3,
+        [bars(title="t" * 51)],
+        [bars(labels=["l" * 21])],
+        [bars(labels="abcdefghijklmnopqrstu")],
+        [bars(names="abcdefghijklm")],
+        [bars(names="xx")],
+        [bars(value="1")],
+        [bars(categories="abc")],
+        [bars() | {"chart": {"type": "pie", "segments": [{"label": "a", "value": 0}]}}],
+    ):
+        with pytest.raises(SlackApiError, match="invalid_blocks"):
+            await client.chat_postMessage(channel="CGENERAL", text="t", blocks=blocks)

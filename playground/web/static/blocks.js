@@ -1,4 +1,5 @@
 // Draws Block Kit. `surface` says where the blocks are: {channel, ts} or {view}.
+import { drawChart, drawTable } from "./charts.js";
 import { h, iconButton } from "./dom.js";
 import { ask, openMenu } from "./popups.js";
 import { act } from "./store.js";
@@ -39,6 +40,10 @@ function drawBlock(block, surface) {
     case "actions":
     case "context_actions":
       return h("div.actions", {}, block.elements.map(element));
+    case "data_visualization":
+      return drawChart(block);
+    case "table":
+      return drawTable(block);
     case "input":
       return h(
         "div.input",

@@ -1,6 +1,6 @@
 """Every assumption, in the order in which it is tried."""
 
-from handlers.cli.doctor.live.checks import answers, deletions, files, thread, workspace
+from handlers.cli.doctor.live.checks import answers, charts, deletions, files, thread, workspace
 
 CHECKS = (
     workspace.connections,
@@ -18,8 +18,10 @@ CHECKS = (
     answers.update,
     answers.update_event,
     answers.approval,
+    charts.limits,
     files.upload,
     files.upload_event,
+    files.upload_message,
     files.download,
     thread.counts,
     thread.one_reply,
