@@ -1,0 +1,7 @@
+import pytest
+
+
+@pytest.fixture
+def world(world):
+    world.slack.share_seconds = 0.12  # the first look for a file's message finds none
+    return world
