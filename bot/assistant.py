@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
 from bot import metrics
-from bot.forgetting import finish, notice, withdrawal
+from bot.forgetting import finish, notice, sent_files, withdrawal
 from bot.memory.reader import Reader
 from bot.model import Models
 from bot.permissions import Permissions
@@ -72,6 +72,8 @@ async def serving_inbox(
                 await _tell(
                     store, job, draining, partial(withdrawal.carry_out, store, writer, notifier, job.id)
                 )
+            elif job.kind == "discard":
+                await _tell(store, job, draining, partial(sent_files.delete_discarded, store, writer, job))
             elif job.kind == "card":
                 await _tell(store, job, draining, partial(approvals.update_card, store, writer, job))
             elif job.kind == "status":

@@ -15,6 +15,7 @@ from bot.assistant import serving_inbox
 from bot.channel_access import ChannelRule
 from bot.forgetting.edits import catch_up
 from bot.forgetting.lost_sources import forget_what_read
+from bot.forgetting.sent_files import note_own_deletion
 from bot.memory.reader import Reader
 from bot.memory.reconcile import Reconciler
 from bot.memory.search import open_recall_index
@@ -44,7 +45,6 @@ from handlers.transport.server import serving
 from handlers.transport.socket_mode import connected
 from storage.opening import open_store
 from storage.store import Store
-from storage.tables import replies
 
 log = logging.getLogger(__name__)
 
@@ -89,7 +89,10 @@ async def running_bot(
             bot_id=me.bot_id,
             enterprise=me.enterprise,
         )
-        slack, writer = slack_reader(client), WebApiWriter(client, partial(_note_own_deletion, store))
+        slack = slack_reader(client)
+        writer = WebApiWriter(
+            client, lambda channel, ts: store.write_regardless(note_own_deletion, channel, ts)
+        )
         reconciler = Reconciler(store, slack_reader(impatient(client)), catch_up, forget_what_read)
         stack.push_async_callback(reconciler.close)
         await reconciler.note_gap(lossy=False)
@@ -149,11 +152,6 @@ async def running_bot(
             "Wipeboard is running", extra={"mode": mode, "url": url, "team": me.team, "bot_user": me.bot_user}
         )
         yield RunningBot(store, reconciler, scheduler, url)
-
-
-async def _note_own_deletion(store: Store, channel: str, ts: str) -> None:
-    """Slack reports the bot's own deletions like anyone's, and they must not count as a wish to forget."""
-    await store.write_regardless(replies.mark_withdrawn, channel, [ts])
 
 
 @asynccontextmanager

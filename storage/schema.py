@@ -117,7 +117,22 @@ replies = Table(
     _required("job", BigInteger),
     _required("withdrawn", Boolean),
     _required("is_notice", Boolean),
+    _required("is_extra", Boolean),
     Index("replies_question", "channel", "thread", "question"),
+)
+
+sent_files = Table(
+    "sent_files",
+    metadata,
+    _key("id"),
+    _required("channel"),
+    _required("thread"),
+    _required("question"),
+    _required("job", BigInteger),
+    _required("ts"),
+    _required("withdrawn", Boolean),
+    Index("sent_files_message", "channel", "ts"),
+    Index("sent_files_thread", "channel", "thread"),
 )
 
 leftover_replies = Table(

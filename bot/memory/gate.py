@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bot.memory import forwarded_files
 from bot.ports.reading import Post
 from storage.sources import Source
-from storage.tables import bans, conversations, edits, ledger, reads, replies
+from storage.tables import bans, conversations, edits, ledger, reads, replies, sent_files
 from storage.tables.conversations import Conversation
 from storage.transaction import Tx
 
@@ -34,7 +34,7 @@ def require_current(tx: Tx, turn: TurnKey) -> Conversation:
 def admit(tx: Tx, turn: TurnKey, sources: Collection[Source]) -> set[Source]:
     require_current(tx, turn)
     admitted = set(sources) - refused(tx, sources)
-    reads.record(tx, *turn, admitted)
+    reads.record(tx, *turn, admitted | {answer for answer in _senders(tx, admitted).values() if answer})
     return admitted
 
 
@@ -42,7 +42,19 @@ def refused(tx: Tx, sources: Collection[Source]) -> set[Source]:
     if not sources:
         return set()
     erased = {source for source in sources if source.kind == "answer" and not _is_kept(tx, source)}
+    erased |= {file for file, answer in _senders(tx, sources).items() if not answer or refused(tx, [answer])}
     return erased | bans.banned(tx, sources) | edits.outdated(tx, sources)
+
+
+def _senders(tx: Tx, sources: Collection[Source]) -> dict[Source, Source | None]:
+    """A file that the bot sent stands for its answer, whoever passes it on. None once it is withdrawn."""
+    files = [source for source in sources if source.kind == "file"]
+    answers = {
+        sent.id: None if sent.withdrawn else ledger.find(tx, sent.channel, sent.question, "answer")
+        for sent in sent_files.among(tx, {file.id for file in files})
+    }
+    found = ((file, answers[file.id]) for file in files if file.id in answers)
+    return {file: answer.source if answer else None for file, answer in found}
 
 
 def _is_kept(tx: Tx, answer: Source) -> bool:

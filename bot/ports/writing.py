@@ -4,6 +4,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
+from bot.ports.charts import Chart, ShownChart
+
 
 @dataclass(frozen=True)
 class Address:
@@ -36,7 +38,8 @@ RestingStatus = Literal["active", "suspended"]  # of a thread in which no turn r
 Again = Literal["retry", "regenerate"]  # the button that asks for a new answer
 TaskStatus = Literal["in_progress", "complete", "error"]
 OnPosted = Callable[[str], Awaitable[None]]  # awaited with each new message's ts as soon as it exists
-BeforeDelete = Callable[[str, str], Awaitable[None]]  # awaited with the channel and ts of our own message
+# Awaited with the channel and ts of our own message. It gives the id of the file that goes with it, if any.
+BeforeDelete = Callable[[str, str], Awaitable[str | None]]
 Guard = Callable[[], Awaitable[None]]  # awaited before each post or update; raises if the turn is over
 
 
@@ -75,7 +78,21 @@ class SlackWriter(Protocol):
     def reply(self, to: Address, on_posted: OnPosted, guard: Guard) -> Reply: ...
 
     async def withdraw(self, channel: str, replies: Sequence[str]) -> int:
-        """Delete the bot's own messages, open streams too. Returns how many Slack refused to delete."""
+        """Delete the bot's own messages, with open streams and files. Returns how many Slack refused."""
+
+    async def send_file(
+        self, to: Address, name: str, data: bytes, on_created: Callable[[str], Awaitable[None]], guard: Guard
+    ) -> str:
+        """Returns the file's id, which `on_created` gets before any byte is sent. Slack shares it later."""
+
+    async def message_of_file(self, channel: str, file_id: str) -> str:
+        """The ts of the message that shares it there. Empty if there is none yet, or Slack will not say."""
+
+    async def delete_file(self, file_id: str) -> bool:
+        """For one that has no message. False if Slack refuses."""
+
+    async def post_chart(self, to: Address, chart: Chart, on_posted: OnPosted, guard: Guard) -> ShownChart:
+        """As a table, if it does not fit or Slack refuses it."""
 
     async def clear_status(self, to: Address) -> None:
         """End the thread's "working" status, which a run that died has left on. Never raises."""

@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 from bot.settings import Settings
 from bot.tools import (
     calculate,
+    chart,
     fetch_page,
     open_file,
     plugins,
@@ -18,6 +19,7 @@ from bot.tools import (
     remember,
     schedule,
     search_slack,
+    send_file,
     summarize,
     weather,
     web_search,
@@ -119,6 +121,7 @@ async def open_registry(settings: Settings) -> AsyncIterator[ToolRegistry]:
         built_in += [read_slack.spec(), search_slack.spec()]
         built_in += [weather.spec(settings), web_search.spec(settings), fetch_page.spec(settings)]
         built_in += [open_file.spec(), query_table.spec(), schedule.spec()]
+        built_in += [send_file.spec(), chart.spec()]
         knowledge = None
         if settings.knowledge_dir:
             knowledge = await resources.enter_async_context(

@@ -1,15 +1,16 @@
 """What every tool has in common. Plugins import from here, so these names stay."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NoReturn, Protocol
 
 from langchain_core.messages import BaseMessage
 from langchain_core.tools import BaseTool
 
 from bot.agent.opened_files import OpenedFiles
 from bot.memory.turn_reader import TurnReader
+from bot.ports.charts import Chart, ShownChart
 from bot.schedules.making import Scheduling
 from bot.tools.cards import cite as cite
 from bot.tools.cards import in_words
@@ -17,6 +18,10 @@ from bot.tools.cards import in_words
 
 class ToolFailure(Exception):
     """A tool could not do its job. The message is written for the model, which gets it as the result."""
+
+
+async def _cannot_send(*_: object) -> NoReturn:
+    raise ToolFailure("Nothing can be sent from here.")
 
 
 @dataclass(frozen=True, repr=False)  # pydantic's warnings would quote the links
@@ -33,6 +38,9 @@ class ToolContext:
     save_note: Callable[[str], Awaitable[None]]  # words from a person's message in this thread
     opened_files: OpenedFiles = field(default_factory=OpenedFiles)  # for `open_file`
     scheduling: Scheduling | None = None  # for the built-in `schedule`
+    send_file: Callable[[str, bytes], Awaitable[None]] = _cannot_send  # by name; it belongs to this answer
+    send_chart: Callable[[Chart], Awaitable[ShownChart]] = _cannot_send
+    tools: Collection[str] = ()  # the names of those that are on offer here
 
 
 class LinkContext(Protocol):

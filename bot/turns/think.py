@@ -22,6 +22,7 @@ from bot.turns.agent_run import AgentRun
 from bot.turns.attachments import OpenedQuestion, open_question
 from bot.turns.cancellation import RunningTurn, Stopped
 from bot.turns.canvases import recheck_canvases
+from bot.turns.extras import Extras
 from bot.turns.intake import accept_missed
 from bot.turns.model_requests import ModelRequests
 from bot.turns.note_taking import take_note
@@ -51,6 +52,7 @@ class Thinker:
         reader: TurnReader,
         model: ModelRequests,
         reply: Reply,
+        extras: Extras,
         running: RunningTurn,
     ) -> Thought:
         turn = plan.turn
@@ -76,7 +78,7 @@ class Thinker:
                     await self._answer_missed_messages_first(plan, prepared)
                     reply.write(messages.file_notices(prepared.question.messages or turn.stored("question")))
                 run = AgentRun(plan, prepared, reader, model, tools, reply, self._settings.max_steps)
-                thought = await run.run(self._tool_context(plan, prepared, reader, model))
+                thought = await run.run(self._tool_context(plan, prepared, reader, model, extras))
         except Stopped:
             thought = run.stopped() if run else await _stopped_while_reading(plan, reader)
         if thought.result.outcome == Outcome.OVER_BUDGET:
@@ -111,7 +113,12 @@ class Thinker:
         return ToolCalls(self._store, turn, reply, offered, seconds, may_request_approval=may_request)
 
     def _tool_context(
-        self, plan: Think | Resume, prepared: Prepared, reader: TurnReader, model: ModelRequests
+        self,
+        plan: Think | Resume,
+        prepared: Prepared,
+        reader: TurnReader,
+        model: ModelRequests,
+        extras: Extras,
     ) -> ToolContext:
         async def ask_model(prompt: Sequence[BaseMessage]) -> str:
             return str((await model.ask(prompt)).text)
@@ -134,6 +141,9 @@ class Thinker:
             scheduling=Scheduling(
                 self._store, self._settings, plan.turn.key, plan.turn.job, prepared.timezone
             ),
+            send_file=extras.send_file,
+            send_chart=extras.send_chart,
+            tools=set(self._tool_registry.for_channel(plan.turn.job.channel)),
         )
 
 

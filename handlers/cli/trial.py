@@ -186,7 +186,7 @@ def _offline_tools(settings: Settings) -> tuple[str, ...]:
         "get_weather": {"weather_url", "weather_key"} & settings.model_fields_set,
     }
     always = ["calculate", "recall", "remember", "summarize", "*__*"]
-    always += ["open_file", "query_table", "read_slack", "schedule", "search_slack"]
+    always += ["open_file", "query_table", "read_slack", "schedule", "search_slack", "send_file", "chart"]
     return (*always, *(name for name, on in set_up.items() if on))
 
 

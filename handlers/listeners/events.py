@@ -13,7 +13,8 @@ from slack_bolt.request.async_request import AsyncBoltRequest
 from bot.forgetting.changeset import Cause
 from bot.forgetting.edits import lost_copies
 from bot.forgetting.files import forget_previews, lost_previews
-from bot.forgetting.forget import Target, forget, forget_channel
+from bot.forgetting.forget import Target, forget, forget_channel, forget_file
+from bot.forgetting.sent_files import note_message
 from bot.memory import unfurls
 from bot.ports.failures import SlackFailure
 from bot.ports.reading import Post, SharedFile
@@ -21,7 +22,7 @@ from bot.schedules.ending import after_departure
 from bot.settings import Settings
 from bot.turns import app_askers, canvases, intake, second_thoughts
 from bot.turns.stop import stop
-from handlers.slack.markup import field_of
+from handlers.slack.markup import field_of, nodes
 from handlers.slack.posts import is_tombstone, read_post
 from handlers.slack.reader import WebApiReader
 from handlers.slack.screen import screen_of
@@ -78,6 +79,9 @@ class _Events:
             await self._changed(event)
         elif subtype in _CHANNEL_CHANGES:
             self._slack.channel_changed(event["channel"])
+        elif event.get("files") and event.get("user") == self._slack.bot_user:
+            sent = [field_of(file, "id") for file in nodes(event["files"])]
+            await self._store.write_urgently(note_message, event["channel"], event["ts"], sent)
         else:
             await self._posted(event, mentions_bot=False)
 
@@ -93,8 +97,7 @@ class _Events:
         """Slack puts the context on a DM's messages only for an app that subscribes to this."""
 
     async def file_deleted(self, event: Json) -> None:
-        target = Target([Ban("file", ANYWHERE, event["file_id"])])
-        await self._store.write_urgently(forget, target, Cause("slack", ANYWHERE, "file deleted"))
+        await self._store.write_urgently(forget_file, event["file_id"])
 
     async def file_changed(self, event: Json) -> None:
         async def download(file: SharedFile, max_bytes: int) -> tuple[SharedFile, bytes]:

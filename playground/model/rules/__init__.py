@@ -1,6 +1,15 @@
 """The stand-in's rules for calling a tool, a module for each topic."""
 
-from playground.model.rules import basics, knowledge, opening, reading_slack, schedules, searching, tables
+from playground.model.rules import (
+    basics,
+    knowledge,
+    opening,
+    reading_slack,
+    schedules,
+    searching,
+    sending,
+    tables,
+)
 from playground.model.rules.rule import Rule
 
 # The first that applies is used.
@@ -12,4 +21,5 @@ RULES: list[Rule] = [
     *tables.RULES,
     *opening.RULES,
     *searching.RULES,
+    *sending.RULES,
 ]

@@ -13,6 +13,7 @@ def upgrade() -> None:
     _add_preferences()
     _add_screens()
     _add_channel_reads()
+    _sent_files()
 
 
 def _add_screens() -> None:
@@ -91,3 +92,19 @@ def _add_schedules() -> None:
     )
     op.create_index("schedules_channel", "schedules", ["channel", "ts"])
     op.create_index("schedules_due", "schedules", ["due"])
+
+
+def _sent_files() -> None:
+    op.add_column("replies", sa.Column("is_extra", sa.Boolean(), nullable=False, server_default=sa.false()))
+    op.create_table(
+        "sent_files",
+        sa.Column("id", sa.String(), primary_key=True),
+        sa.Column("channel", sa.String(), nullable=False),
+        sa.Column("thread", sa.String(), nullable=False),
+        sa.Column("question", sa.String(), nullable=False),
+        sa.Column("job", sa.BigInteger(), nullable=False),
+        sa.Column("ts", sa.String(), nullable=False),
+        sa.Column("withdrawn", sa.Boolean(), nullable=False),
+    )
+    op.create_index("sent_files_message", "sent_files", ["channel", "ts"])
+    op.create_index("sent_files_thread", "sent_files", ["channel", "thread"])

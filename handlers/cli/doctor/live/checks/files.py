@@ -55,6 +55,17 @@ async def upload_event(probe: Probe) -> None:
     expect(post and file.id in [each.id for each in post.files], "The bot's reader finds no file in it.")
 
 
+@assumes("upload", "files.info names the message that shares a file.", *SHARING, "files:read")
+async def upload_message(probe: Probe) -> None:
+    file, ts, _ = needing(probe.shared)[0]
+
+    async def look() -> None:
+        named = await probe.writer.message_of_file(probe.channel, file.id)
+        expect(named == ts, "It names another." if named else "It names none.")
+
+    await eventually(look)
+
+
 @assumes("download", "Both download unchanged, by their message or by id alone.", *SHARING, "files:read")
 async def download(probe: Probe) -> None:
     for file, _, content in needing(probe.shared):
