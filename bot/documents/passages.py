@@ -10,6 +10,7 @@ PASSAGE_CHARACTERS = 1200
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _UNDERLINE = re.compile(r"(={3,}|-{3,})\s*")
 _FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
+_FRONT_MATTER = re.compile(r"---[ \t]*\n[\w-]+:|\+\+\+[ \t]*\n")
 _BREAKS = ("\n\n", "\n", ". ", "。", " ")
 
 
@@ -24,7 +25,7 @@ def _by_heading(text: str) -> Iterator[tuple[str, str]]:
     trail: dict[int, str] = {}
     section: list[str] = []
     has_body = False
-    fence = "---" if re.match(r"---\n\w+:", text) else ""  # front matter
+    fence = text[:3] if _FRONT_MATTER.match(text) else ""
     lines = text.split("\n")
     for number, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=True)):
         level, title = 0, ""

@@ -3,6 +3,8 @@ import re
 
 import pytest
 
+from bot.documents.content import Extract
+from bot.documents.passages import split_passages
 from bot.tools.knowledge import KnowledgeBase
 from bot.tools.spec import ToolFailure
 from storage.errors import SetupError
@@ -69,6 +71,15 @@ def test_any_language_and_any_punctuation(index):
             assert [passage.path for passage in index.search(query, 5)] == [path], query
     for query in ["", '"', "*", "title:^-", "\x00", "\u0301", "\ud800", "NEAR(", "🙂"]:
         assert index.search(query, 5) == []
+
+
+@pytest.mark.parametrize(
+    "start",
+    ["--- \ntitle: IT \n--- \n", "---\nlast-updated: 2026\n---\n", '+++\n# draft\ntitle = "IT"\n+++\n'],
+)
+def test_front_matter_holds_no_headings(start):
+    extract = Extract(sections=[("", f"{start}Welcome\n## VPN\nReset it.")])
+    assert [place for place, _ in split_passages(extract, markdown=True)] == ["", "VPN"]
 
 
 def test_common_words_still_count_in_the_ranking(index):

@@ -1,3 +1,4 @@
+import logging
 import re
 
 import pytest
@@ -44,7 +45,8 @@ async def test_a_passage_links_to_its_own_address_or_else_under_the_base(tmp_pat
             assert "hunter2" not in result
 
 
-async def test_pages_and_slides_are_found_and_linked_on_the_card(world, tmp_path):
+async def test_pages_and_slides_are_found_and_linked_on_the_card(world, tmp_path, caplog):
+    caplog.set_level(logging.INFO, "bot.tools.knowledge")
     (folder := tmp_path / "kb").mkdir()
     (folder / "leave.html").write_text(
         f"<link rel=canonical href={OWN}><h1>Leave</h1><p>30 days of <b>holiday</b>"
@@ -53,7 +55,7 @@ async def test_pages_and_slides_are_found_and_linked_on_the_card(world, tmp_path
     deck.slides.add_slide(deck.slide_layouts[0]).shapes.title.text = "Holiday plan"
     deck.save(folder / "all hands.pptx")
     await world.restart(knowledge_dir=folder, knowledge_url=f"{BASE}/")
-    await world.bot.tool_registry.knowledge.ready.wait()
+    await world.slack.until(lambda: "Knowledge base: ready" in caplog.text, timeout=60)
     world.model.queue(Call("search_knowledge_base", {"query": "holiday"}))
     question = await world.ask("how much leave?")
     result = world.model.requests[-1].tool_results[-1]

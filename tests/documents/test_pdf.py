@@ -1,5 +1,9 @@
 """A PDF holds only letters at places. These pages are drawn in the orders that programs draw them."""
 
+from collections import Counter
+from random import Random
+from string import ascii_uppercase
+
 import pytest
 from pypdf import PdfWriter
 from pypdf.annotations import Link
@@ -194,3 +198,19 @@ def test_a_file_that_is_cut_short_is_refused():
     data = pdf("Terms")
     with pytest.raises(FileRefused, match="damaged"):
         read("a.pdf", data[: len(data) // 2])
+
+
+def test_no_arrangement_loses_or_repeats_a_word():
+    chance = Random(1)
+    for _ in range(60):
+        # Each has a letter of its own, since PDFium takes one letter drawn over itself for bold type.
+        words = [letter * chance.choice([1, 2, 6, 30]) for letter in ascii_uppercase[: chance.randint(1, 26)]]
+        items = [
+            (chance.randrange(20, 400, chance.choice([1, 95])), 700 - 6 * chance.randrange(15), word, size)
+            for word in words
+            for size in chance.choices([6, 10, 24], [1, 8, 1])
+        ]
+        if chance.random() < 0.5:
+            items.sort(key=lambda item: (-item[1], item[0]))
+        rules = [f"{x} 600 m {x} 720 l S\n" for x in chance.sample(range(500), chance.randrange(4))]
+        assert Counter(filter(str.isupper, body(drawn(items + rules)))) == Counter("".join(words))
