@@ -72,7 +72,8 @@ class Changeset:
             self._counts[entry.channel][f"{entry.kind}s"] += is_waiting or entry.state == "stored"
             for job in waiting.jobs_for(tx, entry) if is_waiting and entry.origin == "schedule" else ():
                 inbox.change(tx, job.id, text=None, outcome=Outcome.WITHDRAWN)
-        answers = {(entry.thread, entry.ts) for entry in entries if entry.kind == "answer"}
+        # A run has its heading in Slack even before it has an answer.
+        answers = {(e.thread, e.ts) for e in entries if e.kind == "answer" or e.origin == "schedule"}
         self._replies += sorted(
             (reply.channel, reply.ts)
             for reply in replies.in_threads(tx, {thread for thread, _ in answers})

@@ -9,7 +9,8 @@ from sqlalchemy import func, select
 from bot.schedules import runs
 from playground.model import Call, Say
 from storage import schema
-from tests.acting import command, confirmed
+from storage.tables import inbox
+from tests.acting import command, confirmed, forget_by_shortcut
 from tests.schedules.scheduling import (
     DAY,
     HOUR,
@@ -217,6 +218,23 @@ async def test_a_run_that_is_being_written_is_stopped_by_a_forget(world):
     await world.model.until(lambda: world.model.active)
     await world.slack.delete(asked)
     assert not world.answers(await running) and not world.on_disk(secret)
+
+
+@pytest.mark.settings(max_turns=1)
+async def test_the_heading_of_a_run_that_waits_its_turn_is_deleted_with_the_replies(world):
+    asked = await scheduled(world, secret := marker())
+    world.model.queue(Say("Slow.", hold=(go := asyncio.Event())))
+    await world.mention("slow", user=CY, channel=RANDOM)
+    await world.model.until(lambda: world.model.active)
+    running = asyncio.create_task(next_run(world))
+
+    async def is_queued():
+        return len(await world.bot.store.read(inbox.unanswered)) == 2
+
+    await world.slack.until(is_queued)
+    await forget_by_shortcut(world, asked, withdraw=True)
+    go.set()
+    assert not await running and not world.on_disk(secret)
 
 
 async def test_an_admins_forget_all_counts_it(world):
