@@ -13,7 +13,8 @@ NOTICE_CHARACTERS = 450
 PLACE_CHARACTERS = 50
 
 _PART = re.compile(
-    r"(File|Canvas|Email) [^\n]*id (\w+)\)?, part \d+ of \d+[^\n]*\n\n(.*)\n\n\[[^\n]*\]", re.DOTALL
+    r"(File|Canvas|Email) [^\n]*id (\w+)\)?, (?:part \d+ of \d+|a preview)[^\n]*\n\n(.*)\n\n\[[^\n]*\]",
+    re.DOTALL,
 )
 
 
@@ -35,6 +36,14 @@ def part_result(file: SharedFile, document: Document, size: int, number: int) ->
     about = " ".join(f"{which}. {clip(document.notice, NOTICE_CHARACTERS)}".split())
     end = "The rest cannot be read" if document.is_cut else "End of the file"
     return f"{about}\n\n{text}\n\n[{f'It goes on in part {number + 1}' if number < count else end}.]"
+
+
+def preview_result(file: SharedFile, preview: Document, size: int) -> str:
+    """Of a file with tables. One with many sheets has more preview than fits."""
+    about = " ".join(f"{heading(file)}, a preview. {clip(preview.notice, NOTICE_CHARACTERS)}".split())
+    cut = "The preview is cut here. " if parts.count(preview, size) > 1 else ""
+    ending = f"[{cut}To read the file as text, give `part`, from 1 on.]"
+    return f"{about}\n\n{parts.part(preview, size, 1).text}\n\n{ending}"
 
 
 def part_in(message: BaseMessage) -> OpenedPart | None:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Collection
 
 from cachetools import LRUCache
 
@@ -25,8 +26,11 @@ def require_vision(sees_images: bool | None) -> None:
 
 
 class OpenedFiles:
-    def __init__(self, sees_images: bool | None = False, prompt_tokens: int = 0) -> None:
+    def __init__(
+        self, sees_images: bool | None = False, prompt_tokens: int = 0, tools: Collection[str] = ()
+    ) -> None:
         self.sees_images = sees_images
+        self.previews_tables = "query_table" in tools
         self.part_size = part_size(prompt_tokens)
         self.images: dict[str, tuple[str, Image]] = {}  # with their captions, by the call that opened them
         self.documents: LRUCache[str, Document] = LRUCache(2 * MAX_OPENED_CHARACTERS, lambda d: len(d.text))

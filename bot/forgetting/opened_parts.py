@@ -3,10 +3,9 @@
 from collections.abc import Collection
 
 from bot.agent.file_results import part_in
-from bot.agent.messages import all_text
+from bot.agent.messages import all_text, tool_uses
 from bot.forgetting.trace import Reach
 from bot.memory import checkpoint
-from bot.words import words_in
 from storage.tables import reads
 from storage.tables.ledger import Entry
 from storage.tables.reads import Read
@@ -14,13 +13,17 @@ from storage.transaction import Tx
 
 
 def of_posts(tx: Tx, posts: Collection[Read], reach: Reach) -> tuple[set[Entry], list[str]]:
-    """The answers whose tools name a file of these posts, and the parts of those files that were opened."""
+    """The answers whose tools may have read a file of these posts, and what they got of it."""
     carriers = {read.source.id for read in posts if read.source.kind == "post"}
     ids = {read.source.id for read in reads.of_files_in(tx, carriers)}
-    if not ids:
-        return set(), []
-    answers = checkpoint.load(tx, reach.answers, erasing=True)
-    as_words = {file_id.casefold() for file_id in ids}
-    naming = {answer for answer, unit in answers.items() if not words_in(all_text(unit)).isdisjoint(as_words)}
-    parts = (part_in(message) for answer in naming for message in answers[answer])
-    return naming, [part.text for part in parts if part and part.id in ids]
+    answers, texts = set(), []
+    for answer, unit in checkpoint.load(tx, reach.answers if ids else (), erasing=True).items():
+        parts = [part.text for part in map(part_in, unit) if part and part.id in ids]
+        # A query does not name its files by id, so each one counts. Its first line is no data.
+        rows = [
+            (use["result"] or "").partition("\n")[2] for use in tool_uses(unit) if "sql" in use["arguments"]
+        ]
+        if rows or any(file_id in all_text(unit) for file_id in ids):
+            answers.add(answer)
+            texts += [*parts, *rows]
+    return answers, texts

@@ -7,14 +7,16 @@ from langchain_core.tools import tool
 from langgraph.prebuilt import ToolRuntime
 from pydantic import BaseModel, Field
 
-from bot.agent.file_results import heading, part_result
+from bot.agent.file_results import heading, part_result, preview_result
 from bot.agent.lines import file_label
 from bot.documents import Document, Image, parts, read_shared
 from bot.documents.content import MAX_OPENED_CHARACTERS
+from bot.documents.tables.client import preview
 from bot.memory.shown_files import ShownFile
 from bot.ports.failures import FileRefused, SlackFailure
 from bot.ports.reading import SharedFile
 from bot.tools.file_names import find_file
+from bot.tools.query_table import table_files_shown
 from bot.tools.spec import ToolContext, ToolFailure, ToolSpec
 
 TIMEOUT_SECONDS = 180  # a download and a parse have a minute each, and may have to wait for a free parser
@@ -36,6 +38,8 @@ def spec() -> ToolSpec:
         context = runtime.context
         shown = await find_file(context, name)
         try:
+            if part is None and (tables := await _preview(context, shown)):
+                return preview_result(shown.file, tables, context.opened_files.part_size)
             file, content = await _read(context, shown)
             if isinstance(content, Document):
                 return _part(file, content, context.opened_files.part_size, part or 1)
@@ -53,6 +57,15 @@ def spec() -> ToolSpec:
 
 def _title(call: Mapping[str, Any]) -> str:
     return f"Reading part {part} of a file" if (part := int(call["part"])) > 1 else ""
+
+
+async def _preview(context: ToolContext, shown: ShownFile) -> Document | None:
+    if not context.opened_files.previews_tables:
+        return None
+    table = next(
+        (table for table, each in (await table_files_shown(context)).items() if each.id == shown.id), None
+    )
+    return await preview(table, (await context.reader.files.download(shown))[1]) if table else None
 
 
 async def _read(context: ToolContext, shown: ShownFile) -> tuple[SharedFile, Document | Image]:

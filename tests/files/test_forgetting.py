@@ -65,15 +65,19 @@ async def test_an_opened_file_goes_with_what_came_from_it(world, down, how):
 
 
 async def test_a_narrow_forget_takes_the_answers_that_opened_or_quote_the_posts_file(world):
-    secret, unrelated = marker(), marker()
-    root = await world.slack.post(CY, GENERAL, "the numbers", files=[await text_file(world, "a.txt", secret)])
+    secret, cell, unrelated = marker(), marker(), marker()
+    files = [await text_file(world, "a.txt", secret), await text_file(world, "b.csv", f"k,v\n{cell},1\nb,2")]
+    root = await world.slack.post(CY, GENERAL, "the numbers", files=files)
     await opened(world, "a.txt", thread=root)
+    world.model.queue(Call("query_table", {"sql": "SELECT * FROM b"}), "Two keys.")
+    await world.ask("which keys?", thread=root)
+    assert cell in world.prompt
     world.model.queue(f"It said {secret}.", unrelated)
     for question in ("once more?", "something else"):
         await world.ask(question, thread=root)
     await forget_by_shortcut(world, root, CY, rule="narrow")
     await assert_forgotten(world, secret, thread=root)
-    assert unrelated in world.prompt
+    assert unrelated in world.prompt and not world.on_disk(cell)
     assert "shows no file" in (await opened(world, "a.txt", thread=root))[0]
 
 

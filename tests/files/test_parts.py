@@ -61,6 +61,21 @@ async def test_a_part_names_its_pages_and_a_refusal_its_reason(world):
         assert reason in refusal and refusal.endswith("Tell the person why.")
 
 
+async def test_a_table_opens_as_its_preview_and_its_text_in_parts(stopped_world):
+    world = stopped_world
+    await world.start()
+    rows = "\n".join(["region,amount", *(f"north,{number}" for number in range(3000))])
+    root = await world.slack.post(CY, GENERAL, "", files=[await text_file(world, "Q1 Sales.csv", rows)])
+    preview, last = await opened(world, "q1 sales", ("q1 sales", 4), thread=root)
+    assert (
+        all(said in preview for said in ("q1_sales", "3,000 rows", "give `part`")) and "2000" not in preview
+    )
+    assert last.endswith("north,2999\n\n[End of the file.]")
+
+    await world.restart(tools="open_file")
+    assert "part 1 of 4" in (await opened(world, "q1 sales", thread=root))[0]
+
+
 async def test_without_the_tool_the_model_is_not_sent_to_it(stopped_world):
     world = stopped_world
     await world.start(tools="calculate")

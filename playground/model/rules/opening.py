@@ -21,7 +21,7 @@ _BY_NAME = re.compile(
 # Named by its id in someone's post, or by its name alone with an earlier question.
 _SHOWN = re.compile(r"^\[(?:File|Canvas|Email)(?:, not opened: .*id (\w+)\)?|: (.+))\]$", re.M)
 _PART = re.compile(
-    r"(?:File|Canvas|Email) (.*) \(id \w+\), (part \d+ of \d+[^.]*)\..*\n\n(?s:(.*))\n\n\[.*\]"
+    r"(?:File|Canvas|Email) (.*) \(id \w+\), (part \d+ of \d+[^.]*|a preview)\..*\n\n(?s:(.*))\n\n\[.*\]"
 )
 _IMAGE = re.compile(r"File (.*) \(id \w+\)\. It is an image")
 _NONE = "shows no "
