@@ -30,7 +30,7 @@ class OpenedFiles:
         self, sees_images: bool | None = False, prompt_tokens: int = 0, tools: Collection[str] = ()
     ) -> None:
         self.sees_images = sees_images
-        self.previews_tables = "query_table" in tools
+        self.tools = tools  # the built-in ones on offer
         self.part_size = part_size(prompt_tokens)
         self.images: dict[str, tuple[str, Image]] = {}  # with their captions, by the call that opened them
         self.documents: LRUCache[str, Document] = LRUCache(2 * MAX_OPENED_CHARACTERS, lambda d: len(d.text))

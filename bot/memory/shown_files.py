@@ -18,7 +18,7 @@ from bot.channel_access import ChannelAccess
 from bot.documents import MAX_BYTES
 from bot.memory import gate
 from bot.memory.gate import TurnKey
-from bot.ports.failures import FileRefused
+from bot.ports.failures import FileRefused, SlackFailure
 from bot.ports.reading import PREVIEW_PREFIX, Post, SharedFile, SlackReader
 from storage.sources import Source
 from storage.store import Store
@@ -43,6 +43,7 @@ class ShownFile:
     ts: str
     author: str
     original: stored_files.Original | None = None  # the message that has it, if that was forwarded
+    is_from_ledger: bool = False  # which does not say whether it was forwarded
 
     @property
     def id(self) -> str:
@@ -120,9 +121,8 @@ class ShownFiles:
             raise FileRefused(_DELETED)
         if shown.channel != self._job.channel and shown.channel not in await self._access.others():
             raise FileRefused(_OTHER_CHANNEL)
-        if shown.original and not await self._may_follow(shown, shown.original.channel):
-            raise FileRefused(_NOT_FOR_ALL)
-        self._kept[shown.id] = fetched = await self._slack.download(shown.file, max_bytes=MAX_BYTES)
+        file = await self._look_up(shown) if shown.original or shown.is_from_ledger else shown.file
+        self._kept[shown.id] = fetched = await self._slack.download(file, max_bytes=MAX_BYTES)
         self._known[shown.id] = replace(shown, file=fetched[0])
         return fetched
 
@@ -142,32 +142,43 @@ class ShownFiles:
                 self._add(ShownFile(file, *where, stored_files.original_of(message)))
 
     def _add(self, shown: ShownFile) -> None:
-        """A file can be shared twice. The post with the fewest conditions on it counts."""
+        """A file can be shown twice. The place with the fewest conditions on it counts."""
 
-        def conditions(each: ShownFile) -> tuple[bool, bool]:
-            return each.channel != self._job.channel, each.original is not None
+        def conditions(each: ShownFile) -> tuple[bool, ...]:
+            return each.channel != self._job.channel, each.original is not None, each.is_from_ledger
 
-        known = self._known.get(shown.id)
-        if known is None or conditions(shown) < conditions(known):
-            self._known[shown.id] = shown
-        elif shown.name and not known.name:
-            self._known[shown.id] = replace(known, file=shown.file)
+        known = self._known.get(shown.id, shown)
+        best = min(known, shown, key=conditions)
+        self._known[shown.id] = replace(
+            best, file=replace(best.file, name=best.name or known.name or shown.name)
+        )
 
     async def _name(self, file_id: str) -> None:
         self._looked_up.add(file_id)
-        with suppress(FileRefused):  # opening it gives the reason
-            file = await self._slack.file(file_id)
+        with suppress(FileRefused, SlackFailure):  # opening it gives the reason
+            file = await self._look_up(self._known[file_id])
             self._known[file_id] = replace(self._known[file_id], file=file)
 
-    async def _may_follow(self, shown: ShownFile, origin: str) -> bool:
+    async def _look_up(self, shown: ShownFile) -> SharedFile:
+        """An app can make up a copy, with any file in it, so Slack must confirm where that file lies."""
+        file = await self._slack.file(shown.id)
+        if self._job.channel in file.channels or not (shown.original or shown.is_from_ledger):
+            return file
+        channel, ts = shown.original or (shown.channel, shown.ts)
+        if shown.original and not await self._is_open_to_all_here(channel):
+            raise FileRefused(_NOT_FOR_ALL)
+        if channel not in file.channels:  # Slack lists only so many
+            post = await self._slack.post(channel, ts, "")
+            if post is None or all(carried.id != file.id for carried in post.files):
+                raise FileRefused(_NOT_SHOWN)
+        return file
+
+    async def _is_open_to_all_here(self, origin: str) -> bool:
         """A link to a message does not share its files, and the bot may be let in where people are not."""
-        here = self._job.channel
-        if origin == here:
-            return True
         channel = await self._slack.channel(origin)
-        if channel and await self._access.may_name(origin, channel):  # it is public to all who are here
+        if origin == self._job.channel or (channel and await self._access.may_name(origin, channel)):
             return True
-        return origin in await self._access.others() or here in (await self._slack.file(shown.id)).channels
+        return origin in await self._access.others()
 
 
 def _read_earlier(tx: Tx, turn: TurnKey) -> list[ShownFile]:
@@ -176,7 +187,7 @@ def _read_earlier(tx: Tx, turn: TurnKey) -> list[ShownFile]:
     sources = _standing_reads(tx, turn)
     posts = {source.id: source for source in sources if source.kind == "post"}
     return [
-        ShownFile(SharedFile(source.id), post.channel, post.id, post.author)
+        ShownFile(SharedFile(source.id), post.channel, post.id, post.author, is_from_ledger=True)
         for source in sources
         if source.kind == "file" and (post := posts.get(source.root))
     ]

@@ -14,16 +14,15 @@ MAX_LISTED = 30
 MAX_NAME_CHARACTERS = 500
 LIKENESS = 0.8
 
+_LOOK_FURTHER = (
+    "\nA file elsewhere, such as above this thread, opens once `read_slack` has shown its message."
+)
 _EXTENSION = re.compile(r"(?<=.)\.[^\W_]{1,8}\Z")
 
 
 async def find_file(context: ToolContext, name: str) -> ShownFile:
     """Raises ToolFailure, which lists the files to choose from."""
     files = await context.reader.files.all()
-    if not files:
-        raise ToolFailure(
-            "This conversation shows no file. A file opens only once its message is shown here."
-        )
     found = matches(name[:MAX_NAME_CHARACTERS], files)
     if len(found) == 1:
         return found[0]
@@ -31,7 +30,9 @@ async def find_file(context: ToolContext, name: str) -> ShownFile:
         raise ToolFailure(
             f"Several files fit. Give the id of the one you mean:\n{await _list(context, found)}"
         )
-    raise ToolFailure(f"This conversation shows no such file. Its files are:\n{await _list(context, files)}")
+    known = f"no such file. Its files are:\n{await _list(context, files)}" if files else "no file."
+    advice = _LOOK_FURTHER if "read_slack" in context.opened_files.tools else ""
+    raise ToolFailure(f"This conversation shows {known}{advice}")
 
 
 def matches(name: str, files: Sequence[ShownFile]) -> list[ShownFile]:

@@ -79,6 +79,19 @@ async def test_a_file_forwarded_with_a_question_is_read_unless_it_is_not_for_eve
     assert private in (await opened(world, "closed.txt", thread=question))[0]
 
 
+async def test_a_file_opens_once_a_search_or_a_summary_has_read_its_message(world):
+    text = marker()
+    await world.slack.post(ADA, GENERAL, "the rollout plan", files=[await text_file(world, "plan.txt", text)])
+    assert "opens once `read_slack` has shown" in (await opened(world, "plan.txt"))[0]
+    for steps in (
+        [Call("search_slack", {"query": "rollout"})],
+        [Call("summarize", {"scope": "channel"}), "Ada has a plan."],
+    ):
+        world.model.queue(*steps)
+        root = await world.ask("any news?")
+        assert text in (await opened(world, "plan.txt", thread=root))[0]
+
+
 async def test_a_file_that_a_tool_showed_opens_later_while_its_channel_may_be_read(world):
     slack, near, far = world.slack, marker(), marker()
     await slack.post(ADA, GENERAL, "", files=[await text_file(world, "near.txt", near)])
@@ -95,3 +108,17 @@ async def test_a_file_that_a_tool_showed_opens_later_while_its_channel_may_be_re
         result.startswith("This conversation shows no such") for result in refused
     )
     assert "far.txt" not in refused[1]
+
+
+async def test_a_copy_cannot_claim_a_file_that_its_original_lacks(world):
+    slack, secret = world.slack, marker()
+    private = await text_file(world, "salaries.txt", secret)
+    await slack.post(ADA, slack.add_channel("CBOARD", "board", [ADA], "group"), "", files=[private])
+    plain = await text_file(world, "plain.txt", "Nothing much")
+    original = await slack.post(CY, GENERAL, "hello", files=[plain])
+    claims = [{"id": private.id}, {"id": plain.id, "name": "plain.txt", "url_private": private.url}]
+    root = await slack.post_as_app(GENERAL, "look", attachments=[slack.copy_of(original) | {"files": claims}])
+    for _ in range(2):  # the second time, the ledger has them too
+        refused, real, listing = await opened(world, private.id, plain.id, "other", thread=root)
+        assert "it is not in this conversation" in refused and "Nothing much" in real
+        assert secret not in world.prompt and "salaries" not in refused + listing
