@@ -35,9 +35,10 @@ async def read_in_a_thread(world, way):
 
 
 WAYS = ["posted", "forwarded", "forwarded with the question", "another channel"]
+SLOW = [pytest.param(how, marks=pytest.mark.long) for how in ("file", "message", "message while down")]
 
 
-@pytest.mark.parametrize("how", ["file", "message", "forget", "file while down", "message while down"])
+@pytest.mark.parametrize("how", ["forget", "file while down", *SLOW])
 async def test_an_opened_file_goes_with_what_came_from_it(world, down, how):
     cases = [await read_in_a_thread(world, way) for way in WAYS]
 
