@@ -43,7 +43,7 @@ def spec() -> ToolSpec:
         A table is named after its file, and its sheet if there are several: Q1 Sales.csv is q1_sales.
         """
         if _LISTS_TABLES.match(sql):
-            return await _listing(runtime.context, await _files(runtime.context))
+            return await _listing(runtime.context, await table_files_shown(runtime.context))
         return _in_words(await run_query(runtime.context, sql, max_rows=MAX_ROWS))
 
     return ToolSpec(query_table, title="Querying a table")
@@ -54,7 +54,7 @@ async def run_query(context: ToolContext, sql: str, *, max_rows: int) -> QueryRe
     if len(sql) > MAX_SQL_CHARACTERS:
         raise ToolFailure(f"A query may have {MAX_SQL_CHARACTERS:,} characters.")
     names = set(tables_named(sql).values())
-    files = await _files(context) if names else {}
+    files = await table_files_shown(context) if names else {}
     needed = {file: shown for file, shown in files.items() if any(map(file.may_hold, names))}
     if len(needed) > MAX_FILES:
         raise ToolFailure(f"One query may read {MAX_FILES} files. Split it up.")
@@ -75,7 +75,7 @@ async def run_query(context: ToolContext, sql: str, *, max_rows: int) -> QueryRe
     return replace(result, notes=[*namesakes, *result.notes])
 
 
-async def _files(context: ToolContext) -> dict[TableFile, ShownFile]:
+async def table_files_shown(context: ToolContext) -> dict[TableFile, ShownFile]:
     shown = {each.id: each for each in await context.reader.files.all()}
     # Those with a preview in the prompt get their names first, as they did when it was written.
     named = table_files([*context.reader.files.with_questions(), *(each.file for each in shown.values())])

@@ -66,12 +66,13 @@ class Thinker:
                     return Thought(Result(Outcome.UNCHECKED_DECISION), turn.checkpoint)
                 await recheck_canvases(self._store, reader, plan)
                 tools = self._tool_calls(plan, reply)
+                built_in = [name for name, spec in tools.offered.items() if is_built_in(spec.tool)]
                 prepared = await prepare(
                     plan,
                     reader,
                     remembers=remembers,
-                    opened_files=OpenedFiles(model.sees_images, model.prompt_tokens),
-                    tools=[name for name, spec in tools.offered.items() if is_built_in(spec.tool)],
+                    opened_files=OpenedFiles(model.sees_images, model.prompt_tokens, built_in),
+                    tools=built_in,
                     command=self._settings.command,
                 )
                 if isinstance(plan, Think):
