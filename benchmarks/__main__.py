@@ -9,7 +9,7 @@ import time
 import click
 import psutil
 
-from benchmarks import comparisons, large, recall
+from benchmarks import comparisons, large, queries, recall
 from benchmarks.table import markdown
 
 ROWS = {
@@ -21,6 +21,7 @@ ROWS = {
     "forget": large.forget,
     "scale": large.scale,
     "recall": recall.recall,
+    "table": queries.table,
     "replicas": comparisons.replicas,
 }
 

@@ -16,9 +16,9 @@ SALES = "region,amount,day\nNorth,1.10,2024-01-05\nSouth,2.20,2024-01-06\nNorth,
 
 
 def test_rows_are_typed_and_capped():
-    result = query("SELECT *, amount / 4 AS part, [1] AS list, NULL AS none FROM t", SALES, max_rows=2)
+    result = query("SELECT *, amount / 4 AS part, [amount] AS list, NULL AS none FROM t", SALES, max_rows=2)
     assert [column.kind for column in result.columns[:5]] == ["text", "number", "date", "number", "text"]
-    assert result.rows[0] == ("North", Decimal("1.10"), date(2024, 1, 5), 0.275, "[1]", None)
+    assert result.rows[0] == ("North", Decimal("1.10"), date(2024, 1, 5), 0.275, "[1.10]", None)
     assert (len(result.rows), result.total, result.files) == (2, 3, ["t.csv"])
 
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, KeysView, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from functools import cached_property
@@ -14,7 +14,7 @@ from typing import Literal
 from bot.documents.tables.dates import Dates, is_date, read_dates
 from bot.documents.tables.grid import BLANKS, MISSING, Value, excerpt, some, text_of
 from bot.documents.tables.names import quoted
-from bot.documents.tables.numbers import Numbers, is_number, read_numbers, same_unit
+from bot.documents.tables.numbers import Numbers, digits_needed, is_number, read_numbers, same_unit
 
 Kind = Literal["number", "date", "text"]
 
@@ -47,8 +47,8 @@ class Cells:
     unit: str = ""  # of its number format
 
     @cached_property
-    def distinct(self) -> set[Value]:
-        return set(self.values)
+    def distinct(self) -> KeysView[Value]:
+        return dict.fromkeys(self.values).keys()
 
     @cached_property
     def kind(self) -> Kind:
@@ -102,7 +102,7 @@ def _numbers(cells: Cells, table: Sequence[Cells], delimiter: str) -> list[Colum
     if numbers.identifier:
         return [cells.as_text(f"is text, since {excerpt([numbers.identifier])} looks like an identifier.")]
     if numbers.ambiguous and not numbers.marks:
-        example = min(numbers.ambiguous)
+        example = numbers.ambiguous
         if not (usual_mark := _usual_mark(numbers, table, delimiter)):
             mark = "," if "," in example else "."
             return [
@@ -120,8 +120,8 @@ def _numbers(cells: Cells, table: Sequence[Cells], delimiter: str) -> list[Colum
         return _checked(cells, table, _date_column(cells, days, notes), days)
     values = cells.spelled(numbers.plain)
     column = Column(cells.name, _number_type(values), values, notes)
-    *above, last = (float(value or 0) for value in values)
-    if sum(map(bool, above)) > 2 and last and isclose(sum(above), last, rel_tol=1e-12):
+    above, last = list(filter(None, map(float, filter(None, values[:-1])))), float(values[-1] or 0)
+    if len(above) > 2 and last and isclose(sum(above), last, rel_tol=1e-12):
         row = cells.row_indexes[-1] + 1
         notes.append(f"In {name}, row {row} is the sum of those above. If it is a total, exclude it.")
     if column.sql_type == "DOUBLE":
@@ -144,9 +144,7 @@ def _numbers(cells: Cells, table: Sequence[Cells], delimiter: str) -> list[Colum
 
 
 def _number_type(values: Sequence[str]) -> str:
-    lengths = {(len(value), value.find(".")) for value in values}
-    scale = max((length - point - 1 for length, point in lengths if point >= 0), default=0)
-    whole = max(length if point < 0 else point for length, point in lengths)
+    whole, scale = digits_needed(values)
     if scale > _MAX_SCALE or whole + scale > 32:  # a sum needs some of DECIMAL's 38 digits
         return "DOUBLE"
     return "BIGINT" if scale == 0 and whole <= 18 else f"DECIMAL(38,{scale})"
@@ -200,7 +198,7 @@ def _checked(
     cells: Cells, table: Sequence[Cells], column: Column, read: Mapping[Value, str], *doubts: str
 ) -> list[Column]:
     kind = "date" if column.sql_type in ("DATE", "TIMESTAMP") else "number"
-    unread = {value for value in cells.distinct.difference(read) if text_of(value)}
+    unread = {value for value in cells.distinct if value not in read and text_of(value)}
     if missing := {value for value in unread if text_of(value).lower() in MISSING}:
         column.notes.append(f"In {quoted(cells.name)}, these are NULL: {cells.examples(missing)}.")
     if unread := unread - missing:

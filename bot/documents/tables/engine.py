@@ -116,13 +116,22 @@ def _fetch(cursor: duckdb.DuckDBPyConnection, max_rows: int) -> dict[str, Any]:
     while batch := cursor.fetchmany(_BATCH):
         total += len(batch)
         for row in batch[: max_rows - len(rows)]:
-            cells = [cell if cell is None or isinstance(cell, int | float) else str(cell) for cell in row]
+            cells = [cell if cell is None or isinstance(cell, int | float) else _text(cell) for cell in row]
             characters += sum(len(cell) if isinstance(cell, str) else 8 for cell in cells)
             if characters > MAX_RESULT_CHARACTERS:
                 max_rows = len(rows)
                 break
             rows.append(cells)
     return {"columns": columns, "rows": rows, "total": total}
+
+
+def _text(cell: object) -> str:
+    """Without Python's spelling of what is inside a list or a struct."""
+    if isinstance(cell, list | tuple):
+        return f"[{', '.join(map(_text, cell))}]"
+    if isinstance(cell, dict):
+        return "{" + ", ".join(f"{key}: {_text(value)}" for key, value in cell.items()) + "}"
+    return "NULL" if cell is None else str(cell)
 
 
 def _failure(error: duckdb.Error) -> QueryFailure:

@@ -159,7 +159,7 @@ def ragged_rows(grid: Grid, block: Block) -> list[int]:
     """In a CSV file, those with more or fewer cells than the header, whose values may have slipped."""
     if not grid.delimiter:
         return []
-    lengths = Counter(len(grid.rows[index]) for index in block.body)
+    lengths = Counter([len(grid.rows[index]) for index in block.body])
     header = grid.rows[block.header] if block.header is not None else [""] * lengths.most_common(1)[0][0]
     least = max((place + 1 for place, value in enumerate(header) if value not in BLANKS), default=len(header))
     if lengths.keys() == {len(header)}:

@@ -4,7 +4,8 @@ A column has many values and few shapes, so each shape is worked out once.
 """
 
 import re
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache
@@ -17,10 +18,11 @@ CURRENCY = rf"(?:[A-Z]{{0,2}}\$|[€£¥￥₹₩₽₺₪₴₦₱₫฿円元]
 
 _SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "INR": "₹"}
 _SHAPE = str.maketrans("12345678−–‑\xa0\u202f\u2009’", "99999999---   '")
+_MINUS = str.maketrans("−–‑", "---")
 _NUMBER = re.compile(
-    rf"'?(?P<before>[-+( ]*(?:(?P<prefix>{CURRENCY})[-+( ]*)?)"
+    rf"""\s*(?:'|=")?(?P<before>[-+( ]*(?:(?P<prefix>{CURRENCY})[-+( ]*)?)"""
     r"(?P<body>[.,]?[09](?:[09.,' ]*[09])?)(?:[.,]-{1,2}|\.)?(?P<exponent>[eE][-+]?[09]{1,3})?"
-    rf"(?P<after>[-) ]*(?:(?P<suffix>{CURRENCY}|%)[-) ]*)?)"
+    rf'(?P<after>[-) ]*(?:(?P<suffix>{CURRENCY}|%)[-) ]*)?)"?\s*'
 )
 _BODIES = {
     mark: re.compile(rf"(?:[09]*|9[09]{{0,2}}([{other} '])(?:[09]{{2,3}}\1)*[09]{{3}})(?:[{mark}][09]+)?")
@@ -50,12 +52,12 @@ class Numbers:
     plain: dict[Value, str] = field(default_factory=dict)  # those that were read, as in -1234.5
     units: dict[Value, str] = field(default_factory=dict)
     marks: set[str] = field(default_factory=set)  # the decimal marks that some value proves
-    ambiguous: list[str] = field(default_factory=list)  # such as 1.234, if no other value settles it
+    ambiguous: str = ""  # an example such as 1.234, if no other value settles it
     identifier: str = ""  # an example
 
 
 def is_number(value: Value) -> bool:
-    return isinstance(value, float) or (isinstance(value, str) and bool(_shape_of(text_of(value))))
+    return isinstance(value, float) or (isinstance(value, str) and bool(_analyzed(value.translate(_SHAPE))))
 
 
 def same_unit(unit: str) -> str:
@@ -65,36 +67,46 @@ def same_unit(unit: str) -> str:
 
 def read_numbers(values: Collection[Value], assumed_mark: str = "") -> Numbers:
     """The ambiguous values are read too if a mark is assumed."""
-    numbers, unsettled = Numbers(), []
-    for value in values:
-        if isinstance(value, float):
-            text = f"{value:.15g}"
-            numbers.plain[value] = f"{Decimal(text):f}" if "e" in text else text
-        elif isinstance(value, str) and (shape := _shape_of(text := text_of(value))):
-            if shape.unit:
-                numbers.units[value] = shape.unit
-            if shape.is_identifier:
-                numbers.identifier = min(numbers.identifier or text, text)
-            if len(shape.marks) == 2:
-                unsettled.append((value, text, shape))
-            else:
-                numbers.marks.add(shape.marks)
-                numbers.plain[value] = text if shape.is_plain else _plain(text, shape, shape.marks)
+    numbers, unsettled = Numbers(), {}
+    floats = [value for value in values if isinstance(value, float)]
+    written = [f"{value:.15g}" for value in floats]
+    numbers.plain.update(zip(floats, [f"{Decimal(t):f}" if "e" in t else t for t in written], strict=True))
+    for shape, texts in _by_shape([value for value in values if isinstance(value, str)]):
+        if shape.unit:
+            numbers.units.update(dict.fromkeys(texts, shape.unit))
+        if shape.is_identifier:
+            numbers.identifier = numbers.identifier or texts[0]
+        if len(shape.marks) == 2:
+            unsettled[texts[0]] = shape, texts
+        else:
+            numbers.marks.add(shape.marks)
+            numbers.plain.update(_plain(texts, shape, shape.marks))
     numbers.marks.discard("")
     if len(numbers.marks) != 1:
-        numbers.ambiguous = [value for value, _, _ in unsettled]
+        numbers.ambiguous = next(iter(unsettled), "")
     if len(mark := "".join(numbers.marks) or assumed_mark) == 1:
-        numbers.plain |= {value: _plain(text, shape, mark) for value, text, shape in unsettled}
+        for shape, texts in unsettled.values():
+            numbers.plain.update(_plain(texts, shape, mark))
     return numbers
 
 
-def _shape_of(text: str) -> _Shape | None:
-    return _analyzed(text.translate(_SHAPE)) if len(text) < 60 else None
+def _by_shape(texts: Sequence[str]) -> Iterator[tuple[_Shape, list[str]]]:
+    """Those that are numbers."""
+    groups = defaultdict(list)
+    for shape, text in zip(_translated(texts, _SHAPE), texts, strict=True):
+        groups[shape].append(text)
+    return ((found, group) for shape, group in groups.items() if (found := _analyzed(shape)))
+
+
+def _translated(texts: Sequence[str], table: Mapping[int, int | None]) -> list[str]:
+    """One call for all is many times faster than one for each."""
+    together = "\0".join(texts).translate(table).split("\0")
+    return together if len(together) == len(texts) else [text.translate(table) for text in texts]
 
 
 @cache
 def _analyzed(shape: str) -> _Shape | None:
-    if not (found := _NUMBER.fullmatch(shape)):
+    if len(shape) > 100 or not (found := _NUMBER.fullmatch(shape)):
         return None
     body, signs = found["body"], re.sub("[^-+()]", "", f"{found['before']}{found['after']}")
     marks = "".join(mark for mark, pattern in _BODIES.items() if pattern.fullmatch(body))
@@ -108,14 +120,25 @@ def _analyzed(shape: str) -> _Shape | None:
         slice(*found.span("body")),
         slice(*found.span("exponent")) if found["exponent"] else None,
         is_plain=bool(re.fullmatch(r"[09]+(\.[09]+)?", shape)),
-        is_identifier=bool(_IDENTIFIER.fullmatch(shape)),
+        is_identifier=bool(_IDENTIFIER.fullmatch(text_of(shape))),
     )
 
 
-def _plain(text: str, shape: _Shape, mark: str) -> str:
-    plain = shape.sign + text[shape.digits].translate(_TO_PLAIN[mark])
+def _plain(texts: Sequence[str], shape: _Shape, mark: str) -> Iterator[tuple[str, str]]:
+    if shape.is_plain and mark != ",":
+        return zip(texts, texts, strict=True)
+    plain = _translated([shape.sign + text[shape.digits] for text in texts], _TO_PLAIN[mark])
     if shape.exponent or shape.unit == "%":
-        power = int(re.sub("[−–‑]", "-", text[shape.exponent][1:])) if shape.exponent else 0
-        power -= 2 if shape.unit == "%" else 0
-        return format(Decimal(f"{plain}e{power}"), "f")
-    return plain
+        powers = _translated([text[shape.exponent][1:] if shape.exponent else "0" for text in texts], _MINUS)
+        shift = -2 if shape.unit == "%" else 0
+        scaled = (
+            Decimal(f"{digits}e{int(power) + shift}") for digits, power in zip(plain, powers, strict=True)
+        )
+        plain = [f"{number:f}" for number in scaled]
+    return zip(texts, plain, strict=True)
+
+
+def digits_needed(plain: Sequence[str]) -> tuple[int, int]:
+    """The most that any of these has before its point, and after it."""
+    parts = [shape.partition(".") for shape in set(_translated(plain, _SHAPE))]
+    return max(len(whole) for whole, _, _ in parts), max(len(fraction) for _, _, fraction in parts)

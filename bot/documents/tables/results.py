@@ -1,5 +1,6 @@
 """What a query yields, and its way through the pipe."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -51,7 +52,7 @@ class QueryResult:
 
 
 def result_from(reply: dict[str, Any]) -> QueryResult:
-    types = [_TYPES.get(sql_type.partition("(")[0], ("text", str)) for _, sql_type in reply["columns"]]
+    types = [_TYPES.get(re.sub(r"\(.*\)$", "", sql_type), ("text", str)) for _, sql_type in reply["columns"]]
     columns = [Column(name, kind) for (name, _), (kind, _) in zip(reply["columns"], types, strict=True)]
     readers = [read for _, read in types]
     rows = [tuple(map(_typed, row, readers)) for row in reply["rows"]]
