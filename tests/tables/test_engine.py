@@ -77,6 +77,11 @@ def test_time_and_memory_are_capped_and_nothing_spills(tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_value_that_python_cannot_hold_does_not_blame_the_file():
+    with pytest.raises(QueryFailure, match="out of range"):
+        query("SELECT INTERVAL 9999999 YEARS FROM t", SALES)
+
+
 def test_today_is_the_askers():
     sql = "SELECT current_setting('TimeZone')"
     assert query(sql, {}, timezone="Asia/Tokyo").rows == [("Asia/Tokyo",)]

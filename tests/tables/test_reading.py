@@ -5,11 +5,12 @@ from datetime import date, datetime
 from decimal import Decimal
 from io import BytesIO
 
+import openpyxl
 import pytest
 from xlsxwriter import Workbook
 
 from bot.documents.tables.results import QueryFailure
-from tests.documents.samples import workbook
+from tests.documents.samples import saved, workbook
 from tests.tables.asking import preview, query
 
 HEADER = "date,region,amount\n"
@@ -119,6 +120,8 @@ def test_a_sum_in_doubt_fails_and_names_the_doubt(data, doubt):
         ("item,amount\na,CHF 1'234.50\nb,CHF −5.-", "1229.5", "is in CHF"),
         ('item,amount\na,"₹1,23,456"\nb,"₹1,000.5"', "124456.5", "is in ₹"),
         ("item,amount\na,£5\nb,£7".encode("cp1252"), "12", "read as cp1252"),
+        ("item,amount\na,12 kg\nb,1.5kg", "13.5", "is in kg"),
+        ("item,amount\na,1\nb,2\nTotal,3\nProfit,2", "5", "follow the last total, and count as rows: row 5"),
         ("item,amount\na,12.5%\nb,50 %", "0.625", "0.15 is 15%"),
         ("item,amount\na,1\nb,n/a\nc,\nd,2", "3", "NULL: “n/a” in row 3"),
         ("item,amount\na,9007199254740993.01\nb,0.01", "9007199254740993.02", ""),
@@ -193,8 +196,8 @@ def test_headers_and_row_counts(data, names, count):
 
 
 def test_hidden_rows_merged_labels_and_placeholder_results():
-    saved = BytesIO()
-    with Workbook(saved, {"in_memory": True}) as book:
+    data = BytesIO()
+    with Workbook(data, {"in_memory": True}) as book:
         sheet = book.add_worksheet()
         sheet.write_row(0, 0, ["region", "amount", "twice", "saved"])
         sheet.merge_range("A2:A3", "North")
@@ -202,7 +205,7 @@ def test_hidden_rows_merged_labels_and_placeholder_results():
         sheet.write_column("C2", ["=B2*2", "=B3*2"])  # this writer saves 0 as their results
         sheet.write_formula("D2", "=B2*3", None, 30)
         sheet.set_row(2, options={"hidden": True})
-    result = query("SELECT region, amount, twice, saved, hidden_row FROM t", saved.getvalue())
+    result = query("SELECT region, amount, twice, saved, hidden_row FROM t", data.getvalue())
     assert result.rows == [("North", 10, "=B2*2", 30, False), ("North", 20, "=B3*2", None, True)]
     assert "hidden or filtered out" in result.notes[0] and "row 3" in result.notes[0]
 
@@ -225,6 +228,13 @@ def test_sheets_beside_a_large_table_keep_their_text():
     text = preview("book.xlsx", data)["text"]
     assert 'Table "book_sales" (sheet Sales), 3,000 rows' in text and "2999" not in text
     assert 'Table "book_rates"' in text and "c19,19" in text and "Ask Ada first" in text
+
+
+def test_a_stray_cell_far_away_is_named():
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1000000"] = "x"
+    with pytest.raises(QueryFailure, match="delete stray cells"):
+        query("FROM t", saved(book.save))
 
 
 def test_what_is_no_table_has_no_preview():

@@ -87,6 +87,8 @@ def _run(
             if isinstance(error, duckdb.OutOfMemoryException):
                 raise QueryFailure(f"The query needs more than {MAX_MEMORY_MB} MB. {_ASK_LESS}") from None
             raise _Unread if is_partial else _failure(error) from None
+        except (OverflowError, TypeError, ValueError):
+            raise QueryFailure("The query or its result has a value that is out of range.") from None
         finally:
             timer.cancel()
 

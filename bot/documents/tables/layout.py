@@ -118,7 +118,7 @@ def _is_data(row: Row, kinds: dict[int, Kind]) -> bool:
 def _next_table(grid: Grid, body: Sequence[int], kinds: dict[int, Kind], repeated: set[int]) -> int:
     """The position at which a gap, perhaps a title, and another header follow."""
     for position, (above, index) in enumerate(pairwise(body), 1):
-        if index == above + 1:
+        if index == above + 1 or any(map(is_number, grid.rows[index][::-1])):
             continue
         following = [i for i in body[position : position + 4] if len(filled(grid.rows[i])) > 1]
         if len(following) > 1 and following[0] not in repeated:

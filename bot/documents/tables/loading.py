@@ -83,10 +83,12 @@ def _table(file: TableFile, grid: Grid, block: Block) -> Table:
         block = replace(block, body=sorted(set(block.body).difference(totals)))
         saved = _saved_columns(grid, block)
     notes = list(grid.notes)
+    following = [index for index in block.body if index > totals[-1] > block.body[0]] if totals else []
     if block.header is None:
         notes.append("It seems to have no header, so its first row is data.")
     for rows, remark in (
         (totals, "Left out as totals of other rows"),
+        (following, "These follow the last total, and count as rows"),
         (block.repeated_headers, "Left out as repeats of the header"),
         (
             like_totals,

@@ -11,8 +11,9 @@ from html import unescape
 from io import BytesIO
 from typing import Any
 
-from python_calamine import CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
+from bot.documents.content import DAMAGED
 from bot.documents.package import Package, is_true
 from bot.documents.tables.grid import Grid, Value, text_of
 from bot.documents.tables.numbers import CURRENCY
@@ -20,6 +21,7 @@ from bot.ports.failures import FileRefused
 
 MAX_CELLS = 10_000_000  # empty ones too, which calamine also makes room for
 
+_TOO_MANY_CELLS = f"a sheet spans more than {MAX_CELLS:,} cells; delete stray cells or split it"
 _PREFIX = re.compile(rb"<(\w+:)worksheet\b")
 _PLACE = re.compile(rb""" r=["']([A-Z]*)(\d+)""")
 _FORMULA = rb"<f\b[^>]*?(?:/>|>([^<]*)</f>)(?!\s*<v(?: [^>/]*)?>%b[^<])"
@@ -37,9 +39,7 @@ def read_sheets(package: Package, data: bytes) -> Iterator[Grid]:
     for entry in settings.iterfind("sheets/sheet"):
         if (part := parts.get(entry.get("r:id", ""), "")) not in worksheets:
             continue
-        sheet = book.get_sheet_by_name(entry.attrib["name"])
-        if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > MAX_CELLS:
-            raise FileRefused(f"a sheet spans more than {MAX_CELLS:,} cells; delete stray cells or split it")
+        sheet = _sheet(book, entry.attrib["name"])
         rows: list[Any] = sheet.to_python(skip_empty_area=False)
         grid, xml = Grid(rows, sheet.name), package.read(part)
         if prefix := _PREFIX.search(xml[:2000]):
@@ -52,6 +52,16 @@ def read_sheets(package: Package, data: bytes) -> Iterator[Grid]:
         if b"<mergeCell" in xml:
             _fill_merged(grid, sheet.merged_cell_ranges or [])
         yield grid
+
+
+def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        sheet = book.get_sheet_by_name(name)
+    except CalamineError as error:
+        raise FileRefused(_TOO_MANY_CELLS if "Cell limit" in str(error) else DAMAGED) from None
+    if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > MAX_CELLS:
+        raise FileRefused(_TOO_MANY_CELLS)
+    return sheet
 
 
 def _formats(package: Package) -> dict[bytes, str]:
