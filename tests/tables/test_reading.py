@@ -34,7 +34,7 @@ SAME = {
     "export details": "Account:,4711\nFrom:,2024-01-01\n" + HEADER + ROWS,
     "details without colons": "Account,Main\nCurrency,EUR\n\n" + HEADER + ROWS,
     "group names": "When,Where,\n" + HEADER + ROWS,
-    "units": HEADER + ",,EUR\n" + ROWS,
+    "units": HEADER + "-,,EUR\n" + ROWS,
     "empty rows": "\n,,\n" + HEADER + "\n" + ROWS.replace("\n", "\n  \n,,\n"),
     "pages": HEADER + ROWS.replace("2024-02", f"\n{HEADER}2024-02"),
     "a total": HEADER + ROWS + "Total,,984.35\n",

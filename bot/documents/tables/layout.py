@@ -131,8 +131,8 @@ def _next_table(grid: Grid, body: Sequence[int], kinds: dict[int, Kind], repeate
 
 def _gives_units(row: Row, titles: Row, kinds: dict[int, Kind]) -> bool:
     """Such as "kg" and "$" under the header. A row of data has a name or a number somewhere."""
-    typed = _typed_cells(row, kinds)
-    return _is_heading(row, kinds) and len(typed) == len(filled(row)) < len(filled(titles))
+    row = ["" if text_of(value) == "-" else value for value in row]
+    return _is_heading(row, kinds) and len(_typed_cells(row, kinds)) == len(filled(row)) < len(filled(titles))
 
 
 def _remarks(grid: Grid, body: Sequence[int], kinds: dict[int, Kind]) -> set[int]:
