@@ -159,5 +159,6 @@ class ChannelReader:
 
 
 def _answers_shown_in(tx: Tx, posts: Sequence[Post]) -> dict[Post, Entry]:
+    """Not a trimmed one: an edit could not search it, so its reply may still quote what was removed."""
     found = {post: answer_shown_in(tx, post.channel, post.ts) for post in posts}
-    return {post: answer for post, answer in found.items() if isinstance(answer, Entry)}
+    return {post: a for post, a in found.items() if isinstance(a, Entry) and a.state == "stored"}

@@ -88,6 +88,8 @@ class Machine(RuleBasedStateMachine):
             self.faults.append(f"text from another channel in a request: {foreign}")
         memory.note_request(question, seen)
         if self.tool and request.tools and not request.tool_results:
+            if isinstance(self.tool, Call):
+                return self.tool
             name, *scope = self.tool.split()
             arguments = {"recall": {"query": "about"}, "remember": {"quote": question.marker}}
             return Call(name, arguments.get(name) or {"scope": scope[0]})

@@ -13,6 +13,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from playground.model import Call
 from storage.tables import conversations, gaps
 from tests.acting import command, confirmed, forget_by_shortcut
 from tests.forgetting.leaks import tokens_in
@@ -23,6 +24,7 @@ from tests.world import ADA, BEN, CY
 PICK = st.integers(0, 50)  # counts back from the newest, so that it suits any history
 PEOPLE = st.sampled_from([BEN, CY])
 TOOLS = st.sampled_from([None, None, "recall", "remember", "summarize thread", "summarize channel"])
+READINGS = st.sampled_from(["read_slack", "link", "summarize"])
 QUESTION = {"user": PEOPLE, "channel": CHANNELS, "thread": st.none() | PICK, "quotes": st.booleans()}
 
 
@@ -64,6 +66,24 @@ class Workspace(Machine):
             self.memory.dead -= text  # an edit cannot search a trimmed answer, whose reply still quotes
         await self.begin(question, quotes)
         return await self.finish()
+
+    def reading(self, question, how, which):
+        """A call that reads where something stands. Only now may a public channel's text cross over."""
+        others = [thing for thing in self.in_slack("question", "answer", "post") if thing is not question]
+        source = pick([thing for thing in others if thing.channel != question.channel] or others, which)
+        if source is None:
+            return Call("read_slack")
+        if source.channel != DM:
+            self.known_in[question.channel] |= self.known_in[source.channel]
+        if how == "link":
+            return Call("read_slack", {"link": self.slack.permalink(source.message)})
+        return Call(how, {"channel": source.channel})
+
+    @step(4, **QUESTION, how=READINGS, which=PICK)
+    async def ask_about_another_channel(self, user, channel, thread, quotes, how, which):
+        question = await self.post("question", user, channel, thread)
+        await self.begin(question, quotes, self.reading(question, how, which))
+        await self.finish()
 
     @step(2, user=PEOPLE, channel=CHANNELS, thread=st.none() | PICK)
     async def chatter(self, user, channel, thread):
@@ -209,6 +229,16 @@ class Workspace(Machine):
         await (self.reword if edit else self.remove)(
             pick([t for t in self.editable() if t not in answered], which)
         )
+        release.set()
+        await self.finish()
+
+    @step(**QUESTION, how=READINGS, which=PICK)
+    async def delete_in_the_source_meanwhile(self, user, channel, thread, quotes, how, which):
+        question = await self.post("question", user, channel, thread)
+        release = await self.half_answer(question, quotes, self.reading(question, how, which))
+        read = [t for t in self.memory.first_read[question.conversation] if t.channel != question.channel]
+        if thing := pick([t for t in self.editable() if t in read], which):
+            await self.remove(thing)
         release.set()
         await self.finish()
 
