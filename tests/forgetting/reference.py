@@ -72,6 +72,10 @@ class Memory:
             if thing.kind in kinds and all(getattr(thing, name) == value for name, value in fields.items())
         ]
 
+    def files_of(self, thing):
+        shared = getattr(thing.message, "files", ())
+        return [file for file in self.of("file", forgotten=False) if file.message in shared]
+
     def held(self):
         return set(self.notes.values()).union(*(thing.held() for thing in self.things))
 
@@ -199,4 +203,6 @@ class Memory:
     def _drop_what_repeats(self, thing):
         self.notes.pop(thing, None)
         for question in self.of("question"):
-            question.enclosures.pop(thing, None)
+            if question.enclosures.pop(thing, None) is not None:
+                for file in self.files_of(thing):  # they came with the copy
+                    question.enclosures.pop(file, None)

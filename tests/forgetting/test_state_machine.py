@@ -64,6 +64,9 @@ class Workspace(Machine):
             text = question.enclosures[original] = tokens_in(copy["text"])
             self.known_in[question.channel] |= {form for token in text for form in forms(token)}
             self.memory.dead -= text  # an edit cannot search a trimmed answer, whose reply still quotes
+            for file in self.memory.files_of(original):
+                question.enclosures[file] = {file.marker}
+                self.known_in[question.channel] |= forms(file.marker)
         await self.begin(question, quotes)
         return await self.finish()
 
@@ -89,7 +92,7 @@ class Workspace(Machine):
     async def chatter(self, user, channel, thread):
         await self.chat(user, channel, thread)
 
-    @step()
+    @step(2)
     async def start_afresh(self):
         self.memory.main_box = None
         await command(self.world, "new", BEN, DM)

@@ -235,3 +235,16 @@ async def test_whoever_deletes_a_file_hears_of_the_answer_in_another_channel(wor
     await world.slack.delete_file(file)
     [told] = await world.slack.until(lambda: notices(world, CY))
     assert "1 answer" in told.text and not is_stored(world, name)
+
+
+@pytest.mark.settings(keep=1)
+async def test_words_that_were_edited_out_do_not_return_in_the_reply_of_a_trimmed_answer(world):
+    secret = marker()
+    world.model.queue(f"You said {secret}.")
+    asked = await world.ask(f"about {secret}", channel=RANDOM)
+    await world.ask("something else", thread=asked)
+    await world.slack.edit(asked, "never mind")
+    await world.idle()
+    assert secret in world.answers(asked)[0]
+    result = await read(world, link=world.slack.permalink(asked))
+    assert "never mind" in result and secret not in result
