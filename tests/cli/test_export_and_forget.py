@@ -12,6 +12,7 @@ from handlers.cli.selection import Selection, select
 from playground.model import Call, Say
 from storage.errors import SetupError
 from storage.tables import audit
+from tests.acting import command
 from tests.outcomes import refusal
 from tests.process import bot_process
 from tests.world import ADA, BEN, CY, GENERAL, RANDOM, marker
@@ -42,6 +43,16 @@ CHOICES = pytest.mark.parametrize(
         ("--message {link}", {"ben"}),
     ],
 )
+
+
+async def test_about_me_goes_with_its_person_and_not_with_one_of_their_channels(world, cli):
+    secret = marker()
+    await command(world, f"about me {secret}", BEN)
+    assert "would give 1 “about me” text." in (await cli("export", "--user", BEN, "--dry-run")).stdout
+    await cli("forget", "--user", BEN, "--channel", GENERAL, "--yes")
+    assert json.loads((await cli("export", "--user", BEN)).stdout)["about_me"]["text"] == secret
+    assert "Erased 1 “about me” text." in (await cli("forget", "--user", BEN, "--yes")).stdout
+    assert not world.on_disk(secret)
 
 
 @CHOICES

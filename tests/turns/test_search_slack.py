@@ -60,7 +60,9 @@ async def test_it_finds_posts_replies_and_trimmed_turns_and_stores_only_their_li
 async def test_no_hit_is_stored_by_a_turn_that_pauses_stops_or_fails(deploys, world, caplog):
     slack, secret = world.slack, marker()
     caplog.set_level(logging.DEBUG)
-    link = slack.permalink(await slack.post(ADA, GENERAL, f"kiwi {secret}"))
+    link = slack.permalink(
+        await slack.post(ADA, GENERAL, f"kiwi {secret}", files=[slack.add_file(f"{secret}.txt", b"")])
+    )
     for ending in (Call("deploy", {"target": "prod"}), Fail(400), Say("So far", hold=asyncio.Event())):
         seen = len(world.model.requests)
         world.model.queue(Call("search_slack", {"query": "kiwi"}), ending)
