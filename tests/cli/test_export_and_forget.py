@@ -77,8 +77,8 @@ async def test_export_and_forget_take_what_is_named_and_no_more(world, cli, said
 
 async def test_a_database_that_no_bot_has_used_is_refused_and_left_empty(cli, postgres_server):
     with postgres_server.database(template="template0") as empty:
-        for command in (["export"], ["forget", "--yes"]):
-            result = await cli(*command, "--user", BEN, WIPEBOARD_DATABASE_URL=empty.url)
+        for words in (["export"], ["forget", "--yes"]):
+            result = await cli(*words, "--user", BEN, WIPEBOARD_DATABASE_URL=empty.url)
             assert "no Wipeboard data in that PostgreSQL database" in refusal(result)
         assert empty.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'") == []
 

@@ -118,6 +118,16 @@ async def test_deleting_a_shown_hit_erases_the_answer_and_an_unshown_one_does_no
     await assert_forgotten(world, secret, thread=question)
 
 
+async def test_the_stored_links_are_withheld_once_their_channel_may_not_be_read(world):
+    link = world.slack.permalink(await world.slack.post(ADA, RANDOM, "one kiwi"))
+    question = await use(world, leak_after("search_slack", query="kiwi"))
+    await world.ask("and?", thread=question)
+    assert link in world.prompt
+    await world.slack.convert(RANDOM, says_left=False)
+    await world.ask("and now?", thread=question)
+    assert link not in world.prompt
+
+
 async def test_an_index_that_lags_shows_no_old_words_and_hides_no_new_ones(world):
     slack, old = world.slack, marker()
     deleted, edited = [await slack.post(ADA, RANDOM, f"kiwi {old}") for _ in range(2)]
