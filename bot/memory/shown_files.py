@@ -1,7 +1,8 @@
 """The files that a conversation shows, and the only way to their bytes.
 
 Three things say which they are: the posts that this turn has read, the attachments in memory, and the ledger,
-which has a row for each file of a post that an earlier turn read. The ledger has no names, so Slack is asked.
+which has a row for each file of a post that an earlier turn read, and for each that the bot sent. The
+ledger has no names, so Slack is asked.
 """
 
 import asyncio
@@ -22,7 +23,7 @@ from bot.ports.failures import FileRefused, SlackFailure
 from bot.ports.reading import PREVIEW_PREFIX, Post, SharedFile, SlackReader
 from storage.sources import Source
 from storage.store import Store
-from storage.tables import bans, inbox, reads
+from storage.tables import bans, inbox, reads, sent_files, threads
 from storage.transaction import Tx
 
 MAX_LOOKUPS = 30  # the newest; Slack allows about 100 a minute. An older file is still opened by its id.
@@ -42,7 +43,7 @@ class ShownFile:
     channel: str  # this and the next two are those of the post that shows it
     ts: str
     author: str
-    original: stored_files.Original | None = None  # the message that has it, if that was forwarded
+    original: stored_files.Original | None = None  # the message that has it, if that is another one
     is_from_ledger: bool = False  # which does not say whether it was forwarded
 
     @property
@@ -95,7 +96,7 @@ class ShownFiles:
         """Oldest first. The name is empty if Slack does not give it."""
         async with self._listing:
             if self._may_use_ledger:
-                for shown in await self._store.read(_read_earlier, self._turn):
+                for shown in await self._store.read(_in_ledger, self._turn, self._slack.bot_user):
                     self._add(shown)
             found = sorted(self._known.values(), key=lambda shown: float(shown.ts))
             found = [shown for shown in found if not shown.id.startswith(PREVIEW_PREFIX)]
@@ -181,9 +182,25 @@ class ShownFiles:
         return origin in await self._access.others()
 
 
+def _in_ledger(tx: Tx, turn: TurnKey, bot_user: str) -> list[ShownFile]:
+    gate.require_current(tx, turn)
+    return [*_read_earlier(tx, turn), *_sent(tx, turn, bot_user)]
+
+
+def _sent(tx: Tx, turn: TurnKey, bot_user: str) -> list[ShownFile]:
+    """Each stands under its question. Slack names the file's own message only some time after the upload."""
+    here = threads.of_conversation(tx, turn.conversation)
+    sent = [file for thread in here for file in sent_files.in_thread(tx, thread)]
+    gone = gate.refused(tx, [file.source for file in sent])
+    return [
+        ShownFile(SharedFile(f.id), f.channel, f.question, bot_user, stored_files.Original(f.channel, f.ts))
+        for f in sent
+        if f.source not in gone
+    ]
+
+
 def _read_earlier(tx: Tx, turn: TurnKey) -> list[ShownFile]:
     """Not those of a post that is forgotten: the file itself has no ban, but it came from that post."""
-    gate.require_current(tx, turn)
     sources = _standing_reads(tx, turn)
     posts = {source.id: source for source in sources if source.kind == "post"}
     return [

@@ -1,6 +1,7 @@
 """Which files `open_file` opens, and which it does not."""
 
 from playground.model import Call
+from tests.acting import forget_by_shortcut
 from tests.files.opening import opened, text_file
 from tests.world import ADA, BEN, CY, GENERAL, RANDOM, marker
 
@@ -122,3 +123,14 @@ async def test_a_copy_cannot_claim_a_file_that_its_original_lacks(world):
         refused, real, listing = await opened(world, private.id, plain.id, "other", thread=root)
         assert "it is not in this conversation" in refused and "Nothing much" in real
         assert secret not in world.prompt and "salaries" not in refused + listing
+
+
+async def test_a_file_that_the_bot_sent_opens_in_its_conversation_until_its_answer_is_erased(world):
+    text = marker()
+    world.model.queue(Call("send_file", {"name": "notes.md", "text": text}), "Here it is.")
+    root = await world.ask("write it down")
+    [sent] = world.slack.uploads
+    assert text in (await opened(world, "notes.md", thread=root))[0]
+    assert "shows no file" in (await opened(world, sent.id))[0]
+    await forget_by_shortcut(world, root)
+    assert "shows no file" in (await opened(world, sent.id, thread=root))[0]

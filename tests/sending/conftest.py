@@ -1,5 +1,7 @@
 import pytest
 
+from tests.turns.conftest import deploys  # noqa: F401
+
 
 @pytest.fixture
 def world(world):

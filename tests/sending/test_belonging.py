@@ -124,7 +124,9 @@ async def test_whoever_passes_one_on_makes_a_copy_of_the_answer(world):
     assert live_files(world) == [file] and not world.on_disk(secret)
 
 
-@pytest.mark.parametrize("interruption", ["question deleted", "other post deleted", "stop"])
+@pytest.mark.parametrize(
+    "interruption", ["question deleted", "stop", pytest.param("other post deleted", marks=pytest.mark.long)]
+)
 async def test_an_interrupted_upload_leaves_no_stray(world, interruption):
     slack = world.slack
     steps = [
@@ -228,3 +230,14 @@ async def test_an_edit_erases_the_answer_whose_file_or_chart_quotes_it(world):
         await world.idle()
         assert not await remembers(world, secret, post) and not world.on_disk(secret)
         assert ("Here it is." in world.prompt) == (call is NOTES)
+
+
+async def test_they_outlast_an_approval_and_a_new_answer_knows_that_they_are_gone(deploys, world):
+    world.model.queue(BOTH, Call("deploy", {"target": "prod"}), "Deployed.", "Again.")
+    question = await world.ask("send it, and ship")
+    for button in ("approve", "regenerate"):
+        assert len(live_files(world)) == 1 and "chart" in kinds(world, question)
+        await world.slack.click(BEN, newest(world, question, "text"), button)
+        await world.idle()
+    assert set(kinds(world, question)) == {"text"} and live_files(world) == []
+    assert world.prompt.count("was deleted from Slack with the earlier answer") == 2 and deploys == ["prod"]

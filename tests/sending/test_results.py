@@ -6,7 +6,7 @@ from bot.forgetting import notice
 from bot.tools import send_file
 from playground.model import Call
 from tests.acting import forget_by_shortcut, notices
-from tests.sending.extras import answered_with, kinds, live_files, result_of
+from tests.sending.extras import answered_with, kinds, live_files, newest, result_of
 from tests.sending.test_chart import cells
 from tests.sending.test_send_file import cells_of, rows_of
 from tests.world import BEN, CY, GENERAL, marker
@@ -93,3 +93,12 @@ async def test_no_query_runs_where_query_table_is_not_on_offer(stopped_world):
     await stopped_world.start(tools=("send_file", "chart"))
     for tool, more in [("send_file", {"name": "a.csv"}), ("chart", {"title": "a"})]:
         assert "turned off" in await result_of(stopped_world, tool, sql="SELECT 'a', 1", **more)
+
+
+async def test_a_sent_file_can_be_opened_and_queried_until_its_answer_is_erased(world):
+    question = await answered_with(world, Call("send_file", {"name": "out.csv", "text": SALES}))
+    assert "South,-4" in await result_of(world, "query_table", question, sql="SELECT region, amount FROM out")
+    assert "South" in await result_of(world, "open_file", question, name="out.csv")
+    await forget_by_shortcut(world, newest(world, question, "file"))
+    assert "South" not in await result_of(world, "open_file", question, name=live_files(world)[0].id)
+    assert not world.on_disk("2026-01-09,South")

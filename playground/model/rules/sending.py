@@ -1,6 +1,5 @@
 """Rules for sending the last answer as a file, and for charts."""
 
-import json
 import re
 
 from playground.model.request import Request, text_of
@@ -21,7 +20,7 @@ def _send(text: str, request: Request) -> Call | None:
     words = ""
     for message in reversed(request.messages):
         for call in message.get("tool_calls") or ():
-            if sql := json.loads(call["function"]["arguments"] or "{}").get("sql"):
+            if sql := (Call("", call["function"]["arguments"]).parsed or {}).get("sql"):
                 return Call("send_file", {"name": f"result{ending or '.csv'}", "sql": sql})
         if message["role"] == "assistant":
             words = words or text_of(message)
