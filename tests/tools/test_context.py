@@ -90,3 +90,15 @@ async def test_a_plugin_written_against_the_first_release_still_gets_its_links(i
     world = await install(links)
     await world.ask("see https://example.com/a")
     assert world.model.requests[-1].tool_results == ["https://example.com/a"]
+
+
+async def test_a_plugin_keeps_a_name_that_a_later_release_gave_to_a_built_in_tool(install):
+    @tool
+    async def schedule() -> str:
+        """Who is on call this week."""
+        return "Ada is on call"
+
+    world = await install(schedule)
+    await world.ask("look")
+    assert world.model.requests[-1].tool_results == ["Ada is on call"]
+    assert world.model.requests[0].tools.count("schedule") == 1 and "call `schedule`" not in world.prompt
