@@ -44,15 +44,21 @@ def within_limits(
 def fewer_tools(
     tools: Sequence[BaseTool], failure: ModelFailure, prompt_tokens: int
 ) -> list[BaseTool] | None:
-    """The tools to try next, if those of servers and plugins may be why the model failed."""
+    """The tools to try next, if tools may be why the model failed. The built-in ones go last."""
     built_in = [tool for tool in tools if is_built_in(tool)]
     others = [tool for tool in tools if not is_built_in(tool)]
     if others and failure.kind == "bad_tool":
         return built_in
-    if failure.kind == "overflow" and sum(map(_characters, others)) > prompt_tokens * CHARACTERS_PER_TOKEN:
+    if failure.kind != "overflow":
+        return None
+    prompt = prompt_tokens * CHARACTERS_PER_TOKEN
+    if sum(map(_characters, others)) > prompt:
         return [*built_in, *others[: len(others) // 2]]
+    if sum(map(_characters, built_in)) > prompt:
+        return [*built_in[: len(built_in) // 2], *others]
     return None
 
 
 def _characters(tool: BaseTool) -> int:
-    return len(json.dumps([tool.name, tool.description, tool.args_schema]))
+    schema = tool.args if is_built_in(tool) else tool.args_schema
+    return len(json.dumps([tool.name, tool.description, schema]))

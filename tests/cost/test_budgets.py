@@ -1,7 +1,10 @@
 """The operator's defaults, and budgets in dollars."""
 
+import json
+
 import pytest
 
+from bot.memory.reader import export_for_operator
 from playground.model import Call, Fail
 from tests.acting import command, confirmed, home
 from tests.world import ADA, BEN, CY, GENERAL, RANDOM
@@ -98,3 +101,9 @@ async def test_a_channels_prompt_adds_to_the_default_which_nobody_in_slack_can_r
         assert default in await told(world, text, BEN, dm)
     await world.ask("hello", channel=dm)
     assert default in world.prompt and own not in world.prompt
+
+
+async def test_a_budget_that_is_off_is_exported_as_none(world):
+    await told(world, "set budget off")
+    exported = await export_for_operator(world.bot.store, user=None, channel=GENERAL, ts=None)
+    assert '"budget": null' in json.dumps(exported)

@@ -7,6 +7,7 @@ import pytest
 from bot.tools.registry import open_registry
 from handlers.cli.doctor.tools import check_tools
 from playground.model import Call, Fail
+from playground.model.failures import overflow
 from tests.tools.harness import call, settings
 from tests.tools.odd_schemas import ODD
 from tests.tools.test_mcp import until
@@ -112,4 +113,14 @@ async def test_a_model_that_refuses_a_servers_tools_is_asked_with_fewer(stopped_
     await world.start(mcp_config=scripts.write(tools=many(80, description="word " * 180)))
     world.model.script = lambda request: refusal if len(request.tools) > 20 else "Hello."
     assert world.answers(await world.ask("hello")) == ["Hello."]
+    assert "calculate" in world.model.requests[-1].tools
+
+
+async def test_a_window_too_small_for_the_built_in_tools_still_gets_an_answer(world):
+    def small_model(request):
+        fits = len(request.text) + len(json.dumps(request.tool_definitions)) <= 6000
+        return "Fits." if fits else overflow(request, 6000)
+
+    world.model.script = small_model
+    assert world.answers(await world.ask("hello")) == ["Fits."]
     assert "calculate" in world.model.requests[-1].tools

@@ -66,6 +66,7 @@ async def test_peoples_posts_stand_in_their_true_order_among_the_answers(world):
     assert re.search(r"Cy \(.* \d\d:\d\d UTC.*\): no wait", world.model.requests[-1].text)
 
 
+@pytest.mark.settings(tools="open_file")  # with `query_table`, the prompt gets only a preview
 async def test_two_large_files_are_shortened_before_any_turn_is_dropped(world):
     rows = {name: "".join(f"{name}-{n},{n * 7}\n" for n in range(4000)) for name in ("north", "south")}
     files = [await world.slack.upload(f"{name}.csv", text.encode()) for name, text in rows.items()]

@@ -33,7 +33,9 @@ class ChannelSettings(Place):
     def export(self, tx: Tx, whose: Ban) -> list[Exported]:
         if whose.scope != "channel" or whose.channel == ANYWHERE:
             return []
-        return [Exported("settings", whose.channel, None, channels.choices(tx, whose.channel)._asdict())]
+        chosen = channels.choices(tx, whose.channel)
+        shown = chosen._replace(budget=chosen.budget or None)  # "off" is stored as 0
+        return [Exported("settings", whose.channel, None, shown._asdict())]
 
     def trim(self, tx: Tx, channel: str, limits: Limits) -> Trimmed:
         return Trimmed(Counter())
