@@ -14,7 +14,7 @@ from bot.permissions import Permissions
 from bot.ports.failures import SlackFailure
 from bot.ports.reading import SlackReader
 from bot.ports.writing import SlackWriter
-from bot.schedules.runs import Runs
+from bot.schedules.runs import Runs, give_up
 from bot.settings import Settings
 from bot.tools.registry import ToolRegistry
 from bot.turns import approvals, retries, stop, thread_status
@@ -24,6 +24,7 @@ from bot.turns.think import Thinker
 from bot.turns.worker import Worker
 from storage.store import Store
 from storage.tables import channels, inbox
+from storage.transaction import Tx
 
 SendReceipt = Callable[[finish.Receipt], Awaitable[None]]
 
@@ -81,7 +82,7 @@ async def serving_inbox(
             elif job.kind == "stop":
                 await _tell(store, job, draining, partial(stop.confirm, store, writer, job))
             elif job.kind == "run":
-                await _tell(store, job, draining, partial(runs.start, job.id))
+                await _tell(store, job, draining, partial(runs.start, job.id), take_out=give_up)
             elif job.kind == "schedule news":
                 await _tell(store, job, draining, partial(runs.tell_owner, job))
             else:
@@ -97,7 +98,11 @@ async def serving_inbox(
 
 
 async def _tell(
-    store: Store, job: inbox.Job, draining: asyncio.Event, tell: Callable[[], Awaitable[None]]
+    store: Store,
+    job: inbox.Job,
+    draining: asyncio.Event,
+    tell: Callable[[], Awaitable[None]],
+    take_out: Callable[[Tx, inbox.Job], object] = lambda tx, job: inbox.remove(tx, job.id),
 ) -> None:
     """Finishes a job that only tells Slack something, for as long as trying again may help."""
     for pause in retries.pauses():
@@ -111,4 +116,4 @@ async def _tell(
                 break
         if not await retries.rest(pause, draining):
             return
-    await retries.once_stored(lambda: store.write(inbox.remove, job.id))
+    await retries.once_stored(lambda: store.write(take_out, job))

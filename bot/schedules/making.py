@@ -28,9 +28,10 @@ ADDED = "schedule added"
 
 
 class Wish(NamedTuple):
-    """A call's arguments."""
+    """A call's arguments, and the asker's time zone when its card is drawn."""
 
     prompt: str
+    timezone: str
     at: str = ""
     cron: str = ""
 
@@ -38,14 +39,11 @@ class Wish(NamedTuple):
 class Scheduling:
     """What the tool may do in one turn. Each method raises Refused."""
 
-    def __init__(
-        self, store: Store, settings: Settings, turn: TurnKey, job: inbox.Job, timezone: str
-    ) -> None:
+    def __init__(self, store: Store, settings: Settings, turn: TurnKey, job: inbox.Job) -> None:
         self._store = store
         self._settings = settings
         self._turn = turn
         self._job = job
-        self._timezone = timezone
 
     async def check(self, wishes: Sequence[Wish]) -> list[str]:
         """Returns what the card says of each. All of them together must be within the limits."""
@@ -95,14 +93,14 @@ class Scheduling:
             raise Refused("Only a person can own a schedule, and an app asked for this.")
         if not 0 < len(wish.prompt.strip()) <= MAX_CHARACTERS:
             raise Refused(f"The prompt must have between 1 and {MAX_CHARACTERS:,} characters.")
-        if not self._timezone:
+        if not wish.timezone:
             raise Refused("Slack did not tell me the asker's time zone. They can try again in a moment.")
         now = gaps.slack_time(tx)
-        when = timing.read(wish.at, wish.cron, self._timezone, now)
+        when = timing.read(wish.at, wish.cron, wish.timezone, now)
         if when.first <= earliest:
-            raise Refused(f"That time has passed. It is now {local_time(now, self._timezone)}.")
+            raise Refused(f"That time has passed. It is now {local_time(now, wish.timezone)}.")
         if (end := self._end(tx)) and when.first >= end:
-            raise Refused(f"The age limit here would end it on {local_time(end, self._timezone)}, too early.")
+            raise Refused(f"The age limit here would end it on {local_time(end, wish.timezone)}, too early.")
         return when
 
     def _require_room(self, tx: Tx, wanted: int) -> None:

@@ -71,7 +71,7 @@ class Runs:
         except SlackFailure as failure:
             if not failure.lasting:
                 raise
-            await self._store.write(_skip, job, "cannot post")
+            await self._store.write(give_up, job)
 
     async def tell_owner(self, job: inbox.Job) -> None:
         link = self._slack.link(job.channel, job.ts, job.root)
@@ -141,6 +141,11 @@ class Runs:
                 if await self._store.write_regardless(_is_spare, job, heading):
                     await self._writer.withdraw(job.channel, [heading])
             raise
+
+
+def give_up(tx: Tx, job: inbox.Job) -> None:
+    """For a run that is still in the inbox after its last try."""
+    _skip(tx, job, "cannot post")
 
 
 def _key(job: inbox.Job) -> str:

@@ -1,5 +1,6 @@
 """When a schedule runs. cronsim reads an expression as Debian's cron does, summer time included."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ FURTHEST_YEARS = 5  # past a leap day
 
 _COMPARED_RUNS = 200  # more than two days' worth at the shortest interval
 _FIELDS = "Give five fields: minute, hour, day of month, month, weekday."
+# cronsim takes Sunday for 0 there, and refuses SAT-SUN as a range that runs backwards.
+_UNTIL_SUNDAY = re.compile(r"(?<!0)(?<!sun)-(?:0|sun)\b", re.IGNORECASE)
 _NAMED = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
@@ -77,6 +80,8 @@ def _moment(at: str, timezone: str) -> float:
 def _checked(cron: str) -> str:
     if len(cron.split()) != 5:
         raise Refused(f"`cron` is not valid. {_FIELDS}")
+    rest, _, weekdays = cron.rpartition(" ")
+    cron = f"{rest} {_UNTIL_SUNDAY.sub('-7', weekdays)}"
     try:
         runs = list(islice(CronSim(cron, datetime(2000, 1, 1)), _COMPARED_RUNS))
     except CronSimError as error:

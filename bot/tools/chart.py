@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from langchain_core.tools import tool
 from langgraph.prebuilt import ToolRuntime
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from bot.documents.tables.results import Cell, QueryResult
 from bot.ports.charts import Chart, Kind, ShownChart, Value
@@ -22,6 +22,8 @@ NO_LABEL = "(empty)"
 
 
 class _Arguments(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)  # years as labels
+
     title: str = Field(description="Up to 50 characters")
     kind: Kind = "bar"
     sql: str | None = Field(
@@ -66,6 +68,8 @@ def _of_result(title: str, kind: Kind, result: QueryResult) -> Chart:
     if len(rows) == 1 and set(kinds) == {"number"}:  # a row of totals, which its columns name
         names, rows = ["", "Value"], list(zip(names, rows[0], strict=True))
         return Chart(title, kind, names, [(str(name), _value(cell)) for name, cell in rows], len(rows))
+    if _is_grouped_by_a_number(kinds, rows):
+        kinds = ["text", "text", "number"]
     others = [place for place, each in enumerate(kinds) if each != "number"]
     first = others[0] if len(others) == 1 else 0  # labels that were not selected first
     order = [first, *(place for place in range(len(names)) if place != first)]
@@ -73,6 +77,15 @@ def _of_result(title: str, kind: Kind, result: QueryResult) -> Chart:
     chart = Chart(title, kind, [names[place] for place in order], values, result.total)
     is_grouped_twice = len(order) == 3 and kinds[order[1]] != "number" and kinds[order[2]] == "number"
     return _pivoted(chart) if is_grouped_twice and result.total == len(rows) else chart
+
+
+def _is_grouped_by_a_number(kinds: Sequence[str], rows: Sequence[Sequence[Cell]]) -> bool:
+    """As by `year(day), region`. The year is then a label, which shows in that both of them repeat."""
+    if len(kinds) != 3 or kinds[2] != "number" or kinds[:2].count("number") != 1:
+        return False
+    keys = {(row[0], row[1]) for row in rows}
+    is_whole = all(isinstance(key[kinds.index("number")], int) for key in keys)
+    return is_whole and all(len({key[side] for key in keys}) < len(keys) for side in (0, 1))
 
 
 def _pivoted(chart: Chart) -> Chart:

@@ -16,7 +16,8 @@ from bot.tools.spec import ToolContext, ToolFailure, ToolSpec
 class _Arguments(BaseModel):
     prompt: str = Field(
         description="What you will be asked then, in the asker's voice and without the timing, such as "
-        '"Remind me to call Ana". You will not see this conversation then, so include what you need'
+        '"Remind me to call Ana". You will not see this conversation or its files then, so include what '
+        "you need, and name any channel"
     )
     at: str | None = Field(None, description="To run once: local time without offset, as 2027-03-01T09:00")
     cron: str | None = Field(
@@ -30,8 +31,9 @@ def spec() -> ToolSpec:
         prompt: str, runtime: ToolRuntime[ToolContext], at: str | None = None, cron: str | None = None
     ) -> str:
         """Post a reminder or do a task here later, in the asker's time zone. They confirm it on a card."""
+        on_card = runtime.state["messages"][-1].response_metadata.get("timezone", runtime.context.timezone)
         with _scheduling(runtime.context) as scheduling:
-            return await scheduling.add(Wish(prompt, at or "", cron or ""))
+            return await scheduling.add(Wish(prompt, on_card, at or "", cron or ""))
 
     return ToolSpec(schedule, needs_approval=True, title="Scheduling", preview=_preview, asker_approves=True)
 
@@ -42,7 +44,9 @@ async def _preview(calls: Sequence[Mapping[str, Any]], context: ToolContext) -> 
     except ValidationError:
         raise ToolFailure("Not scheduled. Give `prompt`, and `at` or `cron`, as strings.") from None
     with _scheduling(context) as scheduling:
-        return await scheduling.check([Wish(each.prompt, each.at or "", each.cron or "") for each in given])
+        return await scheduling.check(
+            [Wish(each.prompt, context.timezone, each.at or "", each.cron or "") for each in given]
+        )
 
 
 @contextmanager

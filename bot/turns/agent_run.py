@@ -97,7 +97,7 @@ class AgentRun:
         kept = answer.model_copy(update={"response_metadata": {}, "usage_metadata": None})
         self._added.append(in_answer(kept.model_copy(update={"invalid_tool_calls": []}), self.ts))
         if previews := await self._tools.preview(kept.tool_calls, self._tool_context):
-            kept.response_metadata = {"previews": previews}
+            kept.response_metadata = {"previews": previews, "timezone": self._tool_context.timezone}
         return kept
 
     def needs_approval(self, call: ToolCall) -> bool:

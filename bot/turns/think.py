@@ -139,9 +139,7 @@ class Thinker:
             ask_model=ask_model,
             save_note=save_note,
             opened_files=prepared.scene.opened_files,
-            scheduling=Scheduling(
-                self._store, self._settings, plan.turn.key, plan.turn.job, prepared.timezone
-            ),
+            scheduling=Scheduling(self._store, self._settings, plan.turn.key, plan.turn.job),
             send_file=extras.send_file,
             send_chart=extras.send_chart,
             tools=set(self._tool_registry.for_channel(plan.turn.job.channel)),

@@ -70,6 +70,7 @@ def load(tmp_path, monkeypatch):
 def test_a_dollar_sign_survives_the_env_file_with_or_without_an_escape(load):
     for value in ("$25", "'$25'", '"$25"', "$$25", "\\$25", "25USD", "25 USD # a day"):
         assert str(load("WIPEBOARD_BUDGET", value).budget) == "$25.00", value
+    assert str(load("WIPEBOARD_BUDGET", "$5").budget) == "$5.00"
     assert load("WIPEBOARD_BUDGET", "off").budget is None
     assert str(load("WIPEBOARD_BUDGET", "200000").budget) == "200,000 tokens"
 

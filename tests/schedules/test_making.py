@@ -143,3 +143,13 @@ async def test_the_stand_in_schedules(world):
     assert (await held(world))[-1].cron == "0 17 * * 1-5"
     await next_run(world)
     assert ["This is your reminder to stretch."] in map(world.answers, headings(world))
+
+
+async def test_it_keeps_the_time_zone_that_its_card_showed(world):
+    world.slack.users[BEN]["tz"] = "Asia/Kolkata"
+    _, card = await wish(world, "stretch", cron="0 9 * * *")
+    world.slack.users[BEN]["tz"] = "America/Chicago"
+    await world.restart()  # or the old profile would still be cached
+    await press(world, BEN, card, "approve")
+    [schedule] = await held(world)
+    assert (schedule.timezone, schedule.due % DAY) == ("Asia/Kolkata", 3.5 * 3600)

@@ -7,6 +7,7 @@ import pytest
 from sqlalchemy import func, select
 
 from bot.schedules import runs
+from bot.turns import retries
 from playground.model import Call, Say
 from storage import schema
 from storage.tables import inbox
@@ -153,6 +154,16 @@ async def test_it_waits_for_a_slack_that_fails_and_posts_one_heading(world):
     world.slack.fail("chat.postMessage", 429, times=2, retry_after=0)
     await next_run(world)
     assert [world.answers(heading) for heading in headings(world)] == [["OK."]] * 5 and not news(world)
+
+
+async def test_a_run_that_is_given_up_ends_its_reminder_with_a_word(world, monkeypatch):
+    await scheduled(world, secret := marker(), at=from_now(world, HOUR))
+    monkeypatch.setattr(retries, "MAX_PAUSE_SECONDS", retries.FIRST_PAUSE_SECONDS)
+    monkeypatch.setattr(retries, "PATIENCE_SECONDS", 0)
+    world.slack.fail("conversations.members", "internal_error", times=100)
+    assert not await next_run(world) and not await held(world)
+    [told] = news(world)
+    assert "was skipped" in told and secret not in told
 
 
 async def test_a_restore_does_not_repeat_a_run(world):

@@ -26,6 +26,13 @@ async def test_each_kind_is_drawn_with_its_values(world):
         assert (block["title"], chart["type"]) == ("Sales", kind) and f"The {kind} chart is in" in told
 
 
+async def test_labels_may_be_numbers(world):
+    told = await result_of(world, "chart", title="Sales", labels=[2025, 2026], values=[3, 4])
+    assert "The bar chart is in" in told
+    [block] = world.slack.calls_to("chat.postMessage")[-1].args["blocks"]
+    assert block["chart"]["axis_config"]["categories"] == ["2025", "2026"]
+
+
 async def test_long_labels_are_cut_so_that_they_still_differ(world):
     labels = ["Customer support, north", "Customer support, northeast", "🎉" * 30]
     _, [block] = await posted(world, labels, [1, 2, -3], title="t" * 80)

@@ -68,6 +68,8 @@ async def test_results_of_each_usual_shape_are_drawn(world):
         "South": {"2026-01-01": -4, "2026-02-01": 0},
     }
     assert (await drawn(twice, "line"))[2] == ["2026-02-01", "7.00", "–"]  # a gap is not drawn as 0
+    by_number = "SELECT month(day) AS month, region, sum(amount) FROM sales GROUP BY 1, 2 ORDER BY 1, 2"
+    assert await drawn(by_number) == {"North": {"1": 10.5, "2": 7}, "South": {"1": -4, "2": 0}}
     assert await drawn("SELECT 1 AS low, 2 AS high") == {"Value": {"low": 1, "high": 2}}
 
 
