@@ -72,7 +72,7 @@ def fit_history(newest_first: Iterable[Turn], room: int, *, turn_number: int, is
         return _cut(turns[:shown], floors)
     if is_full and len(turns) >= 2 * MAX_STEP_TURNS:
         turns = turns[: _in_steps(len(turns), MAX_STEP_TURNS, turn_number)]
-    if sum(turn.tokens for turn in turns) <= room:
+    if sum(turn.tokens for turn in turns) <= max(room, 0):  # the instructions alone can be over the budget
         return turns
     # The newest turns keep their tool results, as far as all the files leave room for that.
     longest = room

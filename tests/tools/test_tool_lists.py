@@ -124,3 +124,6 @@ async def test_a_window_too_small_for_the_built_in_tools_still_gets_an_answer(wo
     world.model.script = small_model
     assert world.answers(await world.ask("hello")) == ["Fits."]
     assert "calculate" in world.model.requests[-1].tools
+
+    world.model.script = lambda request: overflow(request, 10)  # and a window that holds nothing ends too
+    assert "more than the model can read" in world.answers(await world.ask("hello"))[0]
