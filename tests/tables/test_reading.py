@@ -133,7 +133,7 @@ def test_a_sum_in_doubt_fails_and_names_the_doubt(data, doubt):
         ("item,amount,note\na,1,234.50,x\nb,2,y\nc,3,z", "6", "more or fewer cells than the header"),
         ("item,amount,note\na,1\nb,2,y\nc,3,z", "6", "row 2 “a, 1”"),
         ('item,amount\n5" pipe,1\n"two\nlines",2', "3", ""),
-        ("item,amount\na,1\nb,2\n\nCosts\nkind,cost\nrent,9", "3", ""),
+        ("item,amount\na,1\nb,2\n\nCosts\nkind,cost\nrent,9", "3", "Another table seems to begin at row 5"),
         ("item,amount\na,pending\nb,2\nc,3", None, "“pending” in row 2"),
         (",amount\na,1\nb,2", "3", ""),
         ("item,amount,a,b,c,d\nx,1,,,,\ny,2,,,,\nz,3,1,1,1,1", "6", ""),

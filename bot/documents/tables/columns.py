@@ -11,7 +11,7 @@ from itertools import repeat
 from math import isclose
 from typing import Literal
 
-from bot.documents.tables.dates import Dates, is_date, read_dates
+from bot.documents.tables.dates import Dates, is_date, read_dates, year_may_lead
 from bot.documents.tables.grid import BLANKS, MISSING, Value, excerpt, some, text_of
 from bot.documents.tables.names import quoted
 from bot.documents.tables.numbers import Numbers, digits_needed, is_number, read_numbers, same_unit
@@ -22,6 +22,7 @@ TEXT = "VARCHAR"
 _SAMPLE = 200
 _MAX_LABELS = 10_000
 _DATE_TITLE = re.compile(r"(?!.*to.date).*(?<![a-z])(date|datum|fecha)(?![a-z])", re.I)
+_DOTTED_TITLE = re.compile(r"(?<![a-z])(version|release|ip|ipv4|address)\W*$", re.I)  # 3.10 is not 3.1
 _DAY_ZERO = datetime(1899, 12, 30)
 _DAY_NUMBERS = (20_000, 60_000)  # 1954 to 2064
 _MAX_SCALE = 18
@@ -86,6 +87,8 @@ def kind_of(values: Sequence[Value]) -> Kind:
 def typed(cells: Cells, table: Sequence[Cells], delimiter: str) -> list[Column]:
     """The column, and if it is in doubt, others with what could be read of it."""
     if cells.kind == "number":
+        if _DOTTED_TITLE.search(cells.name) and any("." in text_of(value) for value in cells.distinct):
+            return [cells.as_text()]
         return _numbers(cells, table, delimiter)
     return _dates(cells, table) if cells.kind == "date" else [_text(cells)]
 
@@ -152,16 +155,13 @@ def _number_type(values: Sequence[str]) -> str:
 
 def _dates(cells: Cells, table: Sequence[Cells]) -> list[Column]:
     name, dates, notes = quoted(cells.name), cells.dates, []
+    if dates.orders == {"day"} and (example := year_may_lead(cells.distinct)):
+        return [_in_unknown_order(cells, example, "the year or the day")]
     if dates.ambiguous and not dates.orders:
         example = min(dates.ambiguous)
         orders = {order for other in table for order in other.dates.orders}
         if len(orders) != 1:
-            return [
-                cells.as_text(
-                    f"is text, since {excerpt([example])} may have the day or the month first. Ask the "
-                    "person, or say which you assume; then read it with strptime()."
-                )
-            ]
+            return [_in_unknown_order(cells, example, "the day or the month")]
         dates = read_dates(cells.distinct, min(orders))
         notes.append(f"In {name}, {excerpt([example])} is assumed to mean {dates.plain[example]}.")
     if len(dates.orders) > 1:
@@ -172,6 +172,13 @@ def _dates(cells: Cells, table: Sequence[Cells]) -> list[Column]:
     if dates.has_offsets:
         notes.append(f"The times in {name} were converted to UTC.")
     return _checked(cells, table, _date_column(cells, dates.plain, notes), dates.plain)
+
+
+def _in_unknown_order(cells: Cells, example: str, choices: str) -> Column:
+    return cells.as_text(
+        f"is text, since {excerpt([example])} may have {choices} first. Ask the person, or say which you "
+        "assume; then read it with strptime()."
+    )
 
 
 def _date_column(cells: Cells, plain: Mapping[Value, str], notes: list[str]) -> Column:

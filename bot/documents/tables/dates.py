@@ -51,6 +51,7 @@ _SPELLINGS = [
         rf"{_NAME}[-/. ]+{_DAY}[-/, ]+{_YEAR}",
     )
 ]
+_THREE_PAIRS = re.compile(r"(\d\d)[-/]\d\d[-/]([0-2]\d|3[01])(?!\d)")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?Z?)?")
 
 
@@ -92,6 +93,17 @@ def read_dates(values: Collection[Value], assumed_order: Order = "") -> Dates:
     return dates
 
 
+def year_may_lead(values: Collection[Value]) -> str:
+    """An example, if all are like 24-01-15 and their last number varies more than their first."""
+    found = []
+    for text in map(text_of, values):
+        if pairs := _THREE_PAIRS.match(text):
+            found.append(pairs)
+        elif is_date(text):
+            return ""
+    return found[0].string if len({pairs[1] for pairs in found}) < len({pairs[2] for pairs in found}) else ""
+
+
 def _in_utc(moment: datetime) -> str:
     return text_of(moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment)
 
@@ -114,7 +126,7 @@ def _readings(text: str) -> dict[Order, datetime]:
         choices = {"day": (two, one), "month": (one, two)}
     year = int(parts["year"])
     if len(parts["year"]) == 2:
-        year += 2000 if year < 69 else 1900
+        year += 2000 if year < 50 else 1900  # as Excel
     readings, clock = {}, _clock(parts)
     for order, (month, day) in choices.items():
         with suppress(ValueError):

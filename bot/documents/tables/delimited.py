@@ -17,6 +17,7 @@ _DELIMITERS = "\t;|,"  # a tie goes to the one that is rarer in ordinary text
 _ONE_COLUMN = "\x1f"  # a delimiter that splits nothing
 _SAMPLE_ROWS = 200
 _DECLARED = re.compile(r'"?sep=(.)"?[,;]*$', re.I | re.M)  # Excel's own first line
+_PROSE = re.compile(r"(?:(?:[^,\n]|, )*\n)+(?=.*,[^ ])")  # lines above the first with a bare comma
 
 
 def read_delimited(text: str) -> Grid:
@@ -36,7 +37,8 @@ def read_delimited(text: str) -> Grid:
                 f"row {broken + 1} has an unmatched quotation mark, so its rows cannot be told apart; "
                 "remove the mark or export the file again"
             ) from None
-    return Grid(rows, delimiter=delimiter)
+    prose = _PROSE.match(text[:2000]) if delimiter == "," else None
+    return Grid(rows, delimiter=delimiter, prose_lines=prose[0].count("\n") if prose else 0)
 
 
 def _reader(text: str, delimiter: str, *, strict: bool = False) -> Any:

@@ -20,6 +20,7 @@ class Grid:
     rows: list[Row]  # from row 1 and column A
     sheet: str = ""
     delimiter: str = ""  # empty for a sheet
+    prose_lines: int = 0  # how many lines at the top of a CSV file have a space after each comma
     hidden: set[int] = field(default_factory=set)  # indexes of rows
     units: dict[int, str] = field(default_factory=dict)  # by column, from its number format
     notes: list[str] = field(default_factory=list)

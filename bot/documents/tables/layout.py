@@ -15,7 +15,11 @@ from bot.documents.tables.numbers import is_number
 _HEAD_ROWS = 40  # the header is among these
 _SAMPLE_ROWS = 200
 _LONGEST_HEADING = 80  # of a table with one column; a longer one begins a text
-_REMARK = re.compile(r"#\s|//|\*|(?:source|note|generated|exported|printed)s?\b|\(?\d+ rows?\b", re.I)
+_REMARK = re.compile(
+    r"#\s|//|\*|(?:source|note)s?[ \d]*:|(?:generated|exported|printed)(?::| (?:on|at|by|from|with|\d+)\b)"
+    r"|\(?\d+ rows?\b",
+    re.I,
+)
 
 
 @dataclass
@@ -26,6 +30,7 @@ class Block:
     body: list[int]
     outside: list[int]  # titles above it and remarks below
     repeated_headers: list[int]
+    next_table: int | None
 
 
 def find_blocks(grid: Grid) -> Iterator[Block]:
@@ -45,7 +50,7 @@ def find_blocks(grid: Grid) -> Iterator[Block]:
             remarks.update(index for index in body[:1] if _gives_units(grid.rows[index], titles, kinds))
             outside, body = outside + sorted(remarks), [index for index in body if index not in remarks]
         if body:
-            yield Block(header, body, outside, sorted(repeated))
+            yield Block(header, body, outside, sorted(repeated), indexes[0] if indexes else None)
 
 
 def _kinds(grid: Grid, indexes: Sequence[int]) -> dict[int, Kind]:
@@ -87,7 +92,8 @@ def _start(grid: Grid, indexes: Sequence[int], kinds: dict[int, Kind]) -> tuple[
             position <= 8
             and all(_is_label(head[earlier]) or widths[earlier] == 1 for earlier in range(position))
         )
-        is_after_title = position == 1 and is_set_apart and bool(kinds)
+        ends_prose = indexes[position - 1] < grid.prose_lines <= indexes[position]
+        is_after_title = ((position == 1 and is_set_apart) or ends_prose) and bool(kinds)
         if is_heading and (is_wider or widths[position] >= usual) and (is_after_preamble or is_after_title):
             start = position
     return start, not _is_data(head[start], kinds)
@@ -124,9 +130,19 @@ def _next_table(grid: Grid, body: Sequence[int], kinds: dict[int, Kind], repeate
         if len(following) > 1 and following[0] not in repeated:
             first, second = grid.rows[following[0]], grid.rows[following[1]]
             is_header = _is_heading(first, kinds) and all(map(_is_word, filled(first)))
-            if is_header and not all(map(_is_word, filled(second))):
-                return position
+            if is_header and _is_a_row(second):
+                near = body[max(position - _HEAD_ROWS, 0) : position + _HEAD_ROWS]
+                if not any(_shares_a_cell(first, grid.rows[i]) for i in near if _is_a_row(grid.rows[i])):
+                    return position
     return len(body)
+
+
+def _is_a_row(row: Row) -> bool:
+    return not all(map(_is_word, filled(row)))
+
+
+def _shares_a_cell(one: Row, other: Row) -> bool:
+    return any(a == b and a not in BLANKS for a, b in zip(one, other, strict=False))
 
 
 def _gives_units(row: Row, titles: Row, kinds: dict[int, Kind]) -> bool:

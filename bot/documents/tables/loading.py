@@ -78,7 +78,7 @@ def _grids(data: bytes) -> Iterable[Grid]:
 
 def _table(file: TableFile, grid: Grid, block: Block) -> Table:
     saved = _saved_columns(grid, block)
-    totals, like_totals = ([block.body[position] for position in found] for found in find_totals(saved))
+    totals, unmatched, like_totals = ([block.body[p] for p in found] for found in find_totals(saved))
     if totals and len(totals) < len(block.body):
         block = replace(block, body=sorted(set(block.body).difference(totals)))
         saved = _saved_columns(grid, block)
@@ -103,6 +103,16 @@ def _table(file: TableFile, grid: Grid, block: Block) -> Table:
     ):
         if rows:
             notes.append(f"{remark}: {rows_quoted(grid, rows)}.")
+    if unmatched:
+        notes.append(
+            f"The rows do not add up to {rows_quoted(grid, unmatched)}. They may include subtotals, or it "
+            "may be out of date or no total; check, and tell the person."
+        )
+    if block.next_table is not None:
+        notes.append(
+            f"Another table seems to begin at {rows_quoted(grid, [block.next_table])}, so the rows from "
+            "there on are not in this one."
+        )
     if hidden := [index for index in block.body if index in grid.hidden]:
         name = _distinct([*(cells.name for cells in saved), "hidden_row"])[-1]
         saved.append(Cells(name, [str(index in grid.hidden) for index in block.body], block.body))
