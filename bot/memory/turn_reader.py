@@ -152,7 +152,7 @@ class TurnReader:
         return await look_at_screen(self._store, self._slack, self._job, self.access)
 
     async def about_asker(self) -> str:
-        return await self._store.write(about_me.admit, self._turn, self._job.details["asker"])
+        return await self._store.write(about_me.admit, self._turn, self._job)
 
     async def question(self) -> Question:
         post = waiting.post_of(self._job) or await self._fetch_question()

@@ -115,6 +115,17 @@ async def test_an_approved_call_goes_on_with_the_askers_and_not_the_approvers(st
     assert "deployed prod" in world.prompt and bens in world.prompt and adas not in world.prompt
 
 
+@pytest.mark.settings(apps=["A0OTHER"])
+async def test_it_does_not_go_with_an_apps_question_that_its_person_regenerates(world):
+    secret = marker()
+    await about(world, secret)
+    question = await world.slack.post_as_app(GENERAL, f"<@{world.slack.bot_user}> look")
+    await world.idle()
+    await world.slack.click(BEN, world.slack.replies(question)[0], "regenerate")
+    await world.idle()
+    assert len(world.model.requests) == 2 and secret not in world.prompt
+
+
 async def test_it_is_exported_and_forgotten_with_its_person_and_not_with_a_channel(world):
     secret, cys, store = marker(), marker(), world.bot.store
     world.model.script = leak
