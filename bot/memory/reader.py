@@ -108,12 +108,13 @@ class Reader:
 
         document = await read_checked(self._store.read, self._reconciler, read)
         uses = [
-            use for each in document["messages"] for use in each.get("tool_uses", ()) if "read_from" in use
+            (m, use) for m in document["messages"] for use in m.get("tool_uses", ()) if "read_from" in use
         ]
-        closed = await self._rule.closed_in_private(user, {c for use in uses for c in use["read_from"]})
-        for use in uses:
+        closed = await self._rule.closed_in_private(user, {c for _, use in uses for c in use["read_from"]})
+        for answer, use in uses:
             if closed.intersection(use.pop("read_from")):
-                use["result"] = WITHHELD
+                use.update(arguments={}, result=WITHHELD)
+                answer.pop("reasoning", None)
         return document
 
 

@@ -184,6 +184,20 @@ async def test_a_stored_result_is_withheld_once_the_rule_would_refuse_it(world):
     assert post.channel not in json.dumps(listed.blocks)
 
 
+@pytest.mark.settings(keep=4)
+async def test_so_is_what_the_model_took_from_it_into_its_reasoning_and_its_calls(world):
+    post, secret = await new_source(world)
+    question, _ = await call(world, channel=post.channel, where=in_dm(world, BEN))
+    world.model.queue(Call("search_slack", {"query": secret}, reasoning=f"It said {secret}"), "Done.")
+    await world.ask("where else?", thread=question)
+    await world.ask("thanks", thread=question)  # which trims the first result
+    assert json.dumps(await export_me(world)).count(secret) == 2
+    await world.slack.convert(post.channel, says_left=False)
+    assert secret not in json.dumps(await export_me(world))
+    await world.ask("what did you search for?", thread=question)
+    assert WITHHELD in world.prompt and secret not in json.dumps(world.model.requests[-1].messages)
+
+
 async def test_nobody_is_told_that_a_dm_or_a_private_channel_has_read_their_message(world, monkeypatch):
     monkeypatch.setattr(notice, "QUIET_SECONDS", 0)
     slack = world.slack
