@@ -191,7 +191,7 @@ def _ask(tx: Tx, job: inbox.Job, heading: str, team: str) -> bool:
     entry = ledger.Entry(channel, heading, "question", heading, conversation, owner, float(heading))
     ledger.add(tx, entry._replace(turn=FIRST_TURN, origin="schedule"))
     replies.add(tx, PostedReply(channel, heading, heading, heading, job.id))
-    details = {"asker": owner, "asker_team": schedule.owner_team, "is_run": True}
+    details = {"asker": owner, "asker_team": schedule.owner_team, "is_run": True, "schedule": schedule.id}
     columns = waiting.columns(tx, post)
     inbox.add(tx, "question", conversation, entry.thread, heading, details, at=entry.at, **columns)
     drop_old(tx, schedule.answer, KEPT_RUNS)

@@ -103,6 +103,8 @@ def _is_under_way(tx: Tx, question: Entry) -> bool:
 def _queue(tx: Tx, question: Entry, asker: str, asker_team: str, refusal: Result | None = None) -> None:
     """Without text: the turn finds the question in memory, or else in Slack."""
     details: dict[str, object] = {"asker": asker, "asker_team": asker_team, "again": True}
+    if question.origin == "schedule":
+        details["is_run"] = True
     if refusal:
         details["facts"] = refusal.facts
     else:

@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 from sqlalchemy import func, select
 
-from bot.schedules import runs
+from bot.schedules import ending, runs
 from bot.turns import retries
 from playground.model import Call, Say
 from storage import schema
@@ -229,6 +229,36 @@ async def test_a_run_that_is_being_written_is_stopped_by_a_forget(world):
     await world.model.until(lambda: world.model.active)
     await world.slack.delete(asked)
     assert not world.answers(await running) and not world.on_disk(secret)
+
+
+@pytest.mark.settings(keep=2)
+async def test_a_run_that_is_being_written_ends_with_its_schedule_and_with_no_other(world):
+    secret = marker()
+    sibling = Call("schedule", {"prompt": secret, "cron": "0 0 29 2 *"})
+    world.model.queue(Call("schedule", {"prompt": secret, "cron": HOURLY}, also=[sibling]))
+    await press(world, BEN, world.slack.replies(await world.ask("twice"))[-1], "approve")
+
+    async def answers_after_removing(schedule):
+        world.model.queue(Say("Done.", hold=(go := asyncio.Event())))
+        world.model.script = lambda request: "Done."
+        running = asyncio.create_task(next_run(world))
+        await world.model.until(lambda: world.model.active)
+        await world.bot.store.write(ending.remove, schedule.id, BEN)
+        go.set()
+        return world.answers(await running)
+
+    hourly, rare = sorted(await held(world), key=lambda schedule: schedule.due)
+    assert await answers_after_removing(rare) == ["Done."]
+    await world.trim()
+    assert await answers_after_removing(hourly) == [] and not world.on_disk(secret)
+
+
+async def test_a_regenerated_run_does_not_read_the_run_before(world):
+    await scheduled(world, "hourly")
+    first, second = await next_run(world), await next_run(world)
+    world.model.queue(Call("read_slack", {}))
+    await press(world, BEN, world.slack.replies(second)[-1], "regenerate")
+    assert "do it later" in world.prompt and world.slack.permalink(first) not in world.prompt
 
 
 @pytest.mark.settings(max_turns=1)

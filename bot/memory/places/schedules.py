@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Collection
 
-from bot.memory import checkpoint
+from bot.memory import checkpoint, waiting
 from bot.memory.places.place import Counts, Edit, Exported, Forgotten, Limits, Place, Trimmed, iso_time
 from bot.ports.reading import Post
 from bot.ports.schedules import News
+from storage.outcomes import Outcome
 from storage.sources import Source, Thread
 from storage.tables import approvals, conversations, inbox, ledger, runs, schedules
 from storage.tables.bans import Ban
@@ -71,9 +72,15 @@ class Schedules(Place):
 
 
 def end(tx: Tx, ended: Collection[Schedule], why: News | None, *, asked_by: str | None = None) -> Counts:
-    """Each owner is told why, unless they asked for it. Past runs lose their copy of the prompt."""
+    """Each owner is told why, unless they asked for it. Runs lose the prompt, and one under way stops."""
     removed = [each for each in ended if schedules.remove(tx, each.id)]
-    copies = [run for run in runs.made_by(tx, [each.answer for each in removed]) if run.state == "stored"]
+    asked = runs.made_by(tx, [each.answer for each in removed])
+    copies = [run for run in asked if run.state == "stored"]
+    for run in (run for run in asked if run.state == "waiting"):
+        for job in waiting.jobs_for(tx, run):
+            if job.details.get("schedule") in {each.id for each in removed}:  # an answer can make several
+                inbox.change(tx, job.id, text=None, outcome=Outcome.WITHDRAWN)
+                copies.append(run)
     conversations.evict(tx, [run.conversation for run in copies])
     ledger.change(tx, copies, state="trimmed")
     for each in removed:
