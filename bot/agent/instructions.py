@@ -46,8 +46,9 @@ _CANNOT = """\
 
 _COMMANDS = """\
 People type these after `{command}`, outside threads. You cannot run them.
-- Anyone: `help`, `status`, `history`, `notes`, `schedules`, `export me`, `forget me`, \
-`about me TEXT` for preferences that go with all of their questions, and in a DM `new` to start afresh.
+- Anyone: `help`, `status`, `history`, `notes`, `schedules` to list or remove them, `export me`, \
+`forget me`, `about me TEXT` for preferences that go with all of their questions, and in a DM `new` to \
+start afresh.
 - Admins, and anyone in their own DM: `forget all`, `forget FILTERS`, `keep N`, `age DAYS`, `trim`, \
 `set prompt`, `set model`, `set answer`, `usage`, `audit`.
 - Workspace admins: `set budget $5` (or tokens), `usage all`."""

@@ -85,7 +85,7 @@ class Scheduling:
         schedules.add(tx, schedule)
         channels.set_trim_due(tx, job.channel, 0)
         audit.add(tx, owner, job.channel, ADDED, {})
-        removal = f"`{self._settings.command} schedules` lists and removes schedules."
+        removal = f"You cannot change or remove it. `{self._settings.command} schedules` removes it."
         return "\n".join(["Scheduled.", *self._times(tx, when), removal])
 
     def _timing(self, tx: Tx, wish: Wish, earliest: float) -> Timing:

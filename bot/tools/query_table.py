@@ -30,6 +30,7 @@ _LISTS_TABLES = re.compile(
     r"\s*(show|describe)(\s+all)?(\s+tables)?[\s;]*$|.*\b(information_schema|sqlite_master)\b", re.I | re.S
 )
 _NO_FILES = "This conversation shows no CSV, TSV or xlsx file."
+_LOOK_FURTHER = " One that lies elsewhere can be queried once `read_slack` has shown its message."
 
 
 class _Arguments(BaseModel):
@@ -102,7 +103,7 @@ async def _download(
 
 async def _listing(context: ToolContext, files: Mapping[TableFile, ShownFile]) -> str:
     if not files:
-        return _NO_FILES
+        return _NO_FILES + (_LOOK_FURTHER if "read_slack" in context.tools else "")
     every = list(files)
     data, refusals = await _download(context, {file: files[file] for file in every[-MAX_FILES:]})
     try:

@@ -12,25 +12,31 @@ from bot.schedules.making import Scheduling, Wish
 from bot.schedules.timing import SHORTEST_MINUTES, Refused
 from bot.tools.spec import ToolContext, ToolFailure, ToolSpec
 
+_DESCRIPTION = (
+    "Post a reminder or do a task here later, in the asker's time zone. They confirm it on a card, "
+    "and only they are notified."
+)
+
 
 class _Arguments(BaseModel):
     prompt: str = Field(
         description="What you will be asked then, in the asker's voice and without the timing, such as "
-        '"Remind me to call Ana". You will not see this conversation or its files then, so include what '
-        "you need, and name any channel"
+        '"Remind me to call Ana". You will not see this conversation then, so include what you need, '
+        "and name any channel or file"
     )
-    at: str | None = Field(None, description="To run once: local time without offset, as 2027-03-01T09:00")
+    at: str | None = Field(
+        None, description="To run once: local time without offset, as 2027-03-01T09:00. 09:00 if none is said"
+    )
     cron: str | None = Field(
         None, description=f"To repeat: five crontab fields, runs {SHORTEST_MINUTES} minutes or more apart"
     )
 
 
 def spec() -> ToolSpec:
-    @tool(args_schema=_Arguments)
+    @tool(description=_DESCRIPTION, args_schema=_Arguments)
     async def schedule(
         prompt: str, runtime: ToolRuntime[ToolContext], at: str | None = None, cron: str | None = None
     ) -> str:
-        """Post a reminder or do a task here later, in the asker's time zone. They confirm it on a card."""
         on_card = runtime.state["messages"][-1].response_metadata.get("timezone", runtime.context.timezone)
         with _scheduling(runtime.context) as scheduling:
             return await scheduling.add(Wish(prompt, on_card, at or "", cron or ""))

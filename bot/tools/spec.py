@@ -1,4 +1,4 @@
-"""What every tool has in common. Plugins import from here, so these names stay."""
+"""What every tool has in common. Plugins import from here, so the names in docs/tools.md stay."""
 
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import suppress
@@ -36,9 +36,10 @@ class ToolContext:
     prompt_tokens: int  # how much one request to the model may hold
     ask_model: Callable[[Sequence[BaseMessage]], Awaitable[str]]  # counts against the channel's budget
     save_note: Callable[[str], Awaitable[None]]  # words from a person's message in this thread
-    opened_files: OpenedFiles = field(default_factory=OpenedFiles)  # for `open_file`
-    scheduling: Scheduling | None = None  # for the built-in `schedule`
     send_file: Callable[[str, bytes], Awaitable[None]] = _cannot_send  # by name; it belongs to this answer
+    # The rest is internal: for the built-in tools, and free to change.
+    opened_files: OpenedFiles = field(default_factory=OpenedFiles)
+    scheduling: Scheduling | None = None
     send_chart: Callable[[Chart], Awaitable[ShownChart]] = _cannot_send
     tools: Collection[str] = ()  # the names of those that are on offer here
 
@@ -58,6 +59,7 @@ class ToolSpec:
     timeout_seconds: float | None = None  # None: the operator's default
     title: str = ""  # what its task card says, such as "Searching the handbook"; empty: made from its name
     describe: Callable[[Mapping[str, Any]], str] | None = None  # a better title, from a call's arguments
+    # The rest is internal: for the built-in tools, and free to change.
     # Given a step's calls of it, what the card says of each. A ToolFailure refuses them before any card.
     preview: Callable[[Sequence[Mapping[str, Any]], ToolContext], Awaitable[list[str]]] | None = None
     asker_approves: bool = False  # it acts with the asker's rights, so no admin may approve it for them

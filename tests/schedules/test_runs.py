@@ -25,6 +25,7 @@ from tests.schedules.scheduling import (
     press,
     scheduled,
 )
+from tests.sending.extras import kinds, live_files
 from tests.world import ADA, BEN, CY, GENERAL, RANDOM, marker
 
 pytestmark = pytest.mark.socket_only
@@ -82,6 +83,21 @@ async def test_a_run_sums_up_its_channel_within_the_budget_and_leaves_nothing_be
     )
     [answer] = world.answers(await next_run(world))
     assert "budget" in answer and len(world.model.requests) == asked
+
+
+async def test_a_run_is_told_how_to_reach_a_table_and_what_it_sends_goes_with_its_schedule(world):
+    file = await world.slack.upload("sales.csv", b"region,amount\nNorth,3\nSouth,4\n")
+    await world.slack.post(CY, GENERAL, "figures", files=[file])
+    asked = await scheduled(world, "Chart sales.csv and send it")
+    assert "You cannot change or remove" in world.model.requests[-1].tool_results[-1]
+    chart = Call("chart", {"title": "Sales", "sql": "FROM sales"})
+    both = Call("send_file", {"name": "out.csv", "sql": "FROM sales"}, also=[chart])
+    world.model.queue(chart, Call("read_slack", {}), both, "Here.")
+    heading = await next_run(world)
+    assert "`read_slack`" in world.model.requests[-1].tool_results[0]
+    assert kinds(world, heading) == ["chart", "file", "text"]
+    await forget_by_shortcut(world, asked, withdraw=True)
+    assert not kinds(world, heading) and not live_files(world)
 
 
 async def test_in_a_dm_it_leaves_the_conversation_alone(world):

@@ -63,7 +63,7 @@ async def test_a_follow_up_joins_a_colleagues_workbook_and_downloads_no_other_fi
         _, result = await result_of(world, sql, thread=root)
         assert 'Table "teams_heads" (sheet Heads), 1 row: "region" VARCHAR, "head" VARCHAR' in result
     _, result = await result_of(world, "FROM sales")
-    assert result == "There is no table sales.\nThis conversation shows no CSV, TSV or xlsx file."
+    assert result.startswith("There is no table sales.\nThis conversation shows no CSV, TSV or xlsx file.")
 
 
 async def test_files_of_one_name_keep_the_names_that_their_previews_gave(world):
