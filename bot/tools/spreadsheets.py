@@ -34,14 +34,16 @@ def read_text(text: str, delimiters: str) -> tuple[list[list[str]], str]:
     if declared := _DECLARED_DELIMITER.match(text):
         text, delimiters = text[declared.end() :], declared[1]
 
-    def rows(delimiter: str) -> Iterable[list[str]]:
-        return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+    def rows(delimiter: str, *, strict: bool = False) -> Iterable[list[str]]:
+        return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=strict)
 
     try:
         delimiter = max(delimiters, key=lambda each: len(next(filter(None, rows(each)), [])))
-        return list(rows(delimiter)), delimiter
+        return list(rows(delimiter, strict=True)), delimiter  # else an open quote swallows the later rows
     except csv.Error:
-        raise ToolFailure("Not sent: the text is not valid CSV. Is a quote left open?") from None
+        raise ToolFailure(
+            "Not sent: the text is not valid CSV. Is a quote left open, or not doubled inside a quoted cell?"
+        ) from None
 
 
 def with_numbers(rows: Iterable[Sequence[str]]) -> Rows:

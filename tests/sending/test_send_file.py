@@ -114,6 +114,7 @@ async def test_past_a_limit_nothing_is_sent_and_the_model_is_told_why(world, mon
         ({"name": "a.txt", "text": "a" * 1001}, "a file may have"),
         ({"name": "a.xlsx", "text": "a,b\n1,2"}, "may have 3 cells"),
         ({"name": "a.xlsx", "text": ",,"}, "no cells"),
+        ({"name": "a.csv", "text": 'a,b\n1,"open\n2,3'}, "quote left open"),
     ]:
         assert why in await result_of(world, "send_file", **arguments)
     assert not world.slack.calls_to("files.getUploadURLExternal")
