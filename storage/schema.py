@@ -101,6 +101,7 @@ messages = Table(
     _required("keeps_tools", Boolean),
     _required("revision"),
     _required("origin"),
+    _required("may_quote", Boolean),
     Index("messages_conversation", "conversation", "state", "at"),
     Index("messages_thread", "channel", "thread"),
     Index("messages_channel", "channel", "state", "at"),

@@ -8,6 +8,7 @@ from langchain_core.messages import BaseMessage
 from bot.forgetting.changeset import Changeset
 from bot.memory import checkpoint
 from bot.model.provider_data import has_reasoning, without_reasoning
+from storage.tables import ledger
 from storage.tables.ledger import Entry
 from storage.transaction import Tx
 
@@ -15,6 +16,7 @@ from storage.transaction import Tx
 def erase_narrowly(tx: Tx, changes: Changeset, reached: set[Entry], quoting: set[Entry]) -> None:
     """The quoting answers go whole. The others lose only their reasoning, and keep their tool traffic."""
     changes.erase(quoting, traced=False)
+    ledger.change(tx, [a for a in reached if a.state == "trimmed" and not a.may_quote], may_quote=True)
     changed: dict[str, list[BaseMessage]] = defaultdict(list)
     for answer, messages in checkpoint.load(tx, reached - quoting, erasing=True).items():
         if stripped := stripped_of_reasoning(messages):

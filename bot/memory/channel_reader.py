@@ -158,7 +158,11 @@ class ChannelReader:
         return await self._store.write(admit)
 
 
+def is_readable(answer: Entry) -> bool:
+    """Not if its reply in Slack may still hold words that were edited out or forgotten."""
+    return answer.state == "stored" or not answer.may_quote
+
+
 def _answers_shown_in(tx: Tx, posts: Sequence[Post]) -> dict[Post, Entry]:
-    """Not a trimmed one: an edit could not search it, so its reply may still quote what was removed."""
     found = {post: answer_shown_in(tx, post.channel, post.ts) for post in posts}
-    return {post: a for post, a in found.items() if isinstance(a, Entry) and a.state == "stored"}
+    return {post: a for post, a in found.items() if isinstance(a, Entry) and is_readable(a)}

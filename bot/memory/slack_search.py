@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 
 from bot.channel_access import ChannelAccess, Readable
-from bot.memory.channel_reader import ChannelReader
+from bot.memory.channel_reader import ChannelReader, is_readable
 from bot.memory.history_scan import Coverage, HistoryScanner
 from bot.memory.keywords import keywords
 from bot.memory.sources import answer_shown_in
@@ -134,7 +134,7 @@ class SearchReader:
         def is_news(tx: Tx, match: Match) -> bool:
             answer = answer_shown_in(tx, match.channel, match.ts)
             if isinstance(answer, Entry):
-                return (answer.channel, answer.ts) not in in_view
+                return is_readable(answer) and (answer.channel, answer.ts) not in in_view
             is_ours = answer != "unknown" or match.author == self._slack.bot_user
             return not is_ours and (match.channel, match.ts) not in in_view
 

@@ -144,7 +144,7 @@ def _count(messages: int) -> str:
 
 
 def _skipped(messages: int) -> str:
-    return f"Left out: {_count(messages)} (forgotten, edited just now, or mine and not in memory)."
+    return f"Left out: {_count(messages)} (forgotten, edited just now, or mine and no longer usable)."
 
 
 def _joined(heading: str, entries: Sequence[str], notes: Mapping[str, object]) -> str:

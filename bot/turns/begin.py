@@ -183,7 +183,7 @@ def _open_answer(tx: Tx, turn: Turn, question: Entry, answer: Entry | None) -> N
         ledger.add(tx, question._replace(kind="answer", turn=number, state="waiting", revision=""))
     else:
         held = "stored" if turn.stored("answer") else "waiting"  # the result of an approved call may be left
-        ledger.change(tx, [answer], turn=number, state=held, traced=False, keeps_tools=True)
+        ledger.change(tx, [answer], turn=number, state=held, traced=False, keeps_tools=True, may_quote=False)
     if turn.job.outcome is not None:  # its stored answer was erased before it was delivered
         inbox.change(tx, turn.job.id, outcome=None, phase="thinking")
 

@@ -68,6 +68,7 @@ class Entry(NamedTuple):
     keeps_tools: bool = True
     revision: str = ""
     origin: Origin = "slack"
+    may_quote: bool = False  # the narrow rule reached this answer after its trim, and had no text to search
 
     @property
     def thread(self) -> Thread:

@@ -257,8 +257,10 @@ async def test_words_that_were_edited_out_do_not_return_in_the_reply_of_a_trimme
     world.model.queue(f"You said {secret}.")
     asked = await world.ask(f"about {secret}", channel=RANDOM)
     await world.ask("something else", thread=asked)
+    assert f"You said {secret}." in await read(world, link=world.slack.permalink(asked))
     await world.slack.edit(asked, "never mind")
     await world.idle()
     assert secret in world.answers(asked)[0]
     result = await read(world, link=world.slack.permalink(asked))
     assert "never mind" in result and secret not in result
+    assert (await read(world, "search_slack", query=secret)).startswith("No message matches")

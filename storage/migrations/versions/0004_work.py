@@ -14,6 +14,13 @@ def upgrade() -> None:
     _add_screens()
     _add_channel_reads()
     _sent_files()
+    _add_may_quote()
+
+
+def _add_may_quote() -> None:
+    """Nothing says which edits have passed over the answers that are already trimmed."""
+    op.add_column("messages", sa.Column("may_quote", sa.Boolean(), nullable=False, server_default=sa.false()))
+    op.execute("UPDATE messages SET may_quote = TRUE WHERE kind = 'answer' AND state = 'trimmed'")
 
 
 def _add_screens() -> None:
