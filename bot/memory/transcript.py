@@ -24,9 +24,13 @@ _HEADING_CHARACTERS = 40
 _LIKE_A_HEADING = re.compile(r"\n(?=\[|↳)")
 
 
-def entry(post: Post, names: Mapping[str, str], timezone: str, link: str) -> str:
+def indented(post: Post) -> Post:
     """A line of the text that begins like an entry is indented, so that it does not pass for one."""
-    post = replace(post, text=_LIKE_A_HEADING.sub("\n ", post.text))
+    return replace(post, text=_LIKE_A_HEADING.sub("\n ", post.text), copies=tuple(map(indented, post.copies)))
+
+
+def entry(post: Post, names: Mapping[str, str], timezone: str, link: str) -> str:
+    post = indented(post)
     speaker, _, words = line_of(replace(post, label=BOT_NAME) if post.ours else post).partition(": ")
     said = clip(f"{with_names(speaker, names, '')}: {with_names(words, names)}", ENTRY_CHARACTERS)
     mark = "" if post.ts == post.thread else REPLY_MARK

@@ -33,7 +33,7 @@ NO_MATCH = "No message matches. Try once more with fewer or other words, in the 
 
 class _Arguments(BaseModel):
     query: str = Field(description="A few words that the message would contain")
-    channel: str = Field("", description='A name, an id, or "this channel". Default: all that you may read')
+    channel: str = Field("", description='One name or id, or "this channel". Leave it out to search all')
 
 
 def spec() -> ToolSpec:
@@ -49,7 +49,7 @@ def spec() -> ToolSpec:
             raise ToolFailure(
                 "Slack did not let me search just now. That does not mean that nothing matches."
             )
-        extent = _extent(found, context.timezone)
+        extent = _extent(found, context.timezone, is_everywhere=within is None)
         if not found.hits:
             show_without_storing(f"{NO_MATCH} {extent}")
             return "The search found nothing."
@@ -81,13 +81,15 @@ def _entries(
     return entries
 
 
-def _extent(found: Found, timezone: str) -> str:
+def _extent(found: Found, timezone: str, *, is_everywhere: bool) -> str:
     """Sentences on how far the search got."""
     scanned = "; ".join(_covered(place, coverage, timezone) for place, coverage in found.scanned.items())
-    is_partial = found.missed or any(any(coverage) for coverage in found.scanned.values())
+    is_only_here = is_everywhere and len(found.labels) == 1  # by the rule, or since Slack did not answer
+    is_partial = is_only_here or found.missed or any(any(coverage) for coverage in found.scanned.values())
     sentences = {
         f"Slack's search gave its best matches in {_listed(found.searched)}.": found.searched,
         f"History was scanned in: {scanned}.": scanned,
+        "No other channel could be searched from here just now.": is_only_here,
         f"Not searched: {_listed(found.missed)}. `channel` searches one of them.": found.missed,
         f"Matches that Slack then failed to show: {found.unfetched}.": found.unfetched,
         "More messages match; narrow the query to see others.": found.has_more,

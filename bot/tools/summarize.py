@@ -14,6 +14,7 @@ from bot.agent.fitting import tokens_in
 from bot.agent.lines import clip, line_of, spoken, zone
 from bot.agent.messages import Unit, by_unit, shown_text
 from bot.memory.excerpts import MAX_POSTS, Excerpt
+from bot.memory.transcript import indented
 from bot.model import ContextOverflow, ModelFailure
 from bot.ports.failures import SlackFailure
 from bot.tools.cards import cite_message
@@ -80,9 +81,8 @@ def spec() -> ToolSpec:
             when = datetime.fromtimestamp(float(post.ts), timezone)
             root = numbers.get(post.thread) if is_channel and post.thread != post.ts else None
             place_in_thread = f" (reply to {root})" if root else ""
-            lines.append(
-                f"[{number}] {when:%a %Y-%m-%d %H:%M}{place_in_thread} {spoken(line_of(post), names)}"
-            )
+            said = spoken(line_of(indented(post)), names)
+            lines.append(f"[{number}] {when:%a %Y-%m-%d %H:%M}{place_in_thread} {said}")
             if answer := shown_text(answers.get(Unit(post.ts, "answer"), ())):
                 lines[-1] += f"\nWipeboard: {clip(answer)}"
 

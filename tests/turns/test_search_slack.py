@@ -103,7 +103,8 @@ async def test_what_may_not_be_shown_leaves_no_trace_in_the_result(world, either
     assert "in #private " in in_dm and "one kiwi" in in_dm and in_dm.startswith("Matches: 2,")
     assert (await search(world, "kiwi", "Random", channel=slack.dm(BEN))).startswith("Matches: 1,")
     await slack.join(slack.add_user("UGUEST", "Gus", is_restricted=True), GENERAL)
-    assert "random" not in await search(world, "kiwi")
+    result = await search(world, "kiwi")
+    assert "random" not in result and "No other channel could be searched" in result
 
 
 async def test_deleting_a_shown_hit_erases_the_answer_and_an_unshown_one_does_not(world, either_way):
@@ -161,6 +162,8 @@ async def test_it_scans_whenever_slacks_search_is_not_to_be_had(world):
     await world.idle()
     assert "one kiwi" in world.prompt and len(slack.calls_to(SEARCH)) == calls
 
+    slack.fail("users.conversations", "internal_error")
+    assert "No other channel could be searched" in await search(world, "kiwi", channel=slack.dm(BEN))
     slack.fail("conversations.history", "internal_error", times=None)
     assert "does not mean that nothing matches" in await search(world, "kiwi")
     for query in ("", "?!", "kiwi " * 50):
