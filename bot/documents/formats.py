@@ -9,7 +9,6 @@ from bot.documents.package import ZIP, Package
 from bot.ports.failures import FileRefused
 
 _OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # old Office files, and new ones with a password
-# The list is short because, with more choices, the detector mistakes UTF-8 that is full of symbols.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 _UNKNOWN_ENCODING = "its format or text encoding is not supported; if it is text, save it as UTF-8"
 _NEVER_TEXT = {".pdf", ".docx", ".xlsx", ".pptx", ".png", ".jpg", ".jpeg", ".gif", ".webp"}
@@ -76,10 +75,11 @@ def decode(data: bytes) -> tuple[str, str]:
     """The text with Unix line ends, and a notice if its encoding is a guess. Raises FileRefused."""
     from charset_normalizer import from_bytes
 
-    # Ignore any charset that the text declares: it is often out of date, or only part of some code.
-    # The detector scores prose, so it takes a table's currency signs for noise unless the threshold is high.
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=0.6)
-    match = next((match for match in matches if match.encoding == "utf_8"), matches.best())
+    # Take the first encoding that fits every byte. The library scores samples as prose, which makes UTF-8
+    # full of symbols lose, so its sample is one byte. A charset that the text declares is often out of date.
+    match = from_bytes(
+        data, steps=1, chunk_size=1, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
     if match is None or (text := str(match)).count("\x00") > len(text) / 20:  # more than a stray one
         raise FileRefused(f"{UNSUPPORTED}, and save text as UTF-8" if b"\x00" in data else _UNKNOWN_ENCODING)
     notice = ""

@@ -39,8 +39,8 @@ def test_text_is_the_same_however_it_was_saved(encoding, newline):
     assert read("a.csv", text.replace("\n", newline).encode(encoding)) == Document(text)
 
 
-def test_a_guessed_encoding_is_named():
-    text = "name,city\nZoë Müller,Zürich\nRené,Besançon"
+@pytest.mark.parametrize("text", ["name,city\nZoë Müller,Zürich\nRené,Besançon", "n;sum" + "\n1;5 €" * 50])
+def test_a_guessed_encoding_is_named(text):
     document = read("a.txt", text.encode("cp1252"))
     assert document.text == text
     assert "read as cp1252" in document.notice
@@ -51,7 +51,7 @@ def test_text_is_not_misled_by_what_it_mentions(text):
     assert read("notes", text.encode()) == Document(text)
 
 
-@pytest.mark.parametrize("line", ["├── a\n│   └── b", "é,1234567", "████░░░ 50%", "€,£", "\x1b[31m✗\x1b[0m"])
+@pytest.mark.parametrize("line", ["├── a\n│   └── b", "7\t✅", "████░░░ 50%", "€,£", "\x1b[31m✗\x1b[0m"])
 def test_utf8_full_of_symbols_is_not_taken_for_a_code_page(line):
     text = "\n".join([line] * 20)
     assert read("a.txt", text.encode()) == Document(text)
