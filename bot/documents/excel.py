@@ -8,15 +8,13 @@ from io import StringIO
 
 from openpyxl.utils import get_column_letter
 
+from bot.documents.cells import Cell, CellReader
 from bot.documents.content import Extract
 from bot.documents.marks import Mark, linked, marked, written
+from bot.documents.number_formats import digits_of, units_of
 from bot.documents.package import Package
-from bot.documents.workbook import Cell, Sheet, Workbook
+from bot.documents.workbook import Sheet, Workbook
 
-_LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^]]*]')  # the parts of a number format that do not scale it
-_UNIT = re.compile(r'"([^"]+)"|\[\$([^]-]*)[^]]*]|[_*].|([$€£¥₹₩%])|((?:\\[^\W\d])+)')
-_SCALED = re.compile(r"[0#?],+(?![0#?,])")  # shown in thousands or millions
-_CURRENCY = re.compile(r"[$€£¥₹₩]|\b[A-Z]{3}\b")
 _HYPERLINK = re.compile(r'=HYPERLINK\("([^"]+)"\s*[,)]', re.I)
 _MAX_RANGES = 30
 _UNREAD = {
@@ -27,12 +25,13 @@ _UNREAD = {
 
 def read_workbook(package: Package, extract: Extract, *, skip: Collection[str] = ()) -> None:
     """`skip` names sheets whose cells are not wanted."""
-    everything = Workbook(package).sheets
-    sheets = [sheet for sheet in everything if sheet.name not in skip]
+    book = Workbook(package)
+    reader = CellReader(book)
+    sheets = [sheet for sheet in book.sheets if sheet.name not in skip]
     uncalculated = False
     for index, sheet in enumerate(sheets):
         lines, length, links = [], extract.length, sheet.links
-        for row in sheet.rows():
+        for row in reader.rows(sheet):
             uncalculated = uncalculated or any(cell.lacks_result for cell in row.cells)
             texts = [
                 _decorated(cell, links.get(f"{get_column_letter(column)}{row.number}", ""))
@@ -51,7 +50,7 @@ def read_workbook(package: Package, extract: Extract, *, skip: Collection[str] =
             break
     if uncalculated:
         extract.notices.append("Formulas that were saved without a result are shown as formulas.")
-    holders = [*(sheet.part for sheet in everything), *package.related(package.main, "chartsheet")]
+    holders = [*(sheet.part for sheet in book.sheets), *package.related(package.main, "chartsheet")]
     for kind, notice in _UNREAD.items():
         # Google Sheets adds an empty drawing to every sheet.
         parts = (part for holder in holders for part in package.related(holder, kind))
@@ -111,7 +110,7 @@ def shown(cell: Cell) -> str:
 def _number(value: float, number_format: str) -> str:
     """Writes the number at full precision, keeping its format's percent sign, unit or leading zeros."""
     style, *others = number_format.split(";")
-    digits = _LITERALS.sub("", style.replace("\\-", "-"))
+    digits = digits_of(style)
     if "%" in digits:
         return f"{value * 100:.15g}%"
     text = str(value) if isinstance(value, int) else f"{value:.15g}"
@@ -119,15 +118,7 @@ def _number(value: float, number_format: str) -> str:
         if len(text) > digits.count("0"):
             digits = "0" * (len(text) - digits.count("0")) + digits
         text = digits.replace("0", "{}").format(*text.zfill(digits.count("0")))
-    units = _units(style)
+    units = units_of(style)
     if value < 0 and others:  # "CR" for a credit is not the unit of a debit
-        units = [unit for unit in units if unit in _units(others[0])]
+        units = [unit for unit in units if unit in units_of(others[0])]
     return " ".join([text, *units])
-
-
-def _units(style: str) -> list[str]:
-    units = ["".join(groups).replace("\\", "").strip() for groups in _UNIT.findall(style)]
-    if _SCALED.search(_LITERALS.sub("", style)):
-        # The number is written in full, so "M" or "kW" would be wrong.
-        units = [sign for unit in units for sign in _CURRENCY.findall(unit)]
-    return list(filter(None, units))

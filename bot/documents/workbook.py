@@ -1,61 +1,24 @@
-"""A workbook's sheets, rows and typed cells, in one pass over each sheet.
+"""All of a workbook but its cells, for the readers of both its text and its tables.
 
-openpyxl's streaming mode does not tell hidden rows, links, or a missing result from an empty one, and finds
-styles only under `xl/`. So this walks the XML, and leaves dates and formulas to openpyxl.
+It does without openpyxl, whose import would slow every query.
 """
 
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import date, time, timedelta
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from openpyxl.formula.translate import Translator
-from openpyxl.styles.numbers import BUILTIN_FORMATS, is_date_format, is_timedelta_format
-from openpyxl.utils import column_index_from_string, get_column_letter
-from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel, from_ISO8601
+from bot.documents.package import Package, is_on, is_true, tree
 
-from bot.documents.marks import SHIFTS, Mark, marked, written
-from bot.documents.package import Package, is_on, is_true, tree, value, without_namespaces
-
-Value = str | bool | int | float | date | time | timedelta | None
-
-_ESCAPED = re.compile(r"_x(00[01][0-9A-F]|005F)_", re.I)  # how Excel writes a control character
 _ROWS = re.compile(rb"<((?:\w+:)?sheetData)>.*</\1>", re.S)
-# East Asian and Thai editions of Excel have built-in date formats that openpyxl does not list.
-_BUILT_IN = dict.fromkeys([*range(27, 37), *range(50, 59), *range(71, 82)], "yyyy-mm-dd") | BUILTIN_FORMATS
 
 
-class Style(NamedTuple):
-    number_format: str = "General"
-    is_date: bool = False
-    is_duration: bool = False
-    is_struck: bool = False
-
-    @classmethod
-    def of(cls, number_format: str, *, is_struck: bool = False) -> "Style":
-        return cls(
-            number_format, is_date_format(number_format), is_timedelta_format(number_format), is_struck
-        )
-
-
-class Cell(NamedTuple):
-    value: Value = None
-    style: Style = Style()
-    formula: str = ""  # such as "=B2+B3"; a copy of another cell's formula is given only if it has no result
-    lacks_result: bool = False  # a formula that was saved without one; the value is then None
-
-
-class Row(NamedTuple):
-    number: int
-    cells: list[Cell]  # from column A; rows differ in length
-    is_hidden: bool  # by hand, by a filter or in a folded group
-
-
-_EMPTY = Cell()
+class SavedStyle(NamedTuple):
+    code: str  # its number format; empty if the file only gives the number of a built-in one
+    built_in: int
+    is_struck: bool
 
 
 class Workbook:
@@ -64,7 +27,7 @@ class Workbook:
         settings, parts = package.load(package.main), package.parts(package.main)
         worksheets = package.related(package.main, "worksheet")
         self.sheets = [
-            Sheet(self, parts[key], entry.get("name", ""), entry.get("state", "visible") != "visible")
+            Sheet(package, parts[key], entry.get("name", ""), entry.get("state", "visible") != "visible")
             for entry in settings.iterfind("sheets/sheet")
             if parts.get(key := entry.get("r:id", "")) in worksheets
         ]
@@ -72,46 +35,14 @@ class Workbook:
         # Some programs write 0 for every formula and ask Excel to calculate on opening.
         self.has_placeholders = any(is_true(entry.get("fullCalcOnLoad")) for entry in settings.iter("calcPr"))
         self.styles = dict(_styles(package.optional(package.main, "styles")))
-        tables = package.related(package.main, "sharedStrings")
-        self.strings = [_string(entry) for part in tables for entry in package.stream(part, "si")]
 
 
 @dataclass
 class Sheet:
-    book: Workbook
+    package: Package
     part: str
     name: str
     is_hidden: bool
-
-    def rows(self) -> Iterator[Row]:
-        """Rows that the file does not store are passed over."""
-        number = 0
-        shared: dict[str | None, tuple[str, str]] = {}  # formulas that other cells copy, and where they are
-        for row in self.book.package.stream(self.part, "row"):
-            number = int(float(row.get("r") or number + 1))
-            space = row.tag.removesuffix("row")
-            cells: list[Cell] = []
-            for element in row.findall(f"{space}c"):
-                letters = element.get("r", "").rstrip("0123456789")
-                column = column_index_from_string(letters) if letters else len(cells) + 1
-                if column > len(cells):
-                    cells += [_EMPTY] * (column - len(cells))
-                style = self.book.styles.get(element.get("s", "0"), _EMPTY.style)
-                result = self._value(element, space, style)
-                if (formula := element.find(f"{space}f")) is None:
-                    cells[column - 1] = Cell(result, style)
-                    continue
-                place = f"{get_column_letter(column)}{number}"
-                text = f"={formula.text}" if formula.text else ""
-                if text and formula.get("t") == "shared":
-                    shared[formula.get("si")] = text, place
-                if result is None or (self.book.has_placeholders and element.findtext(f"{space}v") == "0"):
-                    if not text and formula.get("si") in shared:
-                        text = Translator(*shared[formula.get("si")]).translate_formula(place)
-                    cells[column - 1] = Cell(None, style, text or "=?", lacks_result=True)
-                else:
-                    cells[column - 1] = Cell(result, style, text)
-            yield Row(number, cells, is_true(row.get("hidden")) or row.get("ht") == "0")
 
     @property
     def hidden_columns(self) -> list[range]:
@@ -119,7 +50,7 @@ class Sheet:
         return [
             range(int(columns.attrib["min"]), int(columns.attrib["max"]) + 1)
             for columns in self._frame.iterfind("cols/col")
-            if is_true(columns.get("hidden")) or columns.get("width") == "0"
+            if is_hidden(columns.attrib)
         ]
 
     @property
@@ -130,7 +61,7 @@ class Sheet:
     @property
     def links(self) -> dict[str, str]:
         """Addresses by cell, such as "A2"."""
-        addresses = self.book.package.addresses(self.part)
+        addresses = self.package.addresses(self.part)
         return {
             link.attrib["ref"].partition(":")[0]: "#".join(filter(None, [address, link.get("location")]))
             for link in self._frame.iterfind("hyperlinks/hyperlink")
@@ -138,61 +69,23 @@ class Sheet:
         }
 
     @cached_property
+    def xml(self) -> bytes:
+        return self.package.read(self.part)
+
+    @cached_property
     def _frame(self) -> Element:
         """The sheet without its rows."""
-        return tree(_ROWS.sub(b"", self.book.package.read(self.part)))
-
-    def _value(self, cell: Element, space: str, style: Style) -> Value:
-        kind, text = cell.get("t", "n"), cell.findtext(f"{space}v")
-        if kind == "inlineStr" and (inline := cell.find(f"{space}is")) is not None:
-            return _string(inline)
-        if not text:
-            return text if kind == "str" else None
-        match kind:
-            case "n":
-                return number_in(text, style, self.book.is_1904)
-            case "s":
-                return self.book.strings[int(text)]
-            case "b":
-                return is_true(text)
-            case "d":
-                return cast(Value, from_ISO8601(text))
-        return _unescaped(text)
+        return tree(_ROWS.sub(b"", self.xml))
 
 
-def number_in(text: str, style: Style, is_1904: bool) -> Value:
-    """Dates and times are stored as numbers too."""
-    number = int(text) if text.lstrip("-").isdecimal() else float(text)
-    if style.is_date:
-        with suppress(OverflowError, ValueError):  # no date is that large, so it stays a number
-            return cast(Value, from_excel(number, MAC_EPOCH if is_1904 else WINDOWS_EPOCH, style.is_duration))
-    return number
+def is_hidden(attributes: Mapping[str, str]) -> bool:
+    """For a row or a range of columns."""
+    return is_true(attributes.get("hidden")) or "0" in (attributes.get("ht"), attributes.get("width"))
 
 
-def _styles(sheet: Element) -> Iterator[tuple[str, Style]]:
+def _styles(sheet: Element) -> Iterator[tuple[str, SavedStyle]]:
     own = {int(entry.attrib["numFmtId"]): entry.get("formatCode") for entry in sheet.iterfind("numFmts/*")}
     struck = {str(index) for index, font in enumerate(sheet.iterfind("fonts/font")) if is_on(font, "strike")}
     for index, entry in enumerate(sheet.iterfind("cellXfs/xf")):
         number = int(entry.get("numFmtId", 0))
-        code = own.get(number) or _BUILT_IN.get(number, "General")
-        yield str(index), Style.of(code, is_struck=entry.get("fontId") in struck)
-
-
-def _string(entry: Element) -> str:
-    if len(entry) == 1 and entry[0].tag.endswith("}t"):  # nearly all are, and this is much faster
-        return _unescaped(entry[0].text or "")
-    runs = (
-        marked(
-            run.findtext("t", ""),
-            SHIFTS.get(value(run, "rPr/vertAlign") or ""),
-            Mark.STRUCK if is_on(run, "rPr/strike") else None,
-        )
-        for run in [without_namespaces(entry), *entry.iterfind("r")]
-    )
-    return _unescaped(written("".join(runs)))
-
-
-def _unescaped(text: str) -> str:
-    if "_x" in text:
-        text = _ESCAPED.sub(lambda code: chr(int(code[1], 16)), text)
-    return text.replace("\r\n", "\n")
+        yield str(index), SavedStyle(own.get(number) or "", number, entry.get("fontId") in struck)

@@ -100,6 +100,10 @@ def test_what_was_left_out_or_changed_is_said(spelling, note):
         (workbook(A=[["item", "amount"], ["a", 1], ["b", "#DIV/0!"], ["c", 3]]), "“#DIV/0!” in row 3"),
         (workbook(A=[["item", "amount"], ["a", 1], ["b", True], ["c", 3]]), "“TRUE” in row 3"),
         (workbook(A=[["item", "amount"], ["a", (1, "0 €")], ["b", (2, "[$CHF] 0")]]), "mixes units (CHF, €)"),
+        (
+            workbook(A=[["item", "amount"], ["a", (1, '0 "kg"')], ["b", (2, '0 "lb"')]]),
+            "mixes units (kg, lb)",
+        ),
         (workbook(A=[["item", "amount"], ["a", 1]])[:-40], "damaged"),
     ],
     ids=lambda value: value if isinstance(value, str) else "workbook",
@@ -208,6 +212,22 @@ def test_hidden_rows_merged_labels_and_placeholder_results():
     result = query("SELECT region, amount, twice, saved, hidden_row FROM t", data.getvalue())
     assert result.rows == [("North", 10, "=B2*2", 30, False), ("North", 20, "=B3*2", None, True)]
     assert "hidden or filtered out" in result.notes[0] and "row 3" in result.notes[0]
+
+
+def test_hidden_columns_and_struck_rows_are_named():
+    data = BytesIO()
+    with Workbook(data, {"in_memory": True}) as book:
+        sheet, struck = book.add_worksheet(), book.add_format({"font_strikeout": True})
+        sheet.write_row(0, 0, ["region", "old", "amount"])
+        sheet.write_row(1, 0, ["North", 1, 10])
+        sheet.write_row(2, 0, ["South", 2, 20], struck)
+        sheet.write_row(3, 0, ["East", 4, 40])
+        sheet.write_blank("D4", None, struck)
+        sheet.set_column("B:B", options={"hidden": True})
+    result = query("SELECT sum(old), sum(amount) FILTER (NOT struck_row) FROM t", data.getvalue())
+    assert result.rows == [(7, 50)]
+    assert "struck-through" in result.notes[0] and result.notes[0].endswith(": row 3.")
+    assert result.notes[1:] == ['"old" is hidden in the sheet, so the person may not know of it.']
 
 
 def test_a_large_table_is_previewed_and_a_small_one_shown_whole():

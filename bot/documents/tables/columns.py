@@ -46,6 +46,7 @@ class Cells:
     values: Sequence[Value]
     row_indexes: Sequence[int]
     unit: str = ""  # of its number format
+    is_hidden: bool = False
 
     @cached_property
     def distinct(self) -> KeysView[Value]:
@@ -86,6 +87,15 @@ def kind_of(values: Sequence[Value]) -> Kind:
 
 def typed(cells: Cells, table: Sequence[Cells], delimiter: str) -> list[Column]:
     """The column, and if it is in doubt, others with what could be read of it."""
+    columns = _by_kind(cells, table, delimiter)
+    if cells.is_hidden:
+        columns[0].notes.append(
+            f"{quoted(cells.name)} is hidden in the sheet, so the person may not know of it."
+        )
+    return columns
+
+
+def _by_kind(cells: Cells, table: Sequence[Cells], delimiter: str) -> list[Column]:
     if cells.kind == "number":
         if _DOTTED_TITLE.search(cells.name) and any("." in text_of(value) for value in cells.distinct):
             return [cells.as_text()]

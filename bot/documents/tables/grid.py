@@ -22,6 +22,8 @@ class Grid:
     delimiter: str = ""  # empty for a sheet
     prose_lines: int = 0  # how many lines at the top of a CSV file have a space after each comma
     hidden: set[int] = field(default_factory=set)  # indexes of rows
+    struck: set[int] = field(default_factory=set)  # indexes of rows with a struck-through cell
+    hidden_columns: Sequence[range] = ()  # column A is 1
     units: dict[int, str] = field(default_factory=dict)  # by column, from its number format
     notes: list[str] = field(default_factory=list)
 

@@ -113,13 +113,17 @@ def _table(file: TableFile, grid: Grid, block: Block) -> Table:
             f"Another table seems to begin at {rows_quoted(grid, [block.next_table])}, so the rows from "
             "there on are not in this one."
         )
-    if hidden := [index for index in block.body if index in grid.hidden]:
-        name = _distinct([*(cells.name for cells in saved), "hidden_row"])[-1]
-        saved.append(Cells(name, [str(index in grid.hidden) for index in block.body], block.body))
-        notes.append(
-            f"Rows that are hidden or filtered out in the sheet are included, and have {quoted(name)} set: "
-            f"{some((f'row {index + 1}' for index in hidden), len(hidden))}."
-        )
+    for marked, title, which in (
+        (grid.hidden, "hidden_row", "are hidden or filtered out in the sheet"),
+        (grid.struck, "struck_row", "have struck-through cells"),
+    ):
+        if rows := [index for index in block.body if index in marked]:
+            name = _distinct([*(cells.name for cells in saved), title])[-1]
+            saved.append(Cells(name, [str(index in marked) for index in block.body], block.body))
+            notes.append(
+                f"Rows that {which} are included, and have {quoted(name)} set: "
+                f"{some((f'row {index + 1}' for index in rows), len(rows))}."
+            )
     return Table(file, grid.sheet, saved, grid.delimiter, notes)
 
 
@@ -134,8 +138,9 @@ def _saved_columns(grid: Grid, block: Block) -> list[Cells]:
         if not BLANKS.issuperset(column)
     }
     names = _distinct(title or f"column_{letters(place)}" for place, (title, _) in found.items())
+    hidden = {place for place in found for columns in grid.hidden_columns if place + 1 in columns}
     return [
-        Cells(name, values, block.body, grid.units.get(place, ""))
+        Cells(name, values, block.body, grid.units.get(place, ""), is_hidden=place in hidden)
         for name, (place, (_, values)) in zip(names, found.items(), strict=True)
     ]
 

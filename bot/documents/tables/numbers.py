@@ -15,15 +15,15 @@ from bot.documents.tables.grid import Value, text_of
 
 _CODES = "USD EUR GBP CHF JPY CNY INR CAD AUD NZD SEK NOK DKK PLN CZK HUF RON BRL MXN ZAR SGD HKD KRW TRY AED"
 CURRENCY = rf"(?:[A-Z]{{0,2}}\$|[€£¥￥₹₩₽₺₪₴₦₱₫฿円元]|{_CODES.replace(' ', '|')}|kr\.?|zł|Kč|Fr\.|Rs\.?)"
+MEASURES = "kg|g|lbs?|km|mi|cm|mm|m|ml|l|kWh|kW|hrs?|h|min|ms|[KMGT]B|pcs"
 
-_MEASURES = "kg|g|lbs?|km|mi|cm|mm|m|ml|l|kWh|kW|hrs?|h|min|ms|[KMGT]B|pcs"
 _SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "INR": "₹"}
 _SHAPE = str.maketrans("12345678−–‑\xa0\u202f\u2009’", "99999999---   '")
 _MINUS = str.maketrans("−–‑", "---")
 _NUMBER = re.compile(
     rf"""\s*(?:'|=")?(?P<before>[-+( ]*(?:(?P<prefix>{CURRENCY})[-+( ]*)?)"""
     r"(?P<body>[.,]?[09](?:[09.,' ]*[09])?)(?:[.,]-{1,2}|\.)?(?P<exponent>[eE][-+]?[09]{1,3})?"
-    rf'(?P<after>[-) ]*(?:(?P<suffix>{CURRENCY}|%|{_MEASURES})[-) ]*)?)"?\s*'
+    rf'(?P<after>[-) ]*(?:(?P<suffix>{CURRENCY}|%|{MEASURES})[-) ]*)?)"?\s*'
 )
 _BODIES = {
     mark: re.compile(rf"(?:[09]*|9[09]{{0,2}}([{other} '])(?:[09]{{2,3}}\1)*[09]{{3}})(?:[{mark}][09]+)?")

@@ -14,9 +14,11 @@ from typing import Any
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from bot.documents.content import DAMAGED
-from bot.documents.package import Package, is_true
+from bot.documents.number_formats import digits_of, units_of
+from bot.documents.package import Package
 from bot.documents.tables.grid import Grid, Value, text_of
-from bot.documents.tables.numbers import CURRENCY
+from bot.documents.tables.numbers import CURRENCY, MEASURES
+from bot.documents.workbook import SavedStyle, Workbook
 from bot.ports.failures import FileRefused
 
 MAX_CELLS = 10_000_000  # empty ones too, which calamine also makes room for
@@ -26,31 +28,29 @@ _PREFIX = re.compile(rb"<(\w+:)worksheet\b")
 _PLACE = re.compile(rb""" r=["']([A-Z]*)(\d+)""")
 _FORMULA = rb"<f\b[^>]*?(?:/>|>([^<]*)</f>)(?!\s*<v(?: [^>/]*)?>%b[^<])"
 _ERROR_OR_BOOLEAN = re.compile(rb' t="[eb]"[^>/]*>(?:\s*<f\b[^>]*?(?:/>|>[^<]*</f>))?\s*<v>([^<]+)')
-_HIDDEN = re.compile(rb' hidden="(?:1|true)"')
-_BUILT_IN_FORMATS = {"9": "0%", "10": "0.00%"}
+_HIDDEN = rb' h(?:idden="(?:1|true)|t="0)"'
+_BUILT_IN_FORMATS = {9: "0%", 10: "0.00%"}
 
 
 def read_sheets(package: Package, data: bytes) -> Iterator[Grid]:
-    settings, parts = package.load(package.main), package.parts(package.main)
-    # Some programs write 0 for every formula and ask Excel to calculate on opening.
-    has_placeholders = any(is_true(entry.get("fullCalcOnLoad")) for entry in settings.iter("calcPr"))
-    formats, worksheets = _formats(package), package.related(package.main, "worksheet")
-    book = CalamineWorkbook.from_filelike(BytesIO(data))
-    for entry in settings.iterfind("sheets/sheet"):
-        if (part := parts.get(entry.get("r:id", ""), "")) not in worksheets:
-            continue
-        sheet = _sheet(book, entry.attrib["name"])
-        rows: list[Any] = sheet.to_python(skip_empty_area=False)
-        grid, xml = Grid(rows, sheet.name), package.read(part)
+    book, values = Workbook(package), CalamineWorkbook.from_filelike(BytesIO(data))
+    formats = {number.encode(): unit for number, style in book.styles.items() if (unit := _unit(style))}
+    struck = "|".join(number for number, style in book.styles.items() if style.is_struck).encode()
+    for sheet in book.sheets:
+        cells = _sheet(values, sheet.name)
+        rows: list[Any] = cells.to_python(skip_empty_area=False)
+        grid, xml = Grid(rows, sheet.name, hidden_columns=sheet.hidden_columns), sheet.xml
         if prefix := _PREFIX.search(xml[:2000]):
             xml = xml.replace(b"<" + prefix[1], b"<").replace(b"</" + prefix[1], b"</")
-        if entry.get("state", "visible") != "visible":
+        if sheet.is_hidden:
             grid.notes.append("Its sheet is hidden.")
         _apply_formats(grid, xml, formats)
-        _restore_cells(grid, xml, has_placeholders)
-        grid.hidden = {at[0] for mark in _HIDDEN.finditer(xml) if (at := _place(xml, mark.start(), b"<row"))}
+        _restore_cells(grid, xml, book.has_placeholders)
+        grid.hidden = _rows_with(xml, b"<row ", _HIDDEN)
+        if struck:
+            grid.struck = _rows_with(xml, b"<c ", rb' s="(?:%b)"[^>/]*>(?!</c>)' % struck)
         if b"<mergeCell" in xml:
-            _fill_merged(grid, sheet.merged_cell_ranges or [])
+            _fill_merged(grid, cells.merged_cell_ranges or [])
         yield grid
 
 
@@ -64,19 +64,13 @@ def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
     return sheet
 
 
-def _formats(package: Package) -> dict[bytes, str]:
-    """The styles that matter, by number: each has a currency, a percent sign, or zeros to pad with."""
-    styles = package.optional(package.main, "styles")
-    own = {entry.get("numFmtId"): entry.get("formatCode", "") for entry in styles.iterfind("numFmts/*")}
-    found = {}
-    for index, style in enumerate(styles.iterfind("cellXfs/xf")):
-        number = style.get("numFmtId", "")
-        code = (own.get(number) or _BUILT_IN_FORMATS.get(number, "")).partition(";")[0]
-        code = re.sub(r"\[\$([^]-]*)[^]]*]|\[[^]]*]|[_*].", lambda part: part[1] or "", code)
-        is_percent = "%" in re.sub(r'"[^"]*"|\\.', "", code)
-        if unit := re.search(f"^00+$|{'%' if is_percent else CURRENCY}", re.sub(r'["\\]', "", code)):
-            found[b"%d" % index] = unit[0]
-    return found
+def _unit(style: SavedStyle) -> str:
+    """Its currency, measure or percent sign, or the zeros that it pads with."""
+    code = (style.code or _BUILT_IN_FORMATS.get(style.built_in, "")).partition(";")[0]
+    if "%" in (digits := digits_of(code)):
+        return "%"
+    unit = re.search(f"{CURRENCY}|^(?:{MEASURES})$", "".join(units_of(code))) or re.search(CURRENCY, digits)
+    return unit[0] if unit else digits if re.fullmatch("00+", digits) else ""
 
 
 def _apply_formats(grid: Grid, xml: bytes, formats: dict[bytes, str]) -> None:
@@ -124,6 +118,13 @@ def _put(grid: Grid, xml: bytes, position: int, value: Value) -> None:
     grid.rows += ([] for _ in range(row + 1 - len(grid.rows)))
     grid.rows[row] += [""] * (column + 1 - len(grid.rows[row]))
     grid.rows[row][column] = value
+
+
+def _rows_with(xml: bytes, tag: bytes, attribute: bytes) -> set[int]:
+    """The indexes of the rows in which such a tag has the attribute."""
+    starts = (xml.rfind(b"<", 0, found.start()) for found in re.finditer(attribute, xml))
+    places = (_place(xml, start + len(tag), tag) for start in starts if xml.startswith(tag, start))
+    return {at[0] for at in places if at}
 
 
 def _place(xml: bytes, position: int, tag: bytes) -> tuple[int, int] | None:

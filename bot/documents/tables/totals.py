@@ -100,8 +100,9 @@ def _labelled(columns: Sequence[Cells]) -> set[int]:
     for column in columns:
         texts = [value for value in column.values if isinstance(value, str)]
         joined = "\n".join(texts).lower()
-        if any(stem in joined for stem in _STEMS):
-            labels = {text for text in set(texts) if _MENTIONS_TOTAL.fullmatch(text.strip())}
+        if stems := [stem for stem in _STEMS if stem in joined]:
+            near = {text for stem in stems for text in texts if stem in text.lower()}  # the pattern is slow
+            labels = {text for text in near if _MENTIONS_TOTAL.fullmatch(text.strip())}
             found.update(position for position, value in enumerate(column.values) if value in labels)
     return found
 
