@@ -8,6 +8,8 @@ from bot.documents.folder import WEB_PAGE_TYPE
 from bot.documents.package import ZIP, Package
 from bot.ports.failures import FileRefused
 
+PDF = b"%PDF-"
+
 _OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # old Office files, and new ones with a password
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 _UNKNOWN_ENCODING = "its format or text encoding is not supported; if it is text, save it as UTF-8"
@@ -27,24 +29,28 @@ def parse(name: str, mimetype: str, data: bytes, extract: Extract) -> None:
         from bot.documents.web_page import read_web_page
 
         _read_text(data, extract, read_web_page)
-    elif data.startswith(b"%PDF-") or (named_pdf and b"%PDF-" in data[:1024]):
+    elif data.startswith(PDF) or (named_pdf and PDF in data[:1024]):
         from bot.documents.pdf.reader import read_pdf
 
         read_pdf(data, extract)
     elif data.startswith(ZIP):
         _read_office(Package(data), extract)
-    elif data.startswith(_OLE):
-        if "EncryptedPackage".encode("utf-16-le") in data:
-            raise FileRefused(ENCRYPTED)
-        raise FileRefused("it is in an old Office format (.doc, .xls or .ppt); save it as docx, xlsx or pptx")
-    elif data.startswith(b"{\\rtf"):
-        raise FileRefused("it is in Rich Text Format; save it as docx or PDF")
-    elif named_pdf or suffix in _NEVER_TEXT:
-        raise FileRefused("its content is not what its name says, so it may be damaged; save it again")
     else:
+        refuse_old_formats(data)
+        if named_pdf or suffix in _NEVER_TEXT:
+            raise FileRefused("its content is not what its name says, so it may be damaged; save it again")
         _read_text(data, extract, lambda text, into: into.add(text))
     if not extract.sections:
         raise FileRefused(ONLY_PICTURES if extract.notices else EMPTY)
+
+
+def refuse_old_formats(data: bytes) -> None:
+    if data.startswith(_OLE):
+        if "EncryptedPackage".encode("utf-16-le") in data:
+            raise FileRefused(ENCRYPTED)
+        raise FileRefused("it is in an old Office format (.doc, .xls or .ppt); save it as docx, xlsx or pptx")
+    if data.startswith(b"{\\rtf"):
+        raise FileRefused("it is in Rich Text Format; save it as docx or PDF")
 
 
 def _read_office(package: Package, extract: Extract) -> None:

@@ -38,10 +38,20 @@ def test_each_real_row_counts_once(data, total, rows):
         ("label,amount\nNorth,5\na,1\nb,4\nSouth,9\nc,9\nGrand Total,14", "do not add up to row 7"),
         ("team,item,amount\nN,a,1\nN,b,4\nAll,Total,6", "may be totals, but do not add up"),
         ("name,amount\nx,1\ny,4\n\nz,tbd\nw,4\nv,5", "Another table seems to begin at row 5 “z, tbd”"),
+        ("label,amount\nAll,8\na,1\nb,3\nc,4", "row 2 is the sum of those below"),
+        ('item\tsize\tamount\na\t"\t1\nb\t5\t3\nc\t"\t4\nd\t6\t8', "several rows as one: row 2"),
     ],
 )
 def test_a_doubt_about_the_rows_is_named(data, note):
     assert note in " ".join(query(SUM, data).notes)
+
+
+def test_labels_that_are_written_once_for_a_group_are_named_with_a_way_to_repeat_them():
+    data = "region,item,amount\nN,a,1\n,b,2\n,c,5\nS,a,4\n,b,9"
+    [note] = query("SELECT sum(amount) FROM t WHERE region = 'N'", data).notes
+    filled = note.partition("with ")[2].rstrip(".")
+    sql = f"SELECT label, sum(amount) FROM (SELECT {filled} AS label, amount FROM t) GROUP BY 1 ORDER BY 1"
+    assert query(sql, data).rows == [("N", 8), ("S", 13)]
 
 
 def test_a_row_of_words_after_a_gap_is_no_header_if_its_words_recur():

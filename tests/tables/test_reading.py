@@ -7,10 +7,11 @@ from io import BytesIO
 
 import openpyxl
 import pytest
+from openpyxl.styles.numbers import BUILTIN_FORMATS
 from xlsxwriter import Workbook
 
 from bot.documents.tables.results import QueryFailure
-from tests.documents.samples import saved, workbook
+from tests.documents.samples import saved, word, workbook
 from tests.tables.asking import preview, query
 
 HEADER = "date,region,amount\n"
@@ -100,6 +101,7 @@ def test_what_was_left_out_or_changed_is_said(spelling, note):
         (workbook(A=[["item", "amount"], ["a", 1], ["b", "#DIV/0!"], ["c", 3]]), "“#DIV/0!” in row 3"),
         (workbook(A=[["item", "amount"], ["a", 1], ["b", True], ["c", 3]]), "“TRUE” in row 3"),
         (workbook(A=[["item", "amount"], ["a", (1, "0 €")], ["b", (2, "[$CHF] 0")]]), "mixes units (CHF, €)"),
+        (workbook(A=[["item", "amount"], ["a", (1, "0 €")], ["b", (2, BUILTIN_FORMATS[7])]]), "($, €)"),
         (
             workbook(A=[["item", "amount"], ["a", (1, '0 "kg"')], ["b", (2, '0 "lb"')]]),
             "mixes units (kg, lb)",
@@ -248,6 +250,28 @@ def test_sheets_beside_a_large_table_keep_their_text():
     text = preview("book.xlsx", data)["text"]
     assert 'Table "book_sales" (sheet Sales), 3,000 rows' in text and "2999" not in text
     assert 'Table "book_rates"' in text and "c19,19" in text and "Ask Ada first" in text
+
+
+def test_a_txt_file_can_be_queried_but_is_previewed_only_if_a_spreadsheet_could_have_saved_it():
+    for data in (SAME["Unicode text"], SAME["German Excel"]):
+        assert query(BY_MONTH, {"t.txt": data}).rows == MONTHS
+    assert preview("t.txt", SAME["Unicode text"])["text"].startswith('Table "t", 3 rows')
+    for log in ("10:00\tstarted\t1\n10:01\tstopped\t2\n" * 9, "Ada:\thello\nBen:\thi\n", "Steps\n1\n2\n"):
+        assert preview("t.txt", log)["text"] == ""
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [
+        (b"%PDF-1.4\n1 0 obj\nendobj\n", "it is a PDF"),
+        (word("<w:p/>"), "it is a document"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + "EncryptedPackage".encode("utf-16-le"), "without a password"),
+    ],
+    ids=["pdf", "docx", "locked"],
+)
+def test_another_format_under_a_tables_name_is_refused_for_what_it_is(data, reason):
+    with pytest.raises(QueryFailure, match=reason):
+        query("FROM t", data)
 
 
 def test_a_stray_cell_far_away_is_named():

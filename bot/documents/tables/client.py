@@ -17,6 +17,8 @@ Files = Mapping[TableFile, bytes]
 
 async def preview(file: TableFile, data: bytes) -> Document | None:
     """What the prompt shows of a file's tables. None if it has none, or if they cannot be loaded."""
+    if file.is_txt and b"\t" not in data:  # this spares most of them a child
+        return None
     try:
         reply = await _ask("preview", {file: data})
     except FileRefused:

@@ -88,11 +88,21 @@ def kind_of(values: Sequence[Value]) -> Kind:
 def typed(cells: Cells, table: Sequence[Cells], delimiter: str) -> list[Column]:
     """The column, and if it is in doubt, others with what could be read of it."""
     columns = _by_kind(cells, table, delimiter)
+    if cells is table[0] and _labels_groups(cells):
+        columns[0].notes.append(
+            f"{quoted(cells.name)} is empty in many rows. If a label also stands for the rows below it, "
+            f"repeat it with last_value({quoted(cells.name)} IGNORE NULLS) OVER (ROWS UNBOUNDED PRECEDING)."
+        )
     if cells.is_hidden:
         columns[0].notes.append(
             f"{quoted(cells.name)} is hidden in the sheet, so the person may not know of it."
         )
     return columns
+
+
+def _labels_groups(cells: Cells) -> bool:
+    """As in a pivot table, which writes a label only in the first row of its group."""
+    return cells.values[0] not in BLANKS and cells.values.count("") * 4 > len(cells.values)
 
 
 def _by_kind(cells: Cells, table: Sequence[Cells], delimiter: str) -> list[Column]:
@@ -133,10 +143,12 @@ def _numbers(cells: Cells, table: Sequence[Cells], delimiter: str) -> list[Colum
         return _checked(cells, table, _date_column(cells, days, notes), days)
     values = cells.spelled(numbers.plain)
     column = Column(cells.name, _number_type(values), values, notes)
-    above, last = list(filter(None, map(float, filter(None, values[:-1])))), float(values[-1] or 0)
-    if len(above) > 2 and last and isclose(sum(above), last, rel_tol=1e-12):
-        row = cells.row_indexes[-1] + 1
-        notes.append(f"In {name}, row {row} is the sum of those above. If it is a total, exclude it.")
+    amounts = list(filter(None, map(float, filter(None, values))))
+    for end, others in ((0, "below"), (-1, "above")):
+        number = float(values[end] or 0)
+        if len(amounts) > 3 and number and isclose(sum(amounts), 2 * number, rel_tol=1e-12):
+            row = cells.row_indexes[end] + 1
+            notes.append(f"In {name}, row {row} is the sum of those {others}. If it is a total, exclude it.")
     if column.sql_type == "DOUBLE":
         notes.append(f"{name} has too many digits for exact sums.")
     units = {*numbers.units.values(), *filter(None, [same_unit(cells.unit)])}

@@ -9,7 +9,7 @@ from itertools import dropwhile, islice
 from typing import Any
 
 from bot.documents.content import MAX_BYTES
-from bot.documents.tables.grid import Grid
+from bot.documents.tables.grid import Grid, rows_quoted
 from bot.documents.tables.numbers import is_number
 from bot.ports.failures import FileRefused
 
@@ -38,7 +38,21 @@ def read_delimited(text: str) -> Grid:
                 "remove the mark or export the file again"
             ) from None
     prose = _PROSE.match(text[:2000]) if delimiter == "," else None
-    return Grid(rows, delimiter=delimiter, prose_lines=prose[0].count("\n") if prose else 0)
+    grid = Grid(rows, delimiter=delimiter, prose_lines=prose[0].count("\n") if prose else 0)
+    if len(rows) <= text.count("\n", 0, -1) and (
+        joined := [index for index, row in enumerate(rows) if _is_several_rows(row, delimiter)]
+    ):
+        grid.notes.append(
+            "Quotation marks that were meant as text may have joined several rows as one: "
+            f"{rows_quoted(grid, joined)}. Check, and tell the person."
+        )
+    return grid
+
+
+def _is_several_rows(row: Sequence[str], delimiter: str) -> bool:
+    """Whether it spans lines, each of which would be a whole row without the quotation marks."""
+    lines = delimiter.join(row).split("\n")
+    return len(lines) > 1 and all(line.count(delimiter) == len(row) - 1 > 0 for line in lines)
 
 
 def _reader(text: str, delimiter: str, *, strict: bool = False) -> Any:

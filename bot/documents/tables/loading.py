@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count, zip_longest
 
-from bot.documents.formats import decode
+from bot.documents.formats import PDF, decode, refuse_old_formats
 from bot.documents.package import ZIP, Package
 from bot.documents.tables.columns import Cells, Column, typed
 from bot.documents.tables.delimited import read_delimited
@@ -25,6 +25,7 @@ class Table:
     saved: list[Cells]
     delimiter: str
     notes: list[str]  # on rows; a column has its own
+    is_regular: bool  # it has a header, and every row has the header's cells
     suffix: str = ""  # what follows the file's stem in its name
     is_main: bool = True  # the stem alone names it
     _typed: dict[str, list[Column]] = field(default_factory=dict)
@@ -68,12 +69,19 @@ def load_tables(file: TableFile, data: bytes) -> list[Table]:
 
 
 def _grids(data: bytes) -> Iterable[Grid]:
+    if data.startswith(PDF):
+        raise FileRefused("it is a PDF, whatever its name says")
     if not data.startswith(ZIP):
+        refuse_old_formats(data)
         text, notice = decode(data)
-        return [replace(read_delimited(text), notes=[notice] if notice else [])]
+        grid = read_delimited(text)
+        grid.notes += filter(None, [notice])
+        return [grid]
+    if (package := Package(data)).kind != "workbook":
+        raise FileRefused(f"it is a {package.kind}, whatever its name says")
     from bot.documents.tables.sheets import read_sheets
 
-    return read_sheets(Package(data), data)
+    return read_sheets(package, data)
 
 
 def _table(file: TableFile, grid: Grid, block: Block) -> Table:
@@ -82,7 +90,7 @@ def _table(file: TableFile, grid: Grid, block: Block) -> Table:
     if totals and len(totals) < len(block.body):
         block = replace(block, body=sorted(set(block.body).difference(totals)))
         saved = _saved_columns(grid, block)
-    notes = list(grid.notes)
+    notes, ragged = list(grid.notes), ragged_rows(grid, block)
     following = [index for index in block.body if index > totals[-1] > block.body[0]] if totals else []
     if block.header is None:
         notes.append("It seems to have no header, so its first row is data.")
@@ -95,7 +103,7 @@ def _table(file: TableFile, grid: Grid, block: Block) -> Table:
             "These may be totals, but do not add up, so they count as rows unless you exclude them",
         ),
         (
-            ragged_rows(grid, block),
+            ragged,
             "These have more or fewer cells than the header, so values may be in the wrong columns; "
             "tell the person to check them",
         ),
@@ -124,7 +132,7 @@ def _table(file: TableFile, grid: Grid, block: Block) -> Table:
                 f"Rows that {which} are included, and have {quoted(name)} set: "
                 f"{some((f'row {index + 1}' for index in rows), len(rows))}."
             )
-    return Table(file, grid.sheet, saved, grid.delimiter, notes)
+    return Table(file, grid.sheet, saved, grid.delimiter, notes, block.header is not None and not ragged)
 
 
 def _saved_columns(grid: Grid, block: Block) -> list[Cells]:

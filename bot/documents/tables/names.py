@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bot.ports.reading import SharedFile
 
-_SUFFIXES = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm")
+_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm")
 _TOKEN = re.compile(
     r"""--[^\n]*|/\*.*?\*/|"(?:[^"]|"")*"|'(?:[^']|'')*'|`[^`]*`|[\w\x80-\U0010ffff]+|\S""", re.S
 )
@@ -22,6 +22,11 @@ class TableFile(NamedTuple):
     name: str
     stem: str
     own_stem: str  # has part of the file's id, so it never comes to mean another file
+
+    @property
+    def is_txt(self) -> bool:
+        """Spreadsheets save tables under this name too, but most such files are prose or logs."""
+        return self.name.lower().endswith(".txt")
 
     def may_hold(self, table: str) -> bool:
         return any(f"{table}_".startswith(f"{stem}_") for stem in (self.stem, self.own_stem))

@@ -15,7 +15,8 @@ SMALL_CELLS = 300  # and so is a sheet of a larger workbook
 
 def preview(file: TableFile, data: bytes) -> dict[str, Any]:
     """The tables come first, since an old file is cut down to its beginning. Raises FileRefused."""
-    if not (tables := load_tables(file, data)):
+    tables = load_tables(file, data)
+    if not tables or (file.is_txt and not all(map(_is_from_a_spreadsheet, tables))):
         return {"text": ""}
     is_small = sum(map(_cells, tables)) <= SMALL_CHARACTERS / 2
     if is_small:
@@ -33,6 +34,11 @@ def preview(file: TableFile, data: bytes) -> dict[str, Any]:
         shown.sections.append(("", f"{'Its other sheets' if large else 'Its text'}:\n{text}"))
     notice = " ".join(shown.notices + rest.notices)
     return {"text": shown.document().text, "notice": notice}
+
+
+def _is_from_a_spreadsheet(table: Table) -> bool:
+    has_figures = any(cells.kind != "text" for cells in table.saved)
+    return table.delimiter == "\t" and table.is_regular and has_figures
 
 
 def _cells(table: Table) -> int:

@@ -28,8 +28,8 @@ _PREFIX = re.compile(rb"<(\w+:)worksheet\b")
 _PLACE = re.compile(rb""" r=["']([A-Z]*)(\d+)""")
 _FORMULA = rb"<f\b[^>]*?(?:/>|>([^<]*)</f>)(?!\s*<v(?: [^>/]*)?>%b[^<])"
 _ERROR_OR_BOOLEAN = re.compile(rb' t="[eb]"[^>/]*>(?:\s*<f\b[^>]*?(?:/>|>[^<]*</f>))?\s*<v>([^<]+)')
-_HIDDEN = rb' h(?:idden="(?:1|true)|t="0)"'
-_BUILT_IN_FORMATS = {9: "0%", 10: "0.00%"}
+_HIDDEN = rb' h(?:idden="(?:1|true)|t="0)"'  # workbook.is_hidden, without parsing each row
+_BUILT_IN_FORMATS = {9: "0%", 10: "0.00%"} | dict.fromkeys([5, 6, 7, 8, 42, 44], "$0")
 
 
 def read_sheets(package: Package, data: bytes) -> Iterator[Grid]:
