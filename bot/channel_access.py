@@ -20,6 +20,7 @@ from bot.ports.reading import Channel, Person, SlackReader, is_person
 from bot.settings import Settings
 
 TOOL = "read_slack"  # where it is not on offer, no tool reads another channel
+ANY_PUBLIC = "public"  # stands for a public channel that is no source, but that a file was forwarded from
 CHECK_SECONDS = 20
 NAMING_SECONDS = 1  # an answer is not held up for a name
 FEW_PEOPLE = 10  # so many are looked up one by one; for more, the workspace's list is cheaper
@@ -62,7 +63,9 @@ class ChannelRule(NamedTuple):
         """For a screen or a file that only this person sees. It is held to the rule for their DM."""
         if not channels:
             return set()
-        return set(channels) - (await ChannelAccess(self, _ANY_DM, person).others()).keys()
+        access = ChannelAccess(self, _ANY_DM, person)
+        await access.others()
+        return set(channels) - access.allowed
 
 
 class ChannelAccess:
@@ -111,6 +114,14 @@ class ChannelAccess:
     def has_allowed(self, channel: str) -> bool:
         return channel == self._here or channel in self.allowed
 
+    async def origin_of_file(self, channel_id: str) -> str | None:
+        """What a forwarded file's rights hang on from now on. None if not all who are here may read it."""
+        if channel_id in await self.others():
+            return channel_id
+        self._slack.channel_changed(channel_id)  # it may have turned private
+        channel = await self._slack.channel(channel_id)
+        return ANY_PUBLIC if channel and channel.kind == "public" and ANY_PUBLIC in self.allowed else None
+
     async def may_name(self, channel_id: str, channel: Channel) -> bool:
         """Anyone can type an id, so this is for ordinary turns, and makes do with what Slack said lately."""
         if channel_id == self._here:
@@ -130,10 +141,11 @@ class ChannelAccess:
         return Readable(self._here, label, True, is_public=bool(channel and channel.kind == "public"))
 
     async def _others(self) -> Mapping[str, Channel]:
-        if not is_person(self._asker) or TOOL not in self._tools_in(self._here):
+        if not is_person(self._asker):
             return {}
-        sees_public = await self._all_see_public_channels(fresh=True)
-        if not (sees_public or is_dm(self._here)):
+        if sees_public := await self._all_see_public_channels(fresh=True):
+            self.allowed.add(ANY_PUBLIC)
+        if TOOL not in self._tools_in(self._here) or not (sees_public or is_dm(self._here)):
             return {}
         theirs = await self._slack.joined_channels(self._asker) if is_dm(self._here) else {}
         return {

@@ -1,4 +1,4 @@
-"""A tool's result that may hold another channel's messages names that channel.
+"""A tool's result that may hold another channel's messages names that channel, and so does a forwarded file.
 
 Nobody has seen the result in Slack, and rights change: the source can turn private, or a guest can join. So
 whoever shows a stored result asks the rule for other channels again.

@@ -109,7 +109,7 @@ class ChannelReader:
         return float(self._job.ts) - hours * 3600
 
     async def mark(self, result: BaseMessage) -> None:
-        """Any tool's result may repeat what the conversation has read in other channels."""
+        """A forwarded file, or any tool's result, may repeat what was read in other channels."""
         if self._access.allowed:
             read = await self._store.read(channel_reads.by, self._turn.conversation)
             read_elsewhere.mark(result, read & self._access.allowed)

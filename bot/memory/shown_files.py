@@ -23,7 +23,7 @@ from bot.ports.failures import FileRefused, SlackFailure
 from bot.ports.reading import PREVIEW_PREFIX, Post, SharedFile, SlackReader
 from storage.sources import Source
 from storage.store import Store
-from storage.tables import bans, inbox, reads, sent_files, threads
+from storage.tables import bans, channel_reads, inbox, reads, sent_files, threads
 from storage.transaction import Tx
 
 MAX_LOOKUPS = 30  # the newest; Slack allows about 100 a minute. An older file is still opened by its id.
@@ -120,8 +120,10 @@ class ShownFiles:
         # It counts as read before its download, so that deleting it meanwhile evicts the turn.
         if not await self._store.write(_admit, self._turn, shown.source):
             raise FileRefused(_DELETED)
-        if shown.channel != self._job.channel and shown.channel not in await self._access.others():
-            raise FileRefused(_OTHER_CHANNEL)
+        if shown.channel != self._job.channel:
+            if shown.channel not in await self._access.others():
+                raise FileRefused(_OTHER_CHANNEL)
+            await self._store.write(channel_reads.record, self._turn.conversation, [shown.channel])
         file = await self._look_up(shown) if shown.original or shown.is_from_ledger else shown.file
         self._kept[shown.id] = fetched = await self._slack.download(file, max_bytes=MAX_BYTES)
         self._known[shown.id] = replace(shown, file=fetched[0])
@@ -176,10 +178,11 @@ class ShownFiles:
 
     async def _is_open_to_all_here(self, origin: str) -> bool:
         """A link to a message does not share its files, and the bot may be let in where people are not."""
-        channel = await self._slack.channel(origin)
-        if origin == self._job.channel or (channel and await self._access.may_name(origin, channel)):
+        if origin == self._job.channel:
             return True
-        return origin in await self._access.others()
+        if source := await self._access.origin_of_file(origin):
+            await self._store.write(channel_reads.record, self._turn.conversation, [source])
+        return source is not None
 
 
 def _in_ledger(tx: Tx, turn: TurnKey, bot_user: str) -> list[ShownFile]:

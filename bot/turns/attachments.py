@@ -51,6 +51,8 @@ async def open_question(
         else message
         for each, (message, _) in zip(shown, opened, strict=True)
     ]
+    for forwarded in filter(stored_files.original_of, files):
+        await reader.channels.mark(forwarded)
     return OpenedQuestion(
         [messages.question(post), *copies, *files],
         [image for _, image in opened if image],

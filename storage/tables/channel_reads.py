@@ -1,4 +1,4 @@
-"""Which other channels each conversation has read on request. A forwarded message does not count."""
+"""Which other channels each conversation has read on request. Of a forward, only opened files count."""
 
 from collections.abc import Collection
 

@@ -1,5 +1,7 @@
 """Which files `open_file` opens, and which it does not."""
 
+import pytest
+
 from playground.model import Call
 from tests.acting import forget_by_shortcut
 from tests.files.opening import opened, text_file
@@ -78,6 +80,40 @@ async def test_a_file_forwarded_with_a_question_is_read_unless_it_is_not_for_eve
     assert private in world.prompt
     await slack.post(ADA, GENERAL, "now for all", files=closed.files)
     assert private in (await opened(world, "closed.txt", thread=question))[0]
+
+
+@pytest.mark.parametrize("with_bot", [True, False])
+async def test_a_forwarded_file_follows_the_rights_of_the_moment(world, with_bot):
+    slack, first, second = world.slack, marker(), marker()
+    origin = slack.channels[slack.add_channel("CPLANS", "plans", [ADA], with_bot=with_bot)]
+    posts = [
+        await slack.post(ADA, origin.id, "", files=[await text_file(world, name, text)])
+        for name, text in (("first.txt", first), ("second.txt", second))
+    ]
+    root = await slack.post(ADA, GENERAL, "see", attachments=[slack.copy_of(posts[1])])
+    await world.ask("read", thread=root, attachments=[slack.copy_of(posts[0])])
+    await opened(world, "second.txt", thread=root)
+    await world.ask("and?", thread=root)
+    assert first in world.prompt and second in world.prompt
+
+    slack.channels[GENERAL].members.append(slack.add_user("UGUEST", "Gus", is_restricted=True))
+    assert "not everyone here may read" in (await opened(world, "second.txt", thread=root))[0]
+    assert first not in world.prompt and second not in world.prompt
+    slack.channels[GENERAL].members.remove("UGUEST")
+    origin.kind = "group"  # and no event says so
+    assert "I could not read" in (await opened(world, "second.txt", thread=root))[0]
+
+
+async def test_so_does_one_whose_forward_a_tool_showed_earlier(world):
+    slack, text = world.slack, marker()
+    post = await slack.post(ADA, RANDOM, "", files=[await text_file(world, "plan.txt", text)])
+    await slack.post(ADA, GENERAL, "see", attachments=[slack.copy_of(post)])
+    world.model.queue(Call("read_slack"))
+    root = await world.ask("what is above?")
+    assert text in (await opened(world, "plan.txt", thread=root))[0]
+    slack.channels[RANDOM].kind = "group"
+    await world.ask("and?", thread=root)
+    assert text not in world.prompt
 
 
 async def test_a_file_opens_once_a_search_or_a_summary_has_read_its_message(world):
