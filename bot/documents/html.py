@@ -79,6 +79,8 @@ class _Page(HTMLParser):
             start = int(given["start"]) if given.get("start", "").isdecimal() else 1
             self._lists.append(_List(_NUMBERED if tag == "ol" else self._section_style, start - 1))
         elif tag == "li":
+            if self._lists and given.get("value", "").isdecimal() and self._lists[-1].style == _NUMBERED:
+                self._lists[-1].items = int(given["value"]) - 1
             self._lead_with(self._bullet(is_checked="checked" in given.get("class", "").split()))
         elif tag == "blockquote":
             self._lead_with("> ")

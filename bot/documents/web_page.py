@@ -34,6 +34,11 @@ def read_web_page(text: str, extract: Extract) -> None:
                 link.text = ""
     for table in page.findall(".//table"):
         _simplify(table)
+    for element in page.xpath("//*[contains(@style, 'line-through')]"):  # how wikis export struck text
+        struck = element.makeelement("s")
+        struck.text, element.text = element.text, None
+        struck.extend(list(element))
+        element.append(struck)
     content = page.xpath("//main | //*[@role='main'][not(ancestor::main)]") or [page]
     source = "".join(html.tostring(part, encoding="unicode", with_tail=False) for part in content)
     if body := markdown_of(source, extract):

@@ -22,6 +22,8 @@ def text(html, mimetype=WEB_PAGE_TYPE, encoding="utf-8"):
         ("<dl><dt>Limit<dd>250</dl><details><summary>1</summary>2</details>", "Limit\n250\n1\n2"),
         ("<s>30</s>60 days, 250<sup>1</sup>, CO<sub>2</sub>", "~~30~~60 days, 250^1, CO₂"),
         ("<del><p>One<p>Two</p></del>", "~~One~~\n~~Two~~"),
+        ('<span style="text-decoration: line-through;">3<b>0</b></span>60 days', "~~30~~60 days"),
+        ("<ol><li>Sign<li value=9>Send<li>File</ol>", "1. Sign\n9. Send\n10. File"),
         ("<ol start=4><li>Sign<li><input type=checkbox checked>Send</ol>", "4. Sign\n5. [x] Send"),
         (
             "<a href=b.html>Here</a> or <a href=https://example.com>there</a>",
