@@ -10,6 +10,9 @@ def test_a_source_is_opened_and_deleted_and_the_notice_deletes_the_replies(visit
     word, thread = marker(), visitor.thread
     visitor.become("Cy")
     visitor.visit("Messages")
+    visitor.say("/wipeboard new")
+    expect(visitor.private()).to_be_visible()
+    threads = visitor.channel.locator(".replies").count()
     visitor.say(f"my locker is {word}")
     expect(thread).to_contain_text(f"your locker is {word}")
     visitor.say("what is my locker?")
@@ -28,4 +31,4 @@ def test_a_source_is_opened_and_deleted_and_the_notice_deletes_the_replies(visit
     press(visitor.private(), "Delete those 2 replies")
     expect(visitor.private()).to_contain_text("I deleted 2 replies")
     expect(visitor.page.get_by_role("article").filter(has_text=word)).to_have_count(0)
-    expect(visitor.channel.locator(".replies")).to_have_count(0)
+    expect(visitor.channel.locator(".replies")).to_have_count(threads)

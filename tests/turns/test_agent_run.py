@@ -61,7 +61,7 @@ async def test_a_bad_call_becomes_an_error_result(world, call, result):
 async def test_the_operator_chooses_the_tools(world):
     world.model.queue(Call("web_search", {"query": "x"}))
     await world.ask("hello")
-    assert world.model.requests[0].tools == ["calculate", "recall", "remember"]
+    assert world.model.requests[0].tools == ["calculate", "recall", "remember", "read_slack"]
     assert "no such tool" in world.model.requests[1].tool_results[0]
 
 

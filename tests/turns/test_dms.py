@@ -208,6 +208,7 @@ async def test_advice_to_start_afresh_fits_the_place(world, dm):
     assert "new thread" in in_channel and "/wipeboard" not in in_channel
 
 
+@pytest.mark.settings(tools="recall,summarize")  # without `read_slack`, no channel can be read
 async def test_the_model_is_not_sent_to_summarize_what_it_can_see(world, dm):
     await world.ask("sum up our talk", channel=dm)
     assert "call `recall`" in world.prompt and "call `summarize`" not in world.prompt

@@ -10,20 +10,18 @@ from playground.model.rules.rule import Rule
 _SCHEDULED = "[This is a scheduled run."
 _SENT = re.compile(r"^Sent: \w{3} (\d{4}-\d\d-\d\d \d\d:\d\d)", re.M)
 _CLOCK = r"at (?P<hour>[01]?\d|2[0-3])(?::(?P<minute>[0-5]\d))?\s*(?P<half>[ap]m)?"
+_DAYS = [f"{name}day" for name in ("sun", "mon", "tues", "wednes", "thurs", "fri", "satur")]
 _REMINDER = re.compile(
-    rf"remind (?P<who>me|us) (?:in (?P<amount>\d{{1,4}}|an?) (?P<unit>minute|hour|day)s?|tomorrow {_CLOCK})"
-    r"[\s,:]*(?P<what>.*)",
+    r"remind (?P<who>me|us) (?:in (?P<amount>\d{1,4}|an?) (?P<unit>minute|hour|day)s?"
+    rf"|(?:tomorrow|(?:on )?(?P<day>{'|'.join(_DAYS)}))(?: {_CLOCK})?)[\s,:]*(?P<what>.*)",
     re.I | re.S,
 )
-_WEEKDAYS = {"day": "*", "weekday": "1-5"} | {
-    f"{name}day": str(number)
-    for number, name in enumerate(["sun", "mon", "tues", "wednes", "thurs", "fri", "satur"])
-}
+_WEEKDAYS = {"day": "*", "weekday": "1-5"} | {name: str(number) for number, name in enumerate(_DAYS)}
 _RECURRING = re.compile(rf"every (?P<day>{'|'.join(_WEEKDAYS)}) {_CLOCK}[\s,:]+(?P<what>\S.*)", re.I | re.S)
 
 
 def _time_of_day(match: re.Match[str]) -> time:
-    hour, half = int(match["hour"]), (match["half"] or "").lower()
+    hour, half = int(match["hour"] or 9), (match["half"] or "").lower()
     return time(hour % 12 + 12 * (half == "pm") if half else hour, int(match["minute"] or 0))
 
 
@@ -38,7 +36,8 @@ def _remind(text: str, request: Request) -> Call | Say | None:
         amount = int(match["amount"]) if match["amount"].isdigit() else 1
         at = now + timedelta(**{f"{match['unit'].lower()}s": amount})
     else:
-        at = datetime.combine(now + timedelta(days=1), _time_of_day(match))
+        days = (_DAYS.index(match["day"].lower()) - now.isoweekday() - 1) % 7 + 1 if match["day"] else 1
+        at = datetime.combine(now + timedelta(days=days), _time_of_day(match))
     prompt = f"Remind {match['who']} {match['what']}".strip()
     return Call("schedule", {"prompt": prompt, "at": at.isoformat(timespec="minutes")})
 
