@@ -1,6 +1,7 @@
-"""Refuses arguments that a tool does not know. It would ignore them, and answer another question."""
+"""Arguments that a tool does not know, and those that a model sends as null."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import Any
 
 from langchain_core.tools import BaseTool
 
@@ -8,7 +9,7 @@ from bot.tools.mending import MendedTool
 
 
 def refusal_of_arguments(tool: BaseTool, given: Collection[str]) -> str:
-    """For the model. Empty if the tool knows them all."""
+    """Empty if the tool knows them all. It would ignore the others, and answer another question."""
     unknown = [name for name in given if name not in tool.args]
     if isinstance(tool, MendedTool):
         unknown = [name for name in unknown if not tool.also_takes(name)]
@@ -16,6 +17,11 @@ def refusal_of_arguments(tool: BaseTool, given: Collection[str]) -> str:
         return ""
     known = _listed(tool.args) or "no arguments"
     return f"Not run: `{tool.name}` has no argument {_listed(unknown)}. It takes {known}."
+
+
+def without_nulls(tool: BaseTool, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Models send null for what they mean to leave out. To other people's tools it may mean more."""
+    return {name: value for name, value in given.items() if value is not None or isinstance(tool, MendedTool)}
 
 
 def _listed(names: Collection[str]) -> str:

@@ -14,7 +14,7 @@ from bot.agent.graph import Execute
 from bot.memory import gate
 from bot.memory.gate import Evicted
 from bot.ports.writing import Reply
-from bot.tools.arguments import refusal_of_arguments
+from bot.tools.arguments import refusal_of_arguments, without_nulls
 from bot.tools.cards import collecting_citations
 from bot.tools.fleeting import FleetingResults, collecting_fleeting
 from bot.tools.spec import ToolContext, ToolFailure, ToolSpec
@@ -98,10 +98,11 @@ class ToolCalls:
             await self._store.write(start_call, self._turn.key, self._turn.job.details["approval"])
         else:
             await self._store.read(gate.require_current, self._turn.key)
+        call = {**call, "args": without_nulls(spec.tool, call["args"])}
         card, title = f"task-{next(self._card_numbers)}", spec.title_of(call["args"])
         self._reply.progress(card, title, "in_progress")
         with collecting_citations() as sources, collecting_fleeting() as unstored:
-            result = await self._execute(spec, request.override(tool=spec.tool), execute)
+            result = await self._execute(spec, request.override(tool=spec.tool, tool_call=call), execute)
         self.unfinished_approved.discard(call_id)
         if result.status == "error":
             self._reply.progress(card, title, "error")

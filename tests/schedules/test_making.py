@@ -1,5 +1,8 @@
 """From a wish to a schedule, and the list of them."""
 
+import json
+import re
+
 import pytest
 
 from bot.schedules import making
@@ -138,6 +141,8 @@ async def test_the_list_shows_text_only_where_it_posts_and_removes_by_the_usual_
 
 async def test_the_stand_in_schedules(world):
     world.model.script = stand_in
+    card = world.slack.replies(await world.ask("remind us on Monday to vote"))[-1]
+    assert re.search(r"Mon[^\"]* 09:00", json.dumps(card.blocks))
     for text in ("remind me in 1 minute to stretch", "Every weekday at 5pm, sum up this channel"):
         await press(world, BEN, world.slack.replies(await world.ask(text))[-1], "approve")
     assert (await held(world))[-1].cron == "0 17 * * 1-5"

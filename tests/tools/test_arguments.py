@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict
 from bot.tools import plugins
 from bot.tools.spec import ToolSpec
 from playground.model import Call, Say
+from tests.world import CY, GENERAL
 
 TEXT = {"text": {"type": "string"}}
 
@@ -65,3 +66,9 @@ async def test_other_tools_refuse_one_unless_their_schema_invites_it(stopped_wor
     for name in ("open", "unlisted", "lenient"):
         assert "ran with" in await result_of(stopped_world, name, {"text": "a", "urgent": "no"})
     assert await result_of(stopped_world, "renamed", {"$top": "a"}) == "ran with ['$top']"
+
+
+async def test_null_for_an_optional_argument_means_its_default(world):
+    await world.slack.post(CY, GENERAL, "lunch at noon")
+    assert "lunch at noon" in await result_of(world, "read_slack", {"channel": None, "link": None})
+    assert "required" in await result_of(world, "calculate", {"expression": None})
