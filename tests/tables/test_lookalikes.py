@@ -68,3 +68,8 @@ def test_short_years():
     with pytest.raises(QueryFailure, match="“24-01-15” may have the year or the day first"):
         query("SELECT year(day) FROM t", "day,n\n24-01-15,1\n24-02-20,2\n24-03-05,2")
     assert query("SELECT min(born) FROM t", "born,n\n15/01/65,1\n20/02/24,2").rows == [(date(1965, 1, 15),)]
+
+
+def test_october_is_not_january():
+    assert len(query("SELECT DISTINCT month FROM t", "month,n\n2024.1,1\n2024.10,2").rows) == 2
+    assert query("SELECT sum(month) FROM t", "month,n\n2024.5,1\n900.50,2").rows == [(2925,)]

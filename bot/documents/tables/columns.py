@@ -22,7 +22,9 @@ TEXT = "VARCHAR"
 _SAMPLE = 200
 _MAX_LABELS = 10_000
 _DATE_TITLE = re.compile(r"(?!.*to.date).*(?<![a-z])(date|datum|fecha)(?![a-z])", re.I)
-_DOTTED_TITLE = re.compile(r"(?<![a-z])(version|release|ip|ipv4|address)\W*$", re.I)  # 3.10 is not 3.1
+_DOTTED_TITLE = re.compile(r"(?<![a-z])(version|release|ip|ipv4|address)\W*$", re.I)
+_PERIOD_TITLE = re.compile(r"(?<![a-z])(month|week|period)\W*$", re.I)
+_PERIOD = re.compile(r"(19|20)\d\d\.[0-5]?\d")
 _DAY_ZERO = datetime(1899, 12, 30)
 _DAY_NUMBERS = (20_000, 60_000)  # 1954 to 2064
 _MAX_SCALE = 18
@@ -107,10 +109,16 @@ def _labels_groups(cells: Cells) -> bool:
 
 def _by_kind(cells: Cells, table: Sequence[Cells], delimiter: str) -> list[Column]:
     if cells.kind == "number":
-        if _DOTTED_TITLE.search(cells.name) and any("." in text_of(value) for value in cells.distinct):
-            return [cells.as_text()]
-        return _numbers(cells, table, delimiter)
+        return [cells.as_text()] if _is_dotted_label(cells) else _numbers(cells, table, delimiter)
     return _dates(cells, table) if cells.kind == "date" else [_text(cells)]
+
+
+def _is_dotted_label(cells: Cells) -> bool:
+    """Version 3.10 is not 3.1, and the month 2024.10 is not 2024.1."""
+    texts = map(text_of, cells.distinct)
+    if _PERIOD_TITLE.search(cells.name):
+        return all(map(_PERIOD.fullmatch, texts))
+    return bool(_DOTTED_TITLE.search(cells.name)) and any("." in text for text in texts)
 
 
 def _usual_mark(numbers: Numbers, table: Sequence[Cells], delimiter: str) -> str:
