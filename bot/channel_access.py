@@ -50,7 +50,6 @@ class ChannelRefused(Exception):
 class Readable(NamedTuple):
     id: str
     label: str  # as in "#general" or "this DM"
-    is_here: bool = False
     is_public: bool = False
 
 
@@ -134,11 +133,11 @@ class ChannelAccess:
 
     async def _this_channel(self) -> Readable:
         if is_dm(self._here):
-            return Readable(self._here, "this DM", is_here=True)
+            return Readable(self._here, "this DM")
         channel = await self._slack.channel(self._here)
         is_named = channel and channel.kind != "group DM"
         label = f"#{channel.name}" if channel and is_named else "this channel"
-        return Readable(self._here, label, True, is_public=bool(channel and channel.kind == "public"))
+        return Readable(self._here, label, is_public=bool(channel and channel.kind == "public"))
 
     async def _others(self) -> Mapping[str, Channel]:
         if not is_person(self._asker):
