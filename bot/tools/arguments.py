@@ -5,7 +5,7 @@ from typing import Any
 
 from langchain_core.tools import BaseTool
 
-from bot.tools.mending import MendedTool
+from bot.tools.mending import MendedTool, is_built_in
 
 
 def refusal_of_arguments(tool: BaseTool, given: Collection[str]) -> str:
@@ -21,7 +21,7 @@ def refusal_of_arguments(tool: BaseTool, given: Collection[str]) -> str:
 
 def without_nulls(tool: BaseTool, given: Mapping[str, Any]) -> dict[str, Any]:
     """Models send null for what they mean to leave out. To other people's tools it may mean more."""
-    return {name: value for name, value in given.items() if value is not None or isinstance(tool, MendedTool)}
+    return {name: value for name, value in given.items() if value is not None or not is_built_in(tool)}
 
 
 def _listed(names: Collection[str]) -> str:
