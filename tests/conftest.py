@@ -27,7 +27,7 @@ def pytest_addoption(parser):
     parser.addoption("--transport", choices=("socket", "http"), default="socket", help="for `world`")
     parser.addoption("--encrypted", action="store_true", help="give `world` an encryption key")
     parser.addoption("--long", action="store_true", help="run the tests marked `long`, and longer searches")
-    parser.addoption("--rewrite-docs", action="store_true", help="renew the prompt in docs/conversations.md")
+    parser.addoption("--rewrite-docs", action="store_true", help="renew the prompt in docs/prompt.md")
 
 
 def pytest_runtest_setup(item):

@@ -1,4 +1,4 @@
-"""What every tool has in common. Plugins import from here, so the names in docs/tools.md stay."""
+"""What every tool has in common. Plugins import from here, so the names in docs/plugins.md stay."""
 
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import suppress

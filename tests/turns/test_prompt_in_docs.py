@@ -1,4 +1,4 @@
-"""The prompt that docs/conversations.md shows is the one that the model gets."""
+"""The prompt that docs/prompt.md shows is the one that the model gets."""
 
 import re
 from datetime import datetime, timedelta
@@ -12,7 +12,7 @@ from playground.model.request import text_of
 from tests.acting import command
 from tests.world import ADA, BEN, CY, GENERAL
 
-PAGE = Path(__file__).parents[2] / "docs" / "conversations.md"
+PAGE = Path(__file__).parents[2] / "docs" / "prompt.md"
 SHOWN = re.compile(r"(?<=````text\n).*(?=````)", re.DOTALL)
 ZONES = {ADA: "Africa/Lagos", BEN: "Africa/Lagos", CY: "Asia/Kolkata"}  # none has summer time
 
