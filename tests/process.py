@@ -12,10 +12,12 @@ from pathlib import Path
 from pydantic import SecretStr
 
 from tests.encryption import ciphertexts
+from tests.fork_server import INHERITED, fork
 
 WIPEBOARD = Path(sys.executable).with_name("wipeboard")
+FORKED = object()  # in place of WIPEBOARD, for a start that skips the imports
 RUN = (WIPEBOARD, "run")
-INHERITED = ("PATH", "LANG", "LC_ALL", "TMPDIR")
+FORKED_RUN = (FORKED, "run")
 
 
 def environment(settings):
@@ -36,7 +38,7 @@ def environment(settings):
 class BotProcess:
     """May be started again after it has ended. `output` holds what every start wrote."""
 
-    def __init__(self, world, cwd, options, command=RUN):
+    def __init__(self, world, cwd, options, command=FORKED_RUN):
         self.world, self.cwd, self.options, self.command = world, cwd, options, command
         self.output = ""
         self._child = self._reader = None
@@ -59,15 +61,19 @@ class BotProcess:
         """Starts without waiting. The options are fields of Settings, and hold across restarts."""
         assert not self.running
         self.options |= options
-        self._child = await asyncio.create_subprocess_exec(
-            *self.command,
-            cwd=self.cwd,
-            env=environment(self.world.settings(**self.options)) | {"HOME": self.cwd},
-            stdin=asyncio.subprocess.DEVNULL,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.STDOUT,
-            start_new_session=True,
-        )
+        env = environment(self.world.settings(**self.options)) | {"HOME": self.cwd}
+        if self.command[0] is FORKED:
+            self._child = await fork(self.command[1:], self.cwd, env)
+        else:
+            self._child = await asyncio.create_subprocess_exec(
+                *self.command,
+                cwd=self.cwd,
+                env=env,
+                stdin=asyncio.subprocess.DEVNULL,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=asyncio.subprocess.STDOUT,
+                start_new_session=True,
+            )
         self._reader = asyncio.create_task(self._read(self._child.stdout))
 
     async def start(self, **options):
@@ -131,7 +137,7 @@ class BotProcess:
 
 
 @asynccontextmanager
-async def bot_process(world, command=RUN, **options):
+async def bot_process(world, command=FORKED_RUN, **options):
     """A process that is not yet started, and is killed on leaving the block.
 
     Open two for replicas, and start them one after the other: `bot_process(world, database_url=url)`.

@@ -24,7 +24,7 @@ from tests.encryption.stores import (
     opened,
     read,
 )
-from tests.process import WIPEBOARD, bot_process
+from tests.process import FORKED, bot_process
 
 CAN_GO = "The old key can go"
 
@@ -72,7 +72,7 @@ async def test_it_resumes_after_a_kill(stopped_world, rotate, old, new):
     world = stopped_world
     async with opened(world, old) as store:
         said = await store.write(add_notes, 500 if world.database else 1500)
-    async with bot_process(world, (WIPEBOARD, "rotate-key"), encryption_key=f"{new},{old}") as command:
+    async with bot_process(world, (FORKED, "rotate-key"), encryption_key=f"{new},{old}") as command:
         await command.spawn()
         await command.until(lambda: notes_by_key(world)[id_of(new)], timeout=90)
         await command.kill()
