@@ -1,4 +1,4 @@
-"""What is written down about the settings and the pins stays true."""
+"""What is written down about the settings, the tables with text and the pins stays true."""
 
 import re
 import shutil
@@ -9,6 +9,7 @@ from packaging.requirements import Requirement
 
 from bot.settings import Settings
 from handlers.configuration import VARIABLES, is_blank, load_settings
+from storage.postgres.tables import columns_with_text
 
 ROOT = Path(__file__).parents[2]
 
@@ -31,6 +32,13 @@ def test_the_example_has_every_setting_and_its_default():
 def test_the_manual_has_every_setting_and_its_default():
     manual = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
     assert_every_default(re.findall(r"^\| `([A-Z_]+)` \| (?:`(.*?)`|[^|]*) \|", manual, re.M))
+
+
+def test_the_manuals_vacuum_names_every_table_with_text():
+    [named] = re.findall(
+        r"^VACUUM FULL (.*);$", (ROOT / "docs/postgres.md").read_text(encoding="utf-8"), re.M
+    )
+    assert set(named.split(", ")) == {table for table, _ in columns_with_text()}
 
 
 def test_a_fresh_copy_of_the_example_counts_as_not_set_up():
