@@ -134,6 +134,7 @@ def _isolated(settings: Settings, slack: LocalSlack, data_dir: Path) -> Settings
             "slack_api_url": slack.api_url,
             "data_dir": data_dir,
             "database_url": None,
+            "backup_dir": None,
             "encryption_key": None,  # or the page's search of the files could never find anything
             "admins": (),
             "channels": (),

@@ -81,6 +81,12 @@ async def test_it_works_with_every_provider_and_the_inspector_shows_the_request(
     assert body["model"] == MODELS[api] and question in str(body) and thought in str(body)
 
 
+async def test_it_leaves_the_real_backup_folder_alone(tmp_path):
+    """Its own backup there would count as the day's, and be the one that `restore` picks."""
+    async with open_trial(Settings(slack_api_url=CLOSED_PORT, backup_dir=tmp_path / "backups", tools="none")):
+        assert not (tmp_path / "backups").exists()
+
+
 async def test_a_port_in_use_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
