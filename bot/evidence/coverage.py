@@ -11,7 +11,7 @@ from bot.evidence.holdings import UNKNOWN, Piece
 from bot.forgetting.record import Answer, Erasure
 from storage.channel_id_change import ID_CHANGED
 from storage.sources import ANYWHERE, Source
-from storage.tables import audit, bans, edits, gaps, ledger, reads
+from storage.tables import audit, bans, edits, gaps, inbox, ledger, reads, replies
 from storage.tables.bans import Ban
 from storage.transaction import Tx
 
@@ -116,7 +116,7 @@ class Coverage:
 
     def _was_taken_from(self, tx: Tx, piece: Piece, source: Source) -> bool:
         """For what goes from a message that is not banned."""
-        if self._is_past_the_trim(piece, source):
+        if self._is_past_the_trim(tx, piece, source):
             return True
         if source.kind == "post":
             return self._is_old_wording(piece, source) or self._is_erased_run(tx, piece, source)
@@ -143,14 +143,24 @@ class Coverage:
         entry = source.id in self._answers and ledger.find(tx, source.channel, source.id, "question")
         return bool(entry and (entry.origin, entry.state) == ("schedule", "erased"))
 
-    def _is_past_the_trim(self, piece: Piece, source: Source) -> bool:
+    def _is_past_the_trim(self, tx: Tx, piece: Piece, source: Source) -> bool:
         horizon = self._erasure.horizon
         if not (horizon and self._erasure.reason == "trim" and self._is_in(source, self._channel)):
             return False
         if piece.what in ("note", "schedule"):
             return float(source.id) < horizon.aged_before
         is_older = (float(source.id), source.kind == "answer") < horizon.oldest_kept
-        return is_older and piece.column != "inbox.text" and source.id not in horizon.passed_over
+        if not is_older or piece.column == "inbox.text" or source.id in horizon.passed_over:
+            return False
+        return piece.is_outdated or not self._was_answered_since(tx, source)
+
+    def _was_answered_since(self, tx: Tx, source: Source) -> bool:
+        """A trim bans nothing, so Regenerate, Retry or an edit reads an old question from Slack again."""
+        if (source.channel, source.id) in inbox.unanswered(tx).values():
+            return True
+        erased_at = self._erasure.at + gaps.state(tx).clock_offset
+        posted = replies.in_thread(tx, source.thread)
+        return any(reply.question == source.id and float(reply.ts) > erased_at for reply in posted)
 
     def _is_named(self, tx: Tx, piece: Piece) -> bool:
         erasure = self._erasure

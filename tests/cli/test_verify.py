@@ -266,6 +266,21 @@ async def test_every_kind_of_erasure_passes_until_its_text_is_put_back(world, cl
     assert "FAIL  Text" in await failed(cli, erasure)
 
 
+async def test_a_trimmed_question_that_is_answered_again_is_no_leak(world, cli):
+    store = world.bot.store
+    older, question = await world.ask("one"), await world.ask("two")
+    before = await store.read(snapshot)
+    await confirmed(world, "keep 1")
+    erasure = await newest_erasure(world, "trim")
+    await command(world, "keep reset")
+    await world.slack.click(BEN, world.slack.replies(question)[0], "regenerate")
+    await world.idle()
+    assert "two" in (await cli("export", "--user", BEN)).stdout, "it was not read from Slack again"
+    await verified(cli, erasure)
+    await store.write(put_back, before, {*CHECKPOINT_TABLES, "messages"})
+    assert f"question: {older.ts}" in await failed(cli, erasure)
+
+
 async def test_an_unfinished_erasure_fails_and_is_left_as_it_is(world, cli):
     await world.ask("hello")
     await world.bot.store.lanes.stop(0)
