@@ -24,6 +24,9 @@ CHECK_SECONDS = 60
 RETRY_SECONDS = 900  # a copy that fails may be a large one
 WATCH_SECONDS = 0.2
 ERASURE_SECONDS = 1.0  # how long a copy may hold up a scrub
+# Frequent erasures would drop every copy that takes longer than that, so later tries are given more time.
+TRIES_BEFORE_HOLDING_LONGER = 10
+LONGEST_ERASURE_SECONDS = 3.0  # a deleted message must have left the files after five
 TIDY_SECONDS = 1.0  # how long a shutdown waits for a half-written file to be removed
 OVERDUE = timedelta(hours=26)
 
@@ -51,6 +54,7 @@ class DailyBackups:
         self._newest: datetime | None = None
         self._retry_at = 0.0
         self._copy_failed = self._prune_failed = False
+        self._dropped = 0  # copies that gave way to an erasure since the last backup
 
     async def prune(self) -> None:
         """Every replica does this, so it needs no database."""
@@ -78,6 +82,7 @@ class DailyBackups:
             if not self._has_todays():
                 await self._store.lanes.lead(self._copy)
         except Stopped:
+            self._dropped += 1
             log.info("the backup gave way to an erasure, and will be tried again")
         except (OSError, SetupError) as error:
             metrics.ERRORS.labels("backup").inc()
@@ -90,11 +95,15 @@ class DailyBackups:
         found = {
             "the daily backup is failing": self._copy_failed,
             "expired backups cannot be deleted": self._prune_failed,
+            "the daily backup keeps giving way to erasures": self._is_starved(),
             "no backup has been taken for over a day": (
                 datetime.now(UTC) - max(self._newest or self._started, self._started) > OVERDUE
             ),
         }
         return [warning for warning, applies in found.items() if applies]
+
+    def _is_starved(self) -> bool:
+        return self._dropped >= TRIES_BEFORE_HOLDING_LONGER
 
     def _has_todays(self) -> bool:
         return self._newest is not None and self._newest.date() == datetime.now(UTC).date()
@@ -104,15 +113,17 @@ class DailyBackups:
         newest = await apart(lambda: backup_folder.newest(self._folder, self._url, datetime.now(UTC)))
         self._newest = newest.at if newest else None
         metrics.LAST_BACKUP.set(newest.at.timestamp() if newest else 0)
-        self._copy_failed &= not self._has_todays()
+        if self._has_todays():
+            self._copy_failed, self._dropped = False, 0
 
     async def _copy(self) -> None:
         stop = threading.Event()
+        patience = LONGEST_ERASURE_SECONDS if self._is_starved() else ERASURE_SECONDS
         copying = apart(partial(back_up, self._settings.data_dir, self._url, f"{self._folder}/", stop))
         try:
             while not (await asyncio.wait([copying], timeout=WATCH_SECONDS))[0]:
                 # On PostgreSQL, this read is what ends the copy of a replica that no longer leads.
-                if await self._store.read(_erasure_waits) and self._store.database.scrubs_files:
+                if await self._store.read(_erasure_waits, patience) and self._store.database.scrubs_files:
                     stop.set()
         finally:
             stop.set()
@@ -121,6 +132,6 @@ class DailyBackups:
         await self._look()
 
 
-def _erasure_waits(tx: Tx) -> bool:
+def _erasure_waits(tx: Tx, seconds: float) -> bool:
     since = inbox.oldest(tx, "erasure")
-    return since is not None and tx.now - since > ERASURE_SECONDS
+    return since is not None and tx.now - since > seconds

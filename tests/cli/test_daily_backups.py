@@ -210,6 +210,27 @@ async def test_a_copy_that_hangs_holds_up_no_answer_erasure_expiry_or_shutdown(
         os.kill(int(slow_disk.read_text()), 0)
 
 
+@pytest.mark.sqlite_only
+async def test_constant_erasures_do_not_keep_a_copy_from_ever_finishing(world, vault, slow_disk, monkeypatch):
+    monkeypatch.setattr(backups, "WATCH_SECONDS", 0.01)
+    monkeypatch.setattr(backups, "ERASURE_SECONDS", 0)
+    monkeypatch.setattr(backups, "TRIES_BEFORE_HOLDING_LONGER", 1)
+    await world.start()
+    first, second = await world.ask("one"), await world.ask(secret := marker())
+    dropped = await until(slow_disk.read_text)
+    await world.delete(first)
+    await until(lambda: slow_disk.read_text() not in (dropped, ""))
+    assert "the daily backup keeps giving way to erasures" in (await served(world, "/healthz"))["warnings"]
+    held = slow_disk.read_text()
+    await world.slack.delete(second)
+    await asyncio.sleep(0.2)  # long enough for the first copy to have given way many times
+    os.kill(int(held), 0)
+    slow_disk.unlink()
+    await until(lambda: taken(vault))
+    await world.idle()
+    assert not world.on_disk(secret)
+
+
 async def test_by_hand_it_goes_into_that_folder_only_under_a_name_that_expires(world, cli, vault):
     await world.start(backup_dir=None)
     assert "set WIPEBOARD_BACKUP_DIR" in refusal(await cli("backup"))
