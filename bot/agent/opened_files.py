@@ -2,7 +2,6 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Collection
 
 from cachetools import LRUCache
 
@@ -26,11 +25,8 @@ def require_vision(sees_images: bool | None) -> None:
 
 
 class OpenedFiles:
-    def __init__(
-        self, sees_images: bool | None = False, prompt_tokens: int = 0, tools: Collection[str] = ()
-    ) -> None:
+    def __init__(self, sees_images: bool | None = False, prompt_tokens: int = 0) -> None:
         self.sees_images = sees_images
-        self.tools = tools  # the built-in ones on offer
         self.part_size = part_size(prompt_tokens)
         self.images: dict[str, tuple[str, Image]] = {}  # with their captions, by the call that opened them
         self.documents: LRUCache[str, Document] = LRUCache(2 * MAX_OPENED_CHARACTERS, lambda d: len(d.text))

@@ -31,7 +31,7 @@ async def find_file(context: ToolContext, name: str) -> ShownFile:
             f"Several files fit. Give the id of the one you mean:\n{await _list(context, found)}"
         )
     known = f"no such file. Its files are:\n{await _list(context, files)}" if files else "no file."
-    advice = _LOOK_FURTHER if "read_slack" in context.opened_files.tools else ""
+    advice = _LOOK_FURTHER if "read_slack" in context.built_in_tools else ""
     raise ToolFailure(f"This conversation shows {known}{advice}")
 
 

@@ -60,7 +60,7 @@ def _title(call: Mapping[str, Any]) -> str:
 
 
 async def _preview(context: ToolContext, shown: ShownFile) -> Document | None:
-    if "query_table" not in context.opened_files.tools:
+    if "query_table" not in context.built_in_tools:
         return None
     table = next(
         (table for table, each in (await table_files_shown(context)).items() if each.id == shown.id), None

@@ -103,7 +103,7 @@ async def _download(
 
 async def _listing(context: ToolContext, files: Mapping[TableFile, ShownFile]) -> str:
     if not files:
-        return _NO_FILES + (_LOOK_FURTHER if "read_slack" in context.tools else "")
+        return _NO_FILES + (_LOOK_FURTHER if "read_slack" in context.built_in_tools else "")
     every = list(files)
     data, refusals = await _download(context, {file: files[file] for file in every[-MAX_FILES:]})
     try:

@@ -50,7 +50,7 @@ def spec() -> ToolSpec:
 
 
 async def result_to_send(context: ToolContext, sql: str, max_rows: int) -> QueryResult:
-    if "query_table" not in context.tools:
+    if "query_table" not in context.built_in_tools:
         raise ToolFailure("Not sent: queries are turned off here, so give the content itself.")
     result = await run_query(context, sql, max_rows=max_rows)
     if not result.total:

@@ -41,7 +41,7 @@ class ToolContext:
     opened_files: OpenedFiles = field(default_factory=OpenedFiles)
     scheduling: Scheduling | None = None
     send_chart: Callable[[Chart], Awaitable[ShownChart]] = _cannot_send
-    tools: Collection[str] = ()  # the names of those that are on offer here
+    built_in_tools: Collection[str] = ()  # the names of those that are on offer here
 
 
 class LinkContext(Protocol):

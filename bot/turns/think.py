@@ -72,7 +72,7 @@ class Thinker:
                     plan,
                     reader,
                     remembers=remembers,
-                    opened_files=OpenedFiles(model.sees_images, model.prompt_tokens, built_in),
+                    opened_files=OpenedFiles(model.sees_images, model.prompt_tokens),
                     tools=built_in,
                     command=self._settings.command,
                 )
@@ -145,7 +145,7 @@ class Thinker:
             scheduling=Scheduling(self._store, self._settings, plan.turn.key, plan.turn.job),
             send_file=extras.send_file,
             send_chart=extras.send_chart,
-            tools=set(self._tool_registry.for_channel(plan.turn.job.channel)),
+            built_in_tools=prepared.scene.tools,
         )
 
 
