@@ -9,7 +9,7 @@ from functools import partial
 from bot import metrics
 from bot.forgetting import finish, notice, replay, sent_files, withdrawal
 from bot.memory.reader import Reader
-from bot.model import Models
+from bot.model.client import Models
 from bot.permissions import Permissions
 from bot.ports.failures import SlackFailure
 from bot.ports.reading import SlackReader

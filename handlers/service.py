@@ -23,8 +23,7 @@ from bot.memory.reader import Reader
 from bot.memory.recheck import Recheck
 from bot.memory.reconcile import Reconciler
 from bot.memory.search import open_recall_index
-from bot.model import Models
-from bot.model.client import OnRequest
+from bot.model.client import Models, OnRequest
 from bot.model.health import ModelHealth
 from bot.model.prices import load_prices
 from bot.permissions import Permissions
@@ -84,9 +83,12 @@ async def running_bot(
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
         stack.enter_context(masking.switched(on=settings.secrets == "mask"))
-        prices = await load_prices(settings)
-        models = await enter(aclosing(Models(settings, prices=prices, on_request=on_model_request)))
+        models = await enter(aclosing(Models(settings, on_request=on_model_request)))
+        looking_up = asyncio.create_task(load_prices(settings))
+        stack.callback(looking_up.cancel)
+        await asyncio.sleep(0)  # starts its child process, which then works while the models are imported
         models.load()
+        prices = models.prices = await looking_up
         store = await enter(open_configured(settings, owner=True, asks_slack=True))
         session = await enter(aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=30)))
         client = make_client(bot_token(settings), settings.slack_api_url, session)

@@ -10,7 +10,7 @@ from handlers.configuration import database_url
 from storage.copying import is_empty
 from storage.errors import StorageFailure
 from storage.journal import only_bot_in
-from storage.opening import open_store
+from storage.opening import open_store, require_store
 from storage.store import Store
 from storage.tables import identity
 
@@ -32,6 +32,12 @@ async def open_configured(
         finally:
             with suppress(StorageFailure):  # the next start saves the rest
                 await (replay.mark(store) if owner else store.journal.save())
+
+
+def existing_store(settings: Settings) -> AbstractAsyncContextManager[Store]:
+    """For a command, which must not create one."""
+    require_store(settings.data_dir, database_url(settings))
+    return open_configured(settings, owner=False)
 
 
 def open_as_found(settings: Settings, *, owner: bool = False) -> AbstractAsyncContextManager[Store]:

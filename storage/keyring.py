@@ -7,11 +7,10 @@ import base64
 import os
 import re
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
-from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-from cryptography.hazmat.primitives.hashes import SHA256
-from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+if TYPE_CHECKING:  # it takes 6 MB, so it is imported only if there is a key
+    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 PLAIN = "plain"  # in place of a key's id, for a value that is not sealed
 HOW_TO_MAKE = "openssl rand -base64 32"
@@ -34,10 +33,18 @@ def key_of(value: bytes) -> str:
     return value[len(_MARK) : _NONCE_AT].hex() if value.startswith(_MARK) else PLAIN
 
 
+def _id_and_cipher(key: bytes) -> tuple[str, "AESGCM"]:
+    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+    from cryptography.hazmat.primitives.hashes import SHA256
+    from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+
+    derived = HKDF(SHA256(), _ID_BYTES + 32, None, b"wipeboard text").derive(key)
+    return derived[:_ID_BYTES].hex(), AESGCM(derived[_ID_BYTES:])
+
+
 class Keyring:
     def __init__(self, keys: Iterable[bytes] = ()) -> None:
-        derived = (HKDF(SHA256(), _ID_BYTES + 32, None, b"wipeboard text").derive(key) for key in keys)
-        self._ciphers = {each[:_ID_BYTES].hex(): AESGCM(each[_ID_BYTES:]) for each in derived}
+        self._ciphers = dict(map(_id_and_cipher, keys))
         self.ids = tuple(self._ciphers)  # they tell nothing about the keys
         # Once this process has seen the store sealed, no change to the database makes it go back.
         self.refuses_plain = False
@@ -53,6 +60,8 @@ class Keyring:
         cipher = self._ciphers.get(key_of(value))
         if cipher is None or len(value) < HEADER_BYTES:
             return None
+        from cryptography.exceptions import InvalidTag
+
         try:
             return cipher.decrypt(value[_NONCE_AT:HEADER_BYTES], value[HEADER_BYTES:], row.encode())
         except InvalidTag:

@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from sqlalchemy import Connection, Table
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.dialects import sqlite
 
 from storage.keyring import Keyring
 
@@ -29,7 +29,11 @@ class Tx:
     @property
     def insert(self) -> Callable[[Table], Any]:
         """Makes an INSERT with the ON CONFLICT clauses that both databases share."""
-        return sqlite.insert if self.connection.dialect.name == "sqlite" else postgresql.insert
+        if self.connection.dialect.name == "sqlite":
+            return sqlite.insert
+        from sqlalchemy.dialects import postgresql
+
+        return postgresql.insert
 
     @contextmanager
     def rehearsal(self) -> Iterator["Tx"]:

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 
 from pydantic import ValidationError
 
-from bot.forgetting.again import erase_again
-from bot.forgetting.finish import finish_erasures
 from bot.forgetting.record import Erasure
 from storage.channel_id_change import ID_CHANGED, move_memory
 from storage.errors import SetupError
@@ -36,6 +34,8 @@ async def keep_up(store: Store) -> None:
             return
         replayed = await store.write(_replay, lines)
         if replayed is not None:
+            from bot.forgetting.finish import finish_erasures
+
             log.warning("the database is older than its journal; replayed", extra={"erasures": replayed})
             await finish_erasures(store)
         await journal.save(retry=False)
@@ -73,6 +73,8 @@ def _replay(tx: Tx, lines: Sequence[Line]) -> int | None:
 
 
 def _apply(tx: Tx, lacking: Sequence[Line]) -> None:
+    from bot.forgetting.again import erase_again  # it loads the graph, which few commands need
+
     for line in lacking:
         if line.kind == "erasure":
             erasures.add(tx, line.key, line.at, json.dumps(line.data))

@@ -62,7 +62,7 @@ class Models:
         set_tracing(settings.tracing)
         os.environ.pop("LANGSMITH_GATEWAY", None)  # it would send text somewhere that `status` does not name
         self.health = ModelHealth(configured_models(settings))
-        self.prices = prices or {}
+        self.prices: Prices = prices or {}
         self._settings = settings
         self._on_request = on_request
         self._resends_in_words = resends_in_words

@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from langchain_core.tools import BaseTool
 
-from bot.model import ModelFailure
+from bot.model.errors import ModelFailure
 from bot.tools.mending import is_built_in
 from bot.tools.spec import ToolSpec
 from bot.tools.toolset import Note

@@ -15,7 +15,7 @@ from bot.agent.lines import clip, line_of, spoken, zone
 from bot.agent.messages import Unit, by_unit, shown_text
 from bot.memory.excerpts import MAX_POSTS, Excerpt
 from bot.memory.transcript import indented
-from bot.model import ContextOverflow, ModelFailure
+from bot.model.errors import ContextOverflow, ModelFailure
 from bot.ports.failures import SlackFailure
 from bot.tools.cards import cite_message
 from bot.tools.read_slack import source_named, unchecked_threads

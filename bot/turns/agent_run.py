@@ -13,7 +13,7 @@ from bot.agent import graph, prompt
 from bot.agent.graph import Execute
 from bot.agent.messages import in_answer, messages_in, unit_of
 from bot.memory.turn_reader import TurnReader
-from bot.model import ContextOverflow, ModelFailure
+from bot.model.errors import ContextOverflow, ModelFailure
 from bot.ports.writing import Reply
 from bot.tools.limits import fewer_tools
 from bot.tools.spec import ToolContext

@@ -10,7 +10,8 @@ from bot import metrics
 from bot.agent.masked_prompt import masked_prompt
 from bot.channels.budget import is_used_up
 from bot.memory import gate
-from bot.model import Fallbacks, Models
+from bot.model.client import Models
+from bot.model.fallbacks import Fallbacks
 from bot.model.providers import with_fallbacks
 from bot.model.response import Screen
 from bot.model.tokens import Tokens

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from bot.channels.policy import is_dm
-from bot.model import ModelFailure
+from bot.model.errors import ModelFailure
 from bot.turns.plans import Remark, Result
 from storage.outcomes import Outcome
 

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 
 from bot import metrics
 from bot.memory.gate import Evicted
-from bot.model import Models
+from bot.model.client import Models
 from bot.ports.failures import SlackFailure
 from bot.settings import Settings
 from bot.turns import retries, state

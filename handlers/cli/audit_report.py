@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from bot.settings import Settings
-from handlers.cli.maintenance import existing_store
 from handlers.cli.reports import aligned, as_csv, as_json, day_from, first_few, utc
+from handlers.stores import existing_store
 from storage.sources import ANYWHERE
 from storage.tables import audit
 from storage.tables.audit import Record

@@ -39,6 +39,7 @@ async def _serve(settings: Settings) -> None:
         for number in SIGNALS:
             loop.add_signal_handler(number, stop_gently)
     async with running_bot(settings):
+        gc.freeze()  # the models' libraries too, so that no collection walks them while an ack waits
         await stop.wait()
         log.info("stopping", extra={"drain_seconds": settings.drain_seconds})
     log.info("stopped")

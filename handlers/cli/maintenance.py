@@ -3,7 +3,6 @@
 import time
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import AbstractAsyncContextManager
 from dataclasses import asdict
 from typing import Any
 
@@ -17,12 +16,9 @@ from bot.forgetting.forget import Target
 from bot.memory.counts import counts_in
 from bot.settings import Settings
 from handlers.cli.selection import Selection
-from handlers.configuration import database_url
 from handlers.listeners.wording import in_words
-from handlers.stores import open_configured
-from storage.opening import require_store
+from handlers.stores import existing_store
 from storage.sources import ANYWHERE
-from storage.store import Store
 from storage.transaction import Tx
 
 OUT_OF_REACH = (
@@ -45,11 +41,6 @@ _OTHER_PEOPLES = {
     "derived": "from other people's conversations, which read or copied what you named",
     "mentions": "which mention the person, or came from a message that does",
 }
-
-
-def existing_store(settings: Settings) -> AbstractAsyncContextManager[Store]:
-    require_store(settings.data_dir, database_url(settings))
-    return open_configured(settings, owner=False)
 
 
 async def exported(settings: Settings, chosen: Selection) -> dict[str, Any]:

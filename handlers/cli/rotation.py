@@ -1,7 +1,7 @@
 """`wipeboard rotate-key`, and what it tells the operator."""
 
 from bot.settings import Settings
-from handlers.cli.maintenance import existing_store
+from handlers.stores import existing_store
 from storage.resealing import VARIABLE, rotate
 
 OLD_KEY_CAN_GO = (

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from bot.channels.spending import grouped, has_no_price
 from bot.money.dollars import plain, rounded
 from bot.settings import Settings
-from handlers.cli.maintenance import existing_store
 from handlers.cli.reports import aligned, as_csv, as_json, day_from
+from handlers.stores import existing_store
 from storage.errors import SetupError
 from storage.tables import usage
 from storage.tables.usage import Usage, total

@@ -6,7 +6,9 @@ import pytest
 from langchain_core.messages import HumanMessage
 from langchain_core.tools import tool
 
-from bot.model import Fallbacks, ModelFailure, Models
+from bot.model.client import Models
+from bot.model.errors import ModelFailure
+from bot.model.fallbacks import Fallbacks
 from bot.settings import Settings
 
 LUNA = Settings.model_fields["model"].default

@@ -12,8 +12,8 @@ from langchain_core.messages import HumanMessage
 from langchain_core.runnables import RunnableLambda
 
 from bot.agent.graph import refuse_calls
-from bot.model import ContextOverflow, ModelFailure, Models
-from bot.model.client import set_tracing
+from bot.model.client import Models, set_tracing
+from bot.model.errors import ContextOverflow, ModelFailure
 from bot.model.response import MAX_CHARACTERS
 from bot.model.think_tags import ThinkFilter
 from bot.settings import Settings

@@ -3,7 +3,7 @@
 import aiohttp
 import pytest
 
-from bot.model import ModelFailure
+from bot.model.errors import ModelFailure
 from playground.model import Call, Fail, Say, failures
 from tests.acting import command, home
 from tests.model.harness import LUNA

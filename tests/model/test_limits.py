@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from bot.model import ModelFailure
+from bot.model.errors import ModelFailure
 from bot.model.response import MAX_CHARACTERS
 from playground.model import Call, Say
 from tests.model.harness import HELLO, LUNA, add, connect, delta, events, failure_of, replaying

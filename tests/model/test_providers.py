@@ -12,8 +12,9 @@ import pytest
 from langchain_core.messages import HumanMessage, SystemMessage, ToolMessage
 
 from bot.agent.graph import refuse_calls
-from bot.model import ModelFailure, Models
 from bot.model.chats import Chats
+from bot.model.client import Models
+from bot.model.errors import ModelFailure
 from bot.model.providers import endpoint_of
 from bot.settings import Settings
 from playground.model import Call, Fail, Say, failures

@@ -9,7 +9,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 from langchain_core.messages import HumanMessage
 
-from bot.model import ModelFailure
+from bot.model.errors import ModelFailure
 from playground.model import Call, Fail, Say
 from tests.model.harness import LUNA, add, connect, delta, events, replaying
 

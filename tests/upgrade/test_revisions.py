@@ -48,6 +48,11 @@ def contents(world):
         return list(file.iterdump())
 
 
+def test_the_files_are_named_after_their_revisions_and_sort_in_their_order():
+    newest_first = ScriptDirectory(str(Path(migrations.__file__).parent)).walk_revisions()
+    assert migrations.revisions()[::-1] == [script.revision for script in newest_first]
+
+
 async def test_a_revision_that_fails_undoes_its_rebuilds_and_the_revisions_before_it(
     old, world, add_revision
 ):

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from langchain_core.messages import BaseMessage, HumanMessage, ToolMessage
 from langchain_core.tools import BaseTool
 
-from bot.model import Fallbacks, ModelFailure, Models
+from bot.model.client import Models
+from bot.model.errors import ModelFailure
+from bot.model.fallbacks import Fallbacks
 from bot.model.providers import configured_models
 from bot.settings import Settings
 from bot.tools import calculate
