@@ -7,6 +7,7 @@ from storage.outcomes import Outcome
 from storage.sources import Thread
 from storage.tables import approvals, audit, bans, checkpoints, conversations, gaps, ledger, texts, threads
 from storage.tables.bans import FOREVER, Ban
+from storage.tables.packs.unpacking import unpack
 from storage.transaction import Tx
 
 ID_CHANGED = "channel id changed"  # in the audit log, under the new id and with the old one as its scope
@@ -23,6 +24,7 @@ def move_memory(tx: Tx, old: str, new: str) -> bool:
     retired = Ban("channel", old)
     if bans.reach_of(tx, retired) == FOREVER:
         return False
+    unpack(tx, "channel", [(old,), (new,)])
     for known in threads.in_channel(tx, old):
         early = threads.conversation_of(tx, Thread(new, known.root))  # its events may have come first
         if early and known.conversation:

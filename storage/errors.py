@@ -61,6 +61,10 @@ class DamageFound(Exception):
         self.thread_id = thread_id
 
 
+class NeedsToWrite(Exception):
+    """A read has met rows that must be unpacked first. The store runs it again as a write."""
+
+
 class BotRunning(SetupError):
     def __init__(self) -> None:
         super().__init__("A Wipeboard is running on this data. Stop it first, with all its replicas.")

@@ -172,6 +172,27 @@ channel_reads = Table(
     Index("channel_reads_source", "source_channel"),
 )
 
+packs = Table(
+    "packs",
+    metadata,
+    _serial(),
+    _required("newest", Double),
+    _required("contents"),
+    Index("packs_newest", "newest"),
+)
+
+pack_keys = Table(
+    "pack_keys",
+    metadata,
+    Column("key", BigInteger, primary_key=True),
+    Column("pack", BigInteger, primary_key=True),
+    sqlite_with_rowid=False,
+)
+
+packed_people = Table(
+    "packed_people", metadata, _key("person"), _required("asked_at", Double), _required("posted_at", Double)
+)
+
 bans = Table("bans", metadata, _key("channel"), _key("name"), _required("until", Double))
 
 edits = Table(

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
-from storage.errors import ConnectionLost, DamageFound, Replaced
+from storage.errors import ConnectionLost, DamageFound, NeedsToWrite, Replaced
 from storage.journal import Journal
 from storage.keyring import Keyring
 from storage.tables import inbox
@@ -105,7 +105,10 @@ class Store:
         self._worker: asyncio.Task[None] | None = None
 
     async def read(self, function: Callable[Concatenate[Tx, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self._submit(lambda tx: function(tx, *args, **kwargs), write=False)
+        try:
+            return await self._submit(lambda tx: function(tx, *args, **kwargs), write=False)
+        except NeedsToWrite:
+            return await self.write(function, *args, **kwargs)
 
     async def write(self, function: Callable[Concatenate[Tx, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Returns once the change is durable."""

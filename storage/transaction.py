@@ -25,6 +25,7 @@ class Tx:
     woken: set[str] = field(default_factory=set)  # lanes that have new work once this commits
     interrupts: bool = False  # this stops or evicts a turn, which must be cancelled once it commits
     damaged: Collection[str] = ()  # the checkpoints that are known to lie in damaged pages
+    may_write: bool = True
 
     @property
     def insert(self) -> Callable[[Table], Any]:

@@ -11,10 +11,12 @@ from bot.settings import Settings
 from storage.errors import Replaced
 from storage.store import Store
 from storage.tables import channels, leftover_replies, threads
+from storage.tables.packs import packing
 from storage.tables.usage import DAY_SECONDS
 from storage.transaction import Tx
 
 RETRY_WINDOW_SECONDS = 2 * DAY_SECONDS  # Slack gives up on a delayed event after one day
+PACKS_PER_PASS = 50  # in one channel, so that an old store's backlog takes several passes
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +34,8 @@ def trim(tx: Tx, channel: str, settings: Settings) -> Counter[str]:
 
 async def trim_due_channels(store: Store, settings: Settings) -> None:
     """The scheduled pass. A channel with nothing new and nothing expiring is not even looked at."""
-    for channel in await store.read(channels.due):
+    due = await store.read(channels.due)
+    for channel in due:
         try:
             await store.write(trim, channel, settings)
         except Replaced:
@@ -46,3 +49,14 @@ async def trim_due_channels(store: Store, settings: Settings) -> None:
         await clean_all(store)
     finally:
         await store.scrub()  # also for what `delete_messages` removed since the last pass
+    for channel in due:
+        await _pack(store, channel)
+
+
+async def _pack(store: Store, channel: str) -> None:
+    """A commit for each pack, so that acks get their turn in between."""
+    planned = await store.read(packing.plan, channel, PACKS_PER_PASS)
+    for conversations in planned:
+        await store.write(packing.pack, conversations)
+    if len(planned) == PACKS_PER_PASS:
+        await store.write(channels.set_trim_due, channel, 0)

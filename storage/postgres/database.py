@@ -104,7 +104,7 @@ class PostgresDatabase(Database):
         try:
             self._begin(write=write)
             with self._connection.begin():
-                tx = Tx(self._connection, self._saver, self.keyring)
+                tx = Tx(self._connection, self._saver, self.keyring, may_write=write)
                 if self._was_away:  # the key may have changed while nobody could see that we lack it
                     sealing_keys.state(tx)
                     self._was_away = False

@@ -121,7 +121,7 @@ class SqliteDatabase(Database):
         try:
             with self._connection.begin():
                 self._raw.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-                yield Tx(self._connection, self._saver, self.keyring)
+                yield Tx(self._connection, self._saver, self.keyring, may_write=write)
         except (DBAPIError, sqlite3.Error) as error:
             self._raw.rollback()
             raise StorageFailure(str(getattr(error, "orig", error))) from None

@@ -7,6 +7,7 @@ from sqlalchemy import CompoundSelect, delete, func, select, union, update
 
 from storage import batches, rows
 from storage.schema import accounts, messages, notes, preferences, reads, schedules
+from storage.tables.packs import people as packed_people
 from storage.transaction import Tx
 
 a = accounts.c
@@ -24,6 +25,7 @@ def _held(person: str | None) -> CompoundSelect[tuple[str]]:
     places = [
         (m.author, [m.kind == "question", ~m.traced]),
         (r.source_author, [r.source_kind == "post"]),
+        (packed_people.p.person, packed_people.not_forgotten()),
         *((column, []) for column in (notes.c.author, schedules.c.owner, preferences.c.person)),
     ]
     return union(*(select(who).where(*where, *([who == person] if person else [])) for who, where in places))
@@ -38,7 +40,7 @@ def last_asked(tx: Tx, person: str) -> float:
     """The account was active then. 0 if they never asked; a schedule's run shows nothing."""
     m = messages.c
     asked = select(func.max(m.at)).where(m.author == person, m.kind == "question", m.origin == "slack")
-    return tx.connection.scalar(asked) or 0
+    return max(tx.connection.scalar(asked) or 0, packed_people.last_asked(tx, person))
 
 
 def find(tx: Tx, person: str) -> Account | None:

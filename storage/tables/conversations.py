@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, exists, or_, select, update
 
 from storage import batches, rows
 from storage.schema import conversations, messages, notes, schedules
+from storage.tables.packs.unpacking import find_or_unpack, unpack
 from storage.transaction import Tx
 
 c, m = conversations.c, messages.c
@@ -35,16 +36,20 @@ def _where(tx: Tx, *conditions: ColumnElement[bool]) -> list[Conversation]:
 
 
 def find(tx: Tx, conversation: str) -> Conversation | None:
-    return next((Conversation(*row) for row in rows.find(tx, conversations, id=conversation)), None)
+    found = find_or_unpack(tx, conversations, "conversation", id=conversation)
+    return next((Conversation(*row) for row in found), None)
 
 
 def get(tx: Tx, conversation: str) -> Conversation:
-    [row] = rows.find(tx, conversations, id=conversation)
+    [row] = find_or_unpack(tx, conversations, "conversation", id=conversation)
     return Conversation(*row)
 
 
 def among(tx: Tx, ids: Collection[str]) -> list[Conversation]:
-    return [Conversation(*row) for row in batches.fetch(tx, _AMONG, ids)]
+    found = batches.fetch(tx, _AMONG, ids)
+    if unpack(tx, "conversation", [(each,) for each in set(ids) - {row.id for row in found}]):
+        found = batches.fetch(tx, _AMONG, ids)
+    return [Conversation(*row) for row in found]
 
 
 def add(tx: Tx, conversation: Conversation) -> None:

@@ -9,6 +9,7 @@ from storage import batches, rows
 from storage.schema import conversations, messages, reads, replies
 from storage.sources import ANYWHERE, Source, Thread
 from storage.tables.bans import Ban
+from storage.tables.packs.unpacking import find_or_unpack, questions_since, unpack, unpack_since
 from storage.transaction import Tx
 
 Kind = Literal["question", "answer"]
@@ -95,11 +96,13 @@ def find(tx: Tx, channel: str, ts: str, kind: Kind) -> Entry | None:
 
 def turn_of(tx: Tx, channel: str, ts: str) -> dict[Kind, Entry]:
     """A question and its answer, as far as they exist."""
-    return {row.kind: Entry(*row) for row in rows.find(tx, messages, channel=channel, ts=ts)}
+    found = find_or_unpack(tx, messages, "own", channel=channel, ts=ts)
+    return {row.kind: Entry(*row) for row in found}
 
 
 def asked(tx: Tx, channel: str, posts: Collection[str], *, with_refused: bool = True) -> set[str]:
     """Those of the posts that are questions to the bot. A refused one was never read by a turn."""
+    unpack(tx, "own", [(channel, ts) for ts in posts])
     query = select(m.ts).where(m.channel == channel, m.ts.in_(posts), m.kind == "question")
     return set(tx.connection.scalars(query if with_refused else query.where(_IS_TAKEN)))
 
@@ -111,7 +114,7 @@ def change(tx: Tx, entries: Collection[Entry], **values: Any) -> None:
 
 
 def in_thread(tx: Tx, thread: Thread) -> list[Entry]:
-    return [Entry(*row) for row in rows.find(tx, messages, **thread.key)]
+    return [Entry(*row) for row in find_or_unpack(tx, messages, "own", **thread.key)]
 
 
 def in_conversation(tx: Tx, conversation: str, state: State) -> list[Entry]:
@@ -177,13 +180,15 @@ def asked_before(tx: Tx, question: Entry, *, seconds: float, limit: int) -> list
 
 
 def last_question_in(tx: Tx, channel: str, *, since: float, before: float) -> Entry | None:
+    unpack_since(tx, channel, since)
     span = (m.channel == channel, m.kind == "question", m.origin == "slack", m.at >= since, m.at < before)
     return next(iter(_all(tx, select(messages).where(*span).order_by(m.at.desc()).limit(1))), None)
 
 
 def count_questions(tx: Tx, author: str, since: float, until: float) -> int:
     """Refused ones do not count, or someone who keeps trying would never be let in again."""
-    return tx.connection.scalar(_COUNT_QUESTIONS, {"author": author, "since": since, "until": until}) or 0
+    count = tx.connection.scalar(_COUNT_QUESTIONS, {"author": author, "since": since, "until": until}) or 0
+    return count + sum(e.at <= until and e.turn is not None for e in _packed_questions(tx, author, since))
 
 
 def asked_by(tx: Tx, author: str, *, since: float, limit: int) -> list[Entry]:
@@ -191,13 +196,20 @@ def asked_by(tx: Tx, author: str, *, since: float, limit: int) -> list[Entry]:
     theirs = select(messages).where(
         m.author == author, m.at > since, m.kind == "question", m.origin == "slack"
     )
-    return _all(tx, theirs.order_by(m.at.desc()).limit(limit))
+    found = _all(tx, theirs.order_by(m.at.desc()).limit(limit)) + _packed_questions(tx, author, since)
+    return sorted(found, key=lambda entry: -entry.at)[:limit]
+
+
+def _packed_questions(tx: Tx, author: str, since: float) -> list[Entry]:
+    return [Entry(*(row[column.name] for column in m)) for row in questions_since(tx, author, since)]
 
 
 def under(tx: Tx, ban: Ban) -> list[Entry]:
     """The questions that a ban names and whose trace is still to be followed."""
     if ban.scope == "file":
         return []
+    if ban.scope in ("message", "thread"):
+        unpack(tx, "own", [(ban.channel, ban.id)])
     conditions = ban.conditions(channel=m.channel, ts=m.ts, thread=m.thread, author=m.author)
     return _all(tx, select(messages).where(*conditions, m.kind == "question", ~m.traced))
 

@@ -24,6 +24,11 @@ def find(tx: Tx, person: str) -> Preferences | None:
     return None
 
 
+def saved_at(tx: Tx, person: str) -> float | None:
+    at: float | None = tx.connection.scalar(select(p.at).where(p.person == person))
+    return at
+
+
 def save(tx: Tx, new: Preferences) -> None:
     rows.remove(tx, preferences, person=new.person)
     rows.add(tx, preferences, (new.person, new.at, texts.stored(tx, preferences, new.person, new.text)))

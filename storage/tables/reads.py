@@ -9,6 +9,7 @@ from storage import batches, rows
 from storage.schema import reads
 from storage.sources import ANYWHERE, Source, Thread
 from storage.tables.bans import Ban
+from storage.tables.packs.unpacking import reads_in_threads, unpack
 from storage.transaction import Row, Tx
 
 r = reads.c
@@ -33,11 +34,22 @@ def _by_kind(sources: Collection[Source]) -> Iterator[tuple[str, batches.Keys]]:
         yield kind, [(source.channel, source.id) for source in sources if source.kind == kind]
 
 
+def _unpack_readers(tx: Tx, sources: Collection[Source]) -> None:
+    """A conversation that has read an answer is never packed."""
+    unpack(tx, "read", [(source.channel, source.id) for source in sources if source.kind != "answer"])
+
+
+def _packed(tx: Tx, threads: Collection[tuple[str, str]]) -> list[Read]:
+    values = ([row[column.name] for column in r] for row in reads_in_threads(tx, threads))
+    return [Read(conversation, Source(*source), turn) for conversation, *source, turn in values]
+
+
 def record(tx: Tx, conversation: str, turn: int, sources: Collection[Source]) -> None:
     rows.add_missing(tx, reads, ((conversation, *source, turn) for source in sources))
 
 
 def of(tx: Tx, sources: Collection[Source]) -> list[Read]:
+    _unpack_readers(tx, sources)
     query = select(reads).where(_OF_SOURCES)
     return _reads(
         row for kind, keys in _by_kind(sources) for row in batches.fetch(tx, query, keys, of_kind=kind)
@@ -49,17 +61,21 @@ def by(tx: Tx, conversation: str) -> list[Read]:
 
 
 def from_thread(tx: Tx, thread: Thread) -> list[Read]:
-    return _reads(rows.find(tx, reads, source_channel=thread.channel, source_thread=thread.root))
+    found = rows.find(tx, reads, source_channel=thread.channel, source_thread=thread.root)
+    return _reads(found) + _packed(tx, {thread})
 
 
 def of_files_in(tx: Tx, posts: Collection[str]) -> list[Read]:
     """The reads of the files that these posts carried."""
     query = select(reads).where(batches.among(r.source_thread, channel=r.source_channel))
-    return _reads(batches.fetch(tx, query, [(ANYWHERE, ts) for ts in posts]))
+    carriers = {(ANYWHERE, ts) for ts in posts}
+    return _reads(batches.fetch(tx, query, carriers)) + _packed(tx, carriers)
 
 
 def under(tx: Tx, ban: Ban) -> list[Read]:
     """The reads of the posts or the file that a ban names. Answers are reached through their questions."""
+    if ban.scope in ("message", "thread", "file"):
+        unpack(tx, "read", [(ban.channel, ban.id)])
     conditions = ban.conditions(
         channel=r.source_channel, ts=r.source_id, thread=r.source_thread, author=r.source_author
     )
@@ -82,6 +98,7 @@ def move(tx: Tx, conversation: str, source: Source) -> None:
 def revise(tx: Tx, source: Source, since: str) -> None:
     """Moves the reads of revision `since` on to the source's. An older read has missed an edit, so it keeps
     its revision, and the next comparison with Slack finds it out of date."""
+    _unpack_readers(tx, [source])
     current = update(reads).where(_OF_SOURCES, r.source_revision >= since)
     batches.run(
         tx, current, [(source.channel, source.id)], of_kind=source.kind, source_revision=source.revision

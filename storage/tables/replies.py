@@ -9,6 +9,7 @@ from storage import batches, rows
 from storage.schema import replies
 from storage.sources import Thread
 from storage.tables import sent_files
+from storage.tables.packs.unpacking import find_or_unpack, unpack
 from storage.transaction import Tx
 
 r = replies.c
@@ -26,7 +27,7 @@ class PostedReply(NamedTuple):
 
 
 def _with(tx: Tx, **key: str) -> list[PostedReply]:
-    return [PostedReply(*row) for row in rows.find(tx, replies, **key)]
+    return [PostedReply(*row) for row in find_or_unpack(tx, replies, "own", **key)]
 
 
 def add(tx: Tx, reply: PostedReply) -> None:
@@ -43,7 +44,7 @@ def in_thread(tx: Tx, thread: Thread) -> list[PostedReply]:
 
 def showing(tx: Tx, thread: Thread, question: str) -> list[str]:
     """The ts of each message that shows the question's answer, in order. A run's heading does not."""
-    found = _with(tx, **thread.key, question=question)
+    found = [PostedReply(*row) for row in rows.find(tx, replies, **thread.key, question=question)]
     return sorted(reply.ts for reply in found if not reply.withdrawn and reply.ts != question)
 
 
@@ -55,6 +56,7 @@ def in_threads(tx: Tx, threads: Collection[Thread]) -> list[PostedReply]:
 def mark_withdrawn(tx: Tx, channel: str, posted: Collection[str]) -> None:
     """The files that they carry too."""
     messages = [(channel, ts) for ts in posted]
+    unpack(tx, "own", messages)
     batches.run(tx, update(replies).where(batches.among(r.ts, channel=r.channel)), messages, withdrawn=True)
     sent_files.mark_withdrawn(tx, messages)
 

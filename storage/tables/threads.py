@@ -7,6 +7,7 @@ from sqlalchemy import delete
 from storage import rows
 from storage.schema import threads
 from storage.sources import Thread
+from storage.tables.packs.unpacking import find_or_unpack
 from storage.transaction import Tx
 
 t = threads.c
@@ -33,7 +34,7 @@ def _with(tx: Tx, **key: str) -> list[KnownThread]:
 
 
 def find(tx: Tx, thread: Thread) -> KnownThread | None:
-    return next(iter(_with(tx, **thread.key)), None)
+    return next((KnownThread(*row) for row in find_or_unpack(tx, threads, "own", **thread.key)), None)
 
 
 def conversation_of(tx: Tx, thread: Thread) -> str | None:

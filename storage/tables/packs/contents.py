@@ -1,0 +1,78 @@
+"""What a pack holds, and the keys under which it is found."""
+
+import base64
+import json
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import Any, Literal, Self
+
+from storage import schema
+
+TABLES = (
+    schema.conversations,
+    schema.threads,
+    schema.messages,
+    schema.replies,
+    schema.reads,
+    schema.preference_reads,
+)
+
+# "own" goes with a question, a reply or a thread of the pack's, and "read" with what it read or its thread.
+Role = Literal["own", "read", "conversation", "channel"]
+Record = dict[str, Any]
+
+
+class Damaged(Exception):
+    """A pack does not decode."""
+
+
+def key(role: Role, *names: str) -> int:
+    """A hash takes a third of the ids' room. A collision only unpacks one pack too many."""
+    return int.from_bytes(blake2b(" ".join((role, *names)).encode(), digest_size=8).digest(), signed=True)
+
+
+@dataclass
+class Contents:
+    rows: dict[str, list[Record]]  # by table
+    about_me: dict[str, float] = field(default_factory=dict)  # when each one that was read had been saved
+
+    def encoded(self) -> str:
+        """By column, since like values compress better side by side."""
+        tables = {
+            table: {column: [row[column] for row in rows] for column in rows[0]}
+            for table, rows in self.rows.items()
+            if rows
+        }
+        data = json.dumps({"tables": tables, "about_me": self.about_me}, separators=(",", ":"))
+        return base64.b64encode(zlib.compress(data.encode())).decode()
+
+    @classmethod
+    def decoded(cls, encoded: str) -> Self:
+        """Raises Damaged."""
+        try:
+            data = json.loads(zlib.decompress(base64.b64decode(encoded)))
+        except (ValueError, TypeError, zlib.error):
+            raise Damaged from None
+        rows: dict[str, list[Record]] = {table.name: [] for table in TABLES}
+        for table, columns in data["tables"].items():
+            rows[table] = [
+                dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
+            ]
+        return cls(rows, data["about_me"])
+
+    def all_keys(self) -> set[int]:
+        return {key(role, *names) for role, names in set(self._names())}
+
+    def _names(self) -> Iterator[tuple[Role, tuple[str, ...]]]:
+        for row in self.rows["conversations"]:
+            yield "conversation", (row["id"],)
+            yield "channel", (row["channel"],)
+        for row in (*self.rows["threads"], *self.rows["messages"], *self.rows["replies"]):
+            yield "own", (row["channel"], row["thread"])
+            yield "own", (row["channel"], row.get("ts") or row["thread"])
+        for row in self.rows["reads"]:
+            yield "channel", (row["source_channel"],)
+            yield "read", (row["source_channel"], row["source_id"])
+            yield "read", (row["source_channel"], row["source_thread"])

@@ -1,0 +1,93 @@
+"""Finds packs by what they hold, and puts their rows back into the ledger."""
+
+import logging
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from sqlalchemy import Table, bindparam, delete, select
+
+from storage import batches, rows
+from storage.errors import NeedsToWrite
+from storage.schema import pack_keys, packs
+from storage.tables.packs.catching_up import catch_up
+from storage.tables.packs.contents import TABLES, Contents, Damaged, Record, Role, key
+from storage.transaction import Row, Tx
+
+k = pack_keys.c
+_WITH_KEYS = select(k.pack).where(k.key.in_(bindparam("keys", expanding=True)))
+_NEWER = select(packs.c.id).where(packs.c.newest >= bindparam("since"))
+_DROP_KEY = delete(pack_keys).where(k.key == bindparam("is_key"), k.pack == bindparam("is_pack"))
+
+log = logging.getLogger(__name__)
+
+
+def unpack(tx: Tx, role: Role, names: Iterable[tuple[str, ...]]) -> bool:
+    """Whether there was any such pack. Raises NeedsToWrite, which the store deals with."""
+    return _unpack_all(tx, _find(tx, role, names))
+
+
+def find_or_unpack(tx: Tx, table: Table, role: Role, /, **wanted: str) -> Sequence[Row]:
+    """Like `rows.find`, for rows of one conversation. The wanted values, in order, are also their name."""
+    found = rows.find(tx, table, **wanted)
+    if not found and unpack(tx, role, [tuple(wanted.values())]):
+        return rows.find(tx, table, **wanted)
+    return found
+
+
+def unpack_since(tx: Tx, channel: str, since: float) -> None:
+    """The channel's packs with a message from that time on."""
+    _unpack_all(tx, _newer(tx, since) & _find(tx, "channel", [(channel,)]))
+
+
+def reads_in_threads(tx: Tx, threads: Collection[tuple[str, str]]) -> list[Record]:
+    """Without unpacking: every turn reads a channel's notes, so their threads are in all its packs."""
+    found = _rows_in(tx, _find(tx, "read", threads), "reads")
+    return [row for row in found if (row["source_channel"], row["source_thread"]) in threads]
+
+
+def questions_since(tx: Tx, author: str, since: float) -> list[Record]:
+    """Those from Slack, without unpacking. In a busy channel even the last minute's can be packed."""
+    theirs = (row for row in _rows_in(tx, _newer(tx, since), "messages") if row["author"] == author)
+    return [row for row in theirs if row["kind"] == "question" and row["at"] > since]
+
+
+def _find(tx: Tx, role: Role, names: Iterable[tuple[str, ...]]) -> set[int]:
+    keys, step = [key(role, *name) for name in names], batches.IDS_PER_STATEMENT
+    portions = (keys[start : start + step] for start in range(0, len(keys), step))
+    return {pack for some in portions for pack in tx.connection.scalars(_WITH_KEYS, {"keys": some})}
+
+
+def _newer(tx: Tx, since: float) -> set[int]:
+    return set(tx.connection.scalars(_NEWER, {"since": since}))
+
+
+def _open(tx: Tx, pack: int) -> Contents | None:
+    """None if it is damaged. That must not fail the transaction, or what it names could not be erased."""
+    try:
+        return next((Contents.decoded(row.contents) for row in rows.find(tx, packs, id=pack)), None)
+    except Damaged:
+        log.error("a pack of old ledger rows is damaged", extra={"code": packs.name})
+        return None
+
+
+def _rows_in(tx: Tx, found: Collection[int], table: str) -> Iterator[Record]:
+    for pack in found:
+        if contents := _open(tx, pack):
+            catch_up(tx, contents)
+            yield from contents.rows[table]
+
+
+def _unpack_all(tx: Tx, found: Collection[int]) -> bool:
+    if found and not tx.may_write:
+        raise NeedsToWrite
+    for pack in found:
+        contents = _open(tx, pack)
+        rows.remove(tx, packs, id=pack)
+        if contents is None:
+            rows.remove(tx, pack_keys, pack=pack)
+            continue
+        tx.connection.execute(_DROP_KEY, [{"is_key": each, "is_pack": pack} for each in contents.all_keys()])
+        catch_up(tx, contents)
+        for table in TABLES:
+            names = table.c.keys()
+            rows.add_missing(tx, table, ([row[name] for name in names] for row in contents.rows[table.name]))
+    return bool(found)
