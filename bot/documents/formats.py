@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from bot.documents.content import EMPTY, ENCRYPTED, ONLY_PICTURES, PAGE_TYPE, UNSUPPORTED, Extract
 from bot.documents.folder import WEB_PAGE_TYPE
-from bot.documents.package import ZIP, Package
+from bot.documents.office.package import ZIP, Package
 from bot.ports.failures import FileRefused
 
 PDF = b"%PDF-"
@@ -55,15 +55,15 @@ def refuse_old_formats(data: bytes) -> None:
 
 def _read_office(package: Package, extract: Extract) -> None:
     if package.kind == "workbook":
-        from bot.documents.excel import read_workbook
+        from bot.documents.office.excel import read_workbook
 
         read_workbook(package, extract)
     elif package.kind == "document":
-        from bot.documents.word import read_word
+        from bot.documents.office.word import read_word
 
         read_word(package, extract)
     elif package.kind == "presentation":
-        from bot.documents.slides import read_slides
+        from bot.documents.office.slides import read_slides
 
         read_slides(package, extract)
     else:

@@ -12,6 +12,10 @@ from openpyxl.comments import Comment
 from openpyxl.styles import Font
 from xlsxwriter import Workbook as SharedStringsWorkbook
 
+from bot.documents.office.cells import CellReader
+from bot.documents.office.package import Package
+from bot.documents.office.workbook import Workbook as SavedWorkbook
+from bot.documents.tables.sheets import read_sheets
 from tests.documents.samples import patched, read, saved, workbook, zipped
 
 SHEET = "xl/worksheets/sheet1.xml"
@@ -63,6 +67,26 @@ def test_merged_cells_are_named():
 )
 def test_a_formula_without_a_result_is_told_from_an_empty_result(cell, shown):
     assert rows(patched(workbook(A=[[2]]), SHEET, "</row>", f"{cell}</row>")) == [f"1: {shown}"]
+
+
+@pytest.mark.parametrize("kind", ["", ' t="str"'])
+@pytest.mark.parametrize(
+    ("row", "result"),
+    [
+        ('hidden="1"', ""),
+        ('hidden="true"', "<v/>"),
+        ('hidden="0"', "<v></v>"),
+        ('ht="0"', "<v>0</v>"),
+        ('ht="0.75"', "<v>4</v>"),
+    ],
+)
+def test_text_and_tables_agree_on_hidden_rows_and_missing_results(row, result, kind):
+    data = patched(workbook(A=[[2]]), SHEET, "</row>", f'<c r="B1"{kind}><f>A1*2</f>{result}</c></row>')
+    data = patched(data, SHEET, '<row r="1"', f'<row r="1" {row}')
+    book = SavedWorkbook(Package(data))
+    [parsed], [grid] = CellReader(book).rows(book.sheets[0]), read_sheets(book.package, data)
+    assert parsed.is_hidden == (grid.hidden == {0})
+    assert parsed.cells[1].lacks_result == ("=A1*2" in grid.rows[0])
 
 
 def test_parts_are_found_wherever_the_package_puts_them():

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count, zip_longest
 
 from bot.documents.formats import PDF, decode, refuse_old_formats
-from bot.documents.package import ZIP, Package
+from bot.documents.office.package import ZIP, Package
 from bot.documents.tables.columns import Cells, Column, typed
 from bot.documents.tables.delimited import read_delimited
 from bot.documents.tables.grid import BLANKS, Grid, letters, rows_quoted, some, text_of

@@ -4,7 +4,7 @@ from typing import Any
 
 from bot.documents.content import MAX_CHARACTERS, Extract
 from bot.documents.formats import decode, parse
-from bot.documents.package import ZIP, Package
+from bot.documents.office.package import ZIP, Package
 from bot.documents.tables import describing
 from bot.documents.tables.loading import Table, load_tables
 from bot.documents.tables.names import TableFile
@@ -55,7 +55,7 @@ def _rest(data: bytes, large_sheets: set[str], limit: int) -> Extract:
     """The notices, and the text of the sheets that are small or no tables."""
     rest = Extract(limit)
     if data.startswith(ZIP):
-        from bot.documents.excel import read_workbook
+        from bot.documents.office.excel import read_workbook
 
         read_workbook(Package(data), rest, skip=large_sheets)
     else:

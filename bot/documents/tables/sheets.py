@@ -1,7 +1,8 @@
 """A workbook's sheets as grids.
 
 calamine reads a million cells in about a second, but gives an error or a formula without a result as an empty
-cell, and knows neither number formats nor hidden rows. Those are looked up in the sheet's XML.
+cell, and knows neither number formats nor hidden rows. Those are searched for in the sheet's XML.
+`office/cells.py` finds the same by parsing each cell, which is too slow here. A test compares the two.
 """
 
 import re
@@ -14,11 +15,11 @@ from typing import Any
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from bot.documents.content import DAMAGED
-from bot.documents.number_formats import digits_of, units_of
-from bot.documents.package import Package
+from bot.documents.office.number_formats import digits_of, units_of
+from bot.documents.office.package import Package
+from bot.documents.office.workbook import HIDDEN_ROW, SavedStyle, Workbook
 from bot.documents.tables.grid import Grid, Value, text_of
 from bot.documents.tables.numbers import CURRENCY, MEASURES
-from bot.documents.workbook import SavedStyle, Workbook
 from bot.ports.failures import FileRefused
 
 MAX_CELLS = 10_000_000  # empty ones too, which calamine also makes room for
@@ -28,7 +29,6 @@ _PREFIX = re.compile(rb"<(\w+:)worksheet\b")
 _PLACE = re.compile(rb""" r=["']([A-Z]*)(\d+)""")
 _FORMULA = rb"<f\b[^>]*?(?:/>|>([^<]*)</f>)(?!\s*<v(?: [^>/]*)?>%b[^<])"
 _ERROR_OR_BOOLEAN = re.compile(rb' t="[eb]"[^>/]*>(?:\s*<f\b[^>]*?(?:/>|>[^<]*</f>))?\s*<v>([^<]+)')
-_HIDDEN = rb' h(?:idden="(?:1|true)|t="0)"'  # workbook.is_hidden, without parsing each row
 _BUILT_IN_FORMATS = {9: "0%", 10: "0.00%"} | dict.fromkeys([5, 6, 7, 8, 42, 44], "$0")
 
 
@@ -46,7 +46,7 @@ def read_sheets(package: Package, data: bytes) -> Iterator[Grid]:
             grid.notes.append("Its sheet is hidden.")
         _apply_formats(grid, xml, formats)
         _restore_cells(grid, xml, book.has_placeholders)
-        grid.hidden = _rows_with(xml, b"<row ", _HIDDEN)
+        grid.hidden = _rows_with(xml, b"<row ", HIDDEN_ROW)
         if struck:
             grid.struck = _rows_with(xml, b"<c ", rb' s="(?:%b)"[^>/]*>(?!</c>)' % struck)
         if b"<mergeCell" in xml:

@@ -8,12 +8,12 @@ from itertools import groupby
 from xml.etree.ElementTree import Element
 
 from bot.documents.content import ONLY_PICTURES, Extract
-from bot.documents.equations import equation
 from bot.documents.marks import AS_ABOVE, Mark, across, linked, marked, table_row, written
 from bot.documents.notices import numbered
-from bot.documents.numerals import numeral
-from bot.documents.package import Package, is_true
-from bot.documents.reading_order import Placed, in_reading_order
+from bot.documents.office.equations import equation
+from bot.documents.office.numerals import numeral
+from bot.documents.office.package import Package, is_true
+from bot.documents.office.reading_order import Placed, in_reading_order
 from bot.documents.symbols import in_font
 from bot.ports.failures import FileRefused
 
@@ -102,7 +102,7 @@ class _Slide:
         if (diagram := shape.find(".//relIds")) is not None:
             return list(_outline(self._package.load(self._parts[diagram.attrib["r:dm"]])))
         if (chart := shape.find(".//chart")) is not None:
-            from bot.documents.charts import chart_text  # which loads openpyxl
+            from bot.documents.office.charts import chart_text  # which loads openpyxl
 
             if text := chart_text(self._package.load(self._parts[chart.attrib["r:id"]])):
                 return [text]

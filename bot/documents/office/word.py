@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from bot.documents.content import Extract
-from bot.documents.equations import equation
 from bot.documents.marks import AS_ABOVE, SHIFTS, Mark, across, linked, marked, table_row, written
-from bot.documents.package import Package, is_on, value
+from bot.documents.office.equations import equation
+from bot.documents.office.package import Package, is_on, value
+from bot.documents.office.word_styles import Styles
 from bot.documents.symbols import in_font
-from bot.documents.word_styles import Styles
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _DELETED = "Text marked as deleted in tracked changes was left out."

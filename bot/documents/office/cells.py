@@ -17,8 +17,8 @@ from openpyxl.utils import column_index_from_string, get_column_letter
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel, from_ISO8601
 
 from bot.documents.marks import SHIFTS, Mark, marked, written
-from bot.documents.package import is_on, is_true, value, without_namespaces
-from bot.documents.workbook import SavedStyle, Sheet, Workbook, is_hidden
+from bot.documents.office.package import is_on, is_true, value, without_namespaces
+from bot.documents.office.workbook import SavedStyle, Sheet, Workbook, is_hidden
 
 Value = str | bool | int | float | date | time | timedelta | None
 

@@ -2,9 +2,9 @@
 
 from xml.etree.ElementTree import Element
 
-from bot.documents.cells import Cell, Style, number_in
-from bot.documents.excel import shown
 from bot.documents.marks import table_row
+from bot.documents.office.cells import Cell, Style, number_in
+from bot.documents.office.excel import shown
 
 _VALUES = {"val": "", "yVal": "", "bubbleSize": " (size)"}
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from bot.documents.package import Package, is_on, is_true, tree
+from bot.documents.office.package import Package, is_on, is_true, tree
 
 _ROWS = re.compile(rb"<((?:\w+:)?sheetData)>.*</\1>", re.S)
 
@@ -76,6 +76,10 @@ class Sheet:
     def _frame(self) -> Element:
         """The sheet without its rows."""
         return tree(_ROWS.sub(b"", self.xml))
+
+
+# For `tables/sheets.py`, which has no time to parse each row. It must match what `is_hidden` accepts.
+HIDDEN_ROW = rb' h(?:idden="(?:1|true)|t="0)"'
 
 
 def is_hidden(attributes: Mapping[str, str]) -> bool:

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from bot.documents.numerals import numeral
-from bot.documents.package import is_on, value
+from bot.documents.office.numerals import numeral
+from bot.documents.office.package import is_on, value
 
 
 class Styles:

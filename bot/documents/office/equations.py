@@ -3,7 +3,7 @@
 import re
 from xml.etree.ElementTree import Element
 
-from bot.documents.package import is_on, value
+from bot.documents.office.package import is_on, value
 
 _STRIKES = ("strikeH", "strikeV", "strikeBLTR", "strikeTLBR")
 

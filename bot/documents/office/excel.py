@@ -8,12 +8,12 @@ from io import StringIO
 
 from openpyxl.utils import get_column_letter
 
-from bot.documents.cells import Cell, CellReader
 from bot.documents.content import Extract
 from bot.documents.marks import Mark, linked, marked, written
-from bot.documents.number_formats import digits_of, units_of
-from bot.documents.package import Package
-from bot.documents.workbook import Sheet, Workbook
+from bot.documents.office.cells import Cell, CellReader
+from bot.documents.office.number_formats import digits_of, units_of
+from bot.documents.office.package import Package
+from bot.documents.office.workbook import Sheet, Workbook
 
 _HYPERLINK = re.compile(r'=HYPERLINK\("([^"]+)"\s*[,)]', re.I)
 _MAX_RANGES = 30
