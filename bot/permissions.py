@@ -14,6 +14,7 @@ from bot.settings import Settings
 from storage.sources import Thread
 from storage.store import Store
 from storage.tables import approvals, ledger, notes, replies
+from storage.tables.schedules import Schedule
 from storage.transaction import Tx
 
 Action = Literal[
@@ -138,14 +139,23 @@ class Permissions:
             return "gone"
         return None if user == author or await self._is_admin(user, channel) else "not_author"
 
-    async def refusal_to_approve(
-        self, user: str, channel: str, approval: approvals.Approval
-    ) -> Literal["elsewhere", "not_asker"] | None:
-        """The asker may approve or deny, and so may an admin. `channel` is where the button was pressed."""
+    async def may_remove_schedule(self, user: str, channel: str, schedule: Schedule) -> bool:
+        """Its owner may, and so may an admin. `channel` is where the button was pressed."""
+        # People are admins of their own DM, so another's schedule can be removed only where it posts.
+        return user == schedule.owner or (schedule.channel == channel and await self._is_admin(user, channel))
+
+    async def refusal_to_decide(
+        self, user: str, channel: str, approval: approvals.Approval, *, uses_askers_rights: bool
+    ) -> Literal["elsewhere", "not_asker", "askers_rights"] | None:
+        """The asker may approve or deny. So may an admin, unless that runs a call with the asker's rights."""
         # People are admins of their own DM, so a card that was forwarded there must not count.
         if approval.channel != channel:
             return "elsewhere"
-        return None if user == approval.asker or await self._is_admin(user, channel) else "not_asker"
+        if user == approval.asker:
+            return None
+        if not await self._is_admin(user, channel):
+            return "not_asker"
+        return "askers_rights" if uses_askers_rights else None
 
     async def _is_admin(self, user: str, channel: str) -> bool:
         # Commands and shortcuts also work in a DM between two people, and neither is its admin. Slack

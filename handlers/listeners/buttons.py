@@ -88,17 +88,21 @@ class Buttons:
         approval = await self.store.read(approvals.find, approval_id)
         if approval is None:
             raise Refusal(TOO_LATE)
+        offered = self.tool_registry.for_channel(channel)
+        personal = {name for name, spec in offered.items() if spec.asker_approves}
+        is_for_another = approve and user != approval.asker
+        uses_askers_rights = is_for_another and await self.store.read(calls_any, approval, personal)
         async with before_the_ack():
-            refusal = await self.permissions.refusal_to_approve(user, channel, approval)
+            refusal = await self.permissions.refusal_to_decide(
+                user, channel, approval, uses_askers_rights=uses_askers_rights
+            )
         if refusal == "not_asker":
             asker = f"<@{approval.asker}> or " if is_person(approval.asker) else ""
             raise Refusal(f"Only {asker}a workspace admin can decide this.")
+        if refusal == "askers_rights":
+            raise Refusal(f"Only <@{approval.asker}> can approve this, since it runs with their rights.")
         if refusal:
             raise Refusal(TOO_LATE)
-        offered = self.tool_registry.for_channel(channel)
-        personal = {name for name, spec in offered.items() if spec.asker_approves}
-        if approve and user != approval.asker and await self.store.read(calls_any, approval, personal):
-            raise Refusal(f"Only <@{approval.asker}> can approve this, since it runs with their rights.")
         tools = {name for name, spec in offered.items() if spec.needs_approval}
         if not await self.store.write_urgently(decide, approval_id, user, tools, approve=approve):
             raise Refusal(TOO_LATE)

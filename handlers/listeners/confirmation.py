@@ -65,14 +65,9 @@ class Confirmation:
             interactions.of(body).tell_later("Cancelled. Nothing was changed.", replace=True)
             await ack()
 
-        async def remove_note(ack: AsyncAck, body: Json, action: Json) -> None:
-            interaction = interactions.of(body)
-            interaction.later(partial(self._ask_to_remove, interaction, RemoveNote(id=action["value"])))
-            await ack()
-
         app.action("confirm")(confirmed)
         app.action("cancel")(cancelled)
-        app.action("remove_note")(remove_note)
+        interactions.on_press(app, "remove_note", self._ask_to_remove)
 
     async def count(self, interaction: Interaction, request: Request) -> Counter[str]:
         """What the request would erase now."""
@@ -99,7 +94,8 @@ class Confirmation:
         erase = partial(request.run, settings=self.settings)
         await self.previews.carry_out_once(erase, _cause(interaction, request), shown, offer_id)
 
-    async def _ask_to_remove(self, interaction: Interaction, request: RemoveNote) -> None:
+    async def _ask_to_remove(self, interaction: Interaction, note_id: str) -> None:
+        request = RemoveNote(id=int(note_id))
         await self._require_right(interaction, request)
         await self.ask(interaction, request)
 

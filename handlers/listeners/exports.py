@@ -3,9 +3,8 @@
 import asyncio
 import json
 from dataclasses import dataclass
-from functools import partial
 
-from slack_bolt.async_app import AsyncAck, AsyncApp
+from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.evidence.exports import EXPORT_ME, note_export
@@ -32,12 +31,7 @@ class Exports:
     store: Store
 
     def register(self, app: AsyncApp, interactions: Interactions) -> None:
-        async def pressed(ack: AsyncAck, body: Json, action: Json) -> None:
-            interaction = interactions.of(body)
-            interaction.later(partial(self._delete, interaction, action["value"]))
-            await ack()
-
-        app.action("delete_export")(pressed)
+        interactions.on_press(app, "delete_export", self._delete)
 
     async def export_me(self, interaction: Interaction, _: str) -> None:
         await interaction.tell(await self.send(interaction))

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 import aiohttp
+from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.ports.failures import SlackFailure
@@ -127,6 +128,18 @@ class Interactions:
             message.get("thread_ts", "") if message.get("thread_ts") != message.get("ts") else "",
             float(action_ts) if action_ts else None,
         )
+
+    def on_press(
+        self, app: AsyncApp, action_id: str, work: Callable[[Interaction, str], Awaitable[None]]
+    ) -> None:
+        """For a button whose work can all follow the ack. `work` is given the button's value."""
+
+        async def pressed(ack: AsyncAck, body: Json, action: Json) -> None:
+            interaction = self.of(body)
+            interaction.later(partial(work, interaction, action["value"]))
+            await ack()
+
+        app.action(action_id)(pressed)
 
     def in_home(self, user: str) -> Interaction:
         return Interaction(self.client, self.background, user, "", self.command)

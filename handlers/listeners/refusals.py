@@ -56,6 +56,6 @@ def require_within_ceilings(change: Trim, settings: Settings) -> None:
 
 
 def require_open(interaction: Interaction, settings: Settings) -> None:
-    """For what would store text in a DM or lead to an answer there."""
+    """Refuses in a DM while DMs are turned off. For what would store text there or lead to an answer."""
     if is_closed_dm(interaction.channel, settings):
         raise Refusal(DMS_NOT_ALLOWED)

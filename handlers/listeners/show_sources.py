@@ -12,6 +12,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.memory.reader import Reader
 from bot.memory.sources import Cited, NoSources, Role
 from bot.permissions import Permissions
+from bot.ports.reading import is_person
 from handlers.listeners.interaction import Interaction, Interactions, Json, Refusal
 from handlers.listeners.refusals import require
 from handlers.listeners.wording import counted
@@ -111,7 +112,7 @@ class ShowSources:
         return sections
 
     def _line(self, cited: Cited) -> str:
-        author = f"<@{cited.author}>" if cited.author.startswith(("U", "W")) else "An app"
+        author = f"<@{cited.author}>" if is_person(cited.author) else "An app"
         if cited.is_answer:
             author = f"<@{self.slack.bot_user}> to {author}"
         link = blocks.link(self.slack.link(cited.channel, cited.ts, cited.root), "Open")

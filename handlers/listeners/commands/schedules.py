@@ -1,9 +1,8 @@
 """`schedules`, and its Remove buttons."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
-from slack_bolt.async_app import AsyncAck, AsyncApp
+from slack_bolt.async_app import AsyncApp
 
 from bot.channels.policy import is_dm
 from bot.memory.history import paged
@@ -13,7 +12,7 @@ from bot.ports.reading import SlackReader
 from bot.schedules import ending, timing
 from bot.schedules.making import MOST_FOR_A_PERSON, MOST_IN_A_CHANNEL
 from handlers.listeners.commands.paging import PAGE_SIZE, page_buttons, show_page
-from handlers.listeners.interaction import Interaction, Interactions, Json, Refusal
+from handlers.listeners.interaction import Interaction, Interactions, Refusal
 from handlers.listeners.wording import counted
 from handlers.slack import blocks
 from handlers.slack.blocks import Block
@@ -36,12 +35,7 @@ class ScheduleCommands:
     permissions: Permissions
 
     def register(self, app: AsyncApp, interactions: Interactions) -> None:
-        async def pressed(ack: AsyncAck, body: Json, action: Json) -> None:
-            interaction = interactions.of(body)
-            interaction.later(partial(self._remove, interaction, action["value"]))
-            await ack()
-
-        app.action("remove_schedule")(pressed)
+        interactions.on_press(app, "remove_schedule", self._remove)
 
     async def show(self, interaction: Interaction, _: str, *, opening: str = "") -> None:
         user, channel = interaction.user, interaction.channel
@@ -83,10 +77,7 @@ class ScheduleCommands:
         schedule = await self.store.read(schedules.find, schedule_id)
         if schedule is None:
             raise Refusal("That schedule is already gone.")
-        # People are admins of their own DM, so another's schedule can be removed only where it posts.
-        if schedule.owner != user and (
-            schedule.channel != channel or await self.permissions.refusal_to("forget_any", user, channel)
-        ):
+        if not await self.permissions.may_remove_schedule(user, channel, schedule):
             raise Refusal("Only a schedule's owner or a workspace admin can remove it.")
         await self.store.write(ending.remove, schedule.id, user)
         await self.show(replace(interaction, page=0), "", opening="Removed. ")
