@@ -84,7 +84,7 @@ def _possible_names(lower: str) -> Iterator[int]:
 def kind_of_column(title: str) -> str | None:
     """What a table's column holds, if its title says that those are credentials."""
     match = _TITLE.fullmatch(title.strip(" \"'*").lower())
-    if not match or values.is_cursor(title) or values.is_about_one(title):
+    if not match or values.is_cursor(title) or values.is_about_a_credential(title):
         return None
     return PASSWORD if match[1].startswith("pass") else TOKEN if match[1] == TOKEN else SECRET
 
@@ -127,7 +127,7 @@ def _value_of(name: re.Match[str], text: str, lower: str) -> Finding | None:
     if is_code or values.is_placeholder(said[:_JUDGED]):
         if not (joint == "=" and whole_name.isupper() and _is_env_value(said, kind)):
             return None
-    elif not assigns or values.is_about_one(before[-15:] + name[0]):
+    elif not assigns or values.is_about_a_credential(before[-15:] + name[0]):
         if not _is_told(said, kind, is_sql=is_sql and is_quoted):
             return None
     elif kind == PASSWORD or (kind == SECRET and whole_name.lower() != SECRET and "secret" in name[0]):

@@ -37,7 +37,7 @@ _ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{7,64}", 
 _CASE_CHANGE = re.compile(r"[a-z][A-Z]")
 _WORDS = re.compile(r"(?:[A-Z]?[a-z]{2,}+[_.-]?)+\d{0,2}")
 _CURSOR = re.compile(r"(?:page|next|continuation|sync|cursor|idempotency)[_ -]?(?:token|key)", re.IGNORECASE)
-_ABOUT_ONE = re.compile(
+_ABOUT_A_CREDENTIAL = re.compile(
     r"(?:forgot|reset|change|require|show|(?<![a-z])(?:has|use|min|last))[_ -]?password"
     r"|(?:first|second|two|render|boarding)[_-]pass|(?:existing|pull|tls)_?secret",
     re.IGNORECASE,
@@ -66,9 +66,9 @@ def is_cursor(name: str) -> bool:
     return bool(_CURSOR.search(name))
 
 
-def is_about_one(name: str) -> bool:
-    """Such a name mostly stands for a count, a switch or a reference."""
-    return bool(_ABOUT_ONE.search(name))
+def is_about_a_credential(name: str) -> bool:
+    """For a name such as `reset_password`, whose value is mostly a switch, a count or a reference."""
+    return bool(_ABOUT_A_CREDENTIAL.search(name))
 
 
 def is_jargon(value: str) -> bool:

@@ -1,7 +1,7 @@
 """Decides whether a stored piece falls under an erasure.
 
-It works from the erasure's record, and shares no rule with the code that erased. The ledger can accuse a
-piece. It excuses one only as a later answer to the same question, which nothing else could tell.
+It works from the erasure's record, and shares no rule with the code that erased. The ledger can show that
+a piece should have gone. It is trusted to clear a piece only if the question was answered again since.
 """
 
 from collections import defaultdict
@@ -23,15 +23,17 @@ class Coverage:
             row.scope[0].removeprefix("channel:"): row.channel
             for row in audit.matching(tx, reason=ID_CHANGED, since=erasure.at)
         }
-        self._channel = self._now(erasure.channel)
-        self.bans = [(ban._replace(channel=self._now(ban.channel)), until) for ban, until in erasure.bans]
+        self._channel = self._current_id(erasure.channel)
+        self.bans = [
+            (ban._replace(channel=self._current_id(ban.channel)), until) for ban, until in erasure.bans
+        ]
         self._bans: dict[tuple[str, str], list[tuple[str, float]]] = defaultdict(list)
         for ban, until in self.bans:
             self._bans[ban.scope, ban.id].append((ban.channel, until))
         self._answers, self._tools, self._reasoning = (
             self._by_ts(answers) for answers in (erasure.answers, erasure.tools, erasure.reasoning)
         )
-        self.edited = [post._replace(channel=self._now(post.channel)) for post in erasure.edited]
+        self.edited = [post._replace(channel=self._current_id(post.channel)) for post in erasure.edited]
         self._untraced = {} if erasure.narrow else self._standing_reads(tx)
 
     def leaks(self, tx: Tx, piece: Piece) -> list[str]:
@@ -53,22 +55,25 @@ class Coverage:
             if post.revision and not edits.outdated(tx, [earlier]):
                 yield f"the old wording of {post.id} in {post.channel} could be read again"
 
-    def _now(self, channel: str) -> str:
-        """Its id, which Slack may have changed since."""
+    def _current_id(self, channel: str) -> str:
+        """The channel's id today, since Slack may have changed it after the erasure."""
         return self._renamed.get(channel, channel)
 
     def _is_in(self, source: Source, channel: str) -> bool:
-        """What has lost its origin cannot be ruled out."""
-        return channel == ANYWHERE or self._now(source.channel) in (channel, UNKNOWN)
+        """A piece whose channel is unknown counts as being in every channel."""
+        return channel == ANYWHERE or self._current_id(source.channel) in (channel, UNKNOWN)
 
     def _by_ts(self, answers: Iterable[Answer]) -> dict[str, list[Answer]]:
         found = defaultdict(list)
         for answer in answers:
-            found[answer.ts].append(answer._replace(channel=self._now(answer.channel)))
+            found[answer.ts].append(answer._replace(channel=self._current_id(answer.channel)))
         return dict(found)
 
     def _standing_reads(self, tx: Tx) -> dict[str, int]:
-        """The first turn, by conversation. The full rule leaves no such read, unless it missed the reader."""
+        """By conversation, the first turn that is still on record as having read something erased.
+
+        A forget that is not narrow drops these reads, so one that is left shows a reader that it missed.
+        """
         standing = [
             read
             for ban, until in self.bans
@@ -119,7 +124,7 @@ class Coverage:
         if self._is_past_the_trim(tx, piece, source):
             return True
         if source.kind == "post":
-            return self._is_old_wording(piece, source) or self._is_erased_run(tx, piece, source)
+            return self._is_old_wording(piece, source) or self._is_erased_run(tx, source)
         if piece.conversation in self._untraced:
             entry = ledger.find(tx, source.channel, source.id, "answer")
             if entry is None or (entry.turn or 0) >= self._untraced[piece.conversation]:
@@ -138,7 +143,7 @@ class Coverage:
             for post in self.edited
         )
 
-    def _is_erased_run(self, tx: Tx, piece: Piece, source: Source) -> bool:
+    def _is_erased_run(self, tx: Tx, source: Source) -> bool:
         """A schedule's run has the schedule's prompt as its question."""
         entry = source.id in self._answers and ledger.find(tx, source.channel, source.id, "question")
         return bool(entry and (entry.origin, entry.state) == ("schedule", "erased"))

@@ -54,7 +54,7 @@ def canvas_in(message: BaseMessage) -> str | None:
 
 
 def canvas_wordings(tx: Tx, file_id: str) -> set[str]:
-    """As memory holds it. None if the file is no canvas."""
+    """As memory holds it. Empty if the file is no canvas."""
     return {message.text for _, message in _stored(tx, file_id) if attached(message)}
 
 

@@ -1,4 +1,4 @@
-"""What a person can ask to erase, and how an erasure is held to the counts that they confirmed.
+"""What a person can ask to erase or to set.
 
 A request holds no text, so it can wait in a button for its confirmation.
 """

@@ -2,7 +2,7 @@
 
 import re
 
-_OPEN, _CLOSE = "<think>", "</think>"
+_CLOSE = "</think>"
 _TAG_OR_ITS_START = re.compile(r"</?think>|</?(?:t|th|thi|thin|think)?\Z")
 
 

@@ -32,7 +32,7 @@ def collecting_fleeting() -> Iterator[list[str]]:
 
 
 class FleetingResults:
-    """One run's."""
+    """The texts of one run, each under a key that the stored result carries."""
 
     def __init__(self) -> None:
         self._texts: dict[str | None, str] = {}

@@ -9,7 +9,7 @@ from langchain_core.tools import BaseTool
 from bot.model.errors import ModelFailure
 from bot.tools.mending import is_built_in
 from bot.tools.spec import ToolSpec
-from bot.tools.toolset import Note
+from bot.tools.toolset import ToolProblem
 
 MAX_TOOLS = 128  # OpenAI refuses a request with more
 CHARACTERS_PER_TOKEN = 4
@@ -19,26 +19,28 @@ _CHOOSE = 'Choose fewer with WIPEBOARD_TOOLS, or give servers their own "channel
 
 def within_limits(
     built_in: Sequence[ToolSpec], sources: Sequence[Sequence[ToolSpec]], prompt_tokens: int
-) -> tuple[list[ToolSpec], list[Note]]:
+) -> tuple[list[ToolSpec], list[ToolProblem]]:
     """The sources take turns, so a large server cannot crowd out a small one."""
-    kept, notes = {spec.tool.name: spec for spec in built_in}, []
+    kept, problems = {spec.tool.name: spec for spec in built_in}, []
     room = prompt_tokens * CHARACTERS_PER_TOKEN
     for spec in (spec for turn in zip_longest(*sources) for spec in turn if spec):
         tool = spec.tool
         if tool.name in kept:
-            notes.append(Note(tool.name, "another tool has the same name", "Rename one of the servers."))
+            problems.append(
+                ToolProblem(tool.name, "another tool has the same name", "Rename one of the servers.")
+            )
         elif len(kept) >= MAX_TOOLS:
-            notes.append(Note(tool.name, f"a channel can have {MAX_TOOLS} tools", f"{_CHOOSE}."))
+            problems.append(ToolProblem(tool.name, f"a channel can have {MAX_TOOLS} tools", f"{_CHOOSE}."))
         elif (size := _characters(tool)) > room:
             reason = "the tools' descriptions would be longer than the prompt's budget"
-            notes.append(Note(tool.name, reason, f"{_CHOOSE}, or raise WIPEBOARD_PROMPT_TOKENS."))
+            problems.append(ToolProblem(tool.name, reason, f"{_CHOOSE}, or raise WIPEBOARD_PROMPT_TOKENS."))
         else:
             kept[tool.name] = spec
             room -= size
     return [
         *built_in,
         *(spec for specs in sources for spec in specs if kept.get(spec.tool.name) is spec),
-    ], notes
+    ], problems
 
 
 def fewer_tools(

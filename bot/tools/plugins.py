@@ -7,7 +7,7 @@ from langchain_core.tools import BaseTool
 
 from bot.tools.mending import mend
 from bot.tools.spec import ToolSpec
-from bot.tools.toolset import Note, ToolSet
+from bot.tools.toolset import ToolProblem, ToolSet
 
 GROUP = "wipeboard.tools"
 # Never add to these: a plugin that has a later built-in tool's name keeps it, and takes that tool's place.
@@ -34,16 +34,16 @@ def _load(entry: EntryPoint, taken: set[str]) -> ToolSpec:
     return spec
 
 
-def specs() -> list[ToolSpec | Note]:
+def specs() -> list[ToolSpec | ToolProblem]:
     """Each plugin's tool as it is published, or why it is skipped."""
-    found: list[ToolSpec | Note] = []
+    found: list[ToolSpec | ToolProblem] = []
     taken = set(RESERVED)
     for entry in sorted(entry_points(group=GROUP), key=lambda entry: (entry.name, entry.value)):
         try:
             spec = _load(entry, taken)
         except (Exception, SystemExit) as error:
             reason = str(error) if isinstance(error, _Unusable) else f"it raised {type(error).__name__}"
-            found.append(Note(f"plugin {entry.name}", reason, "Fix or uninstall it.", is_tool=False))
+            found.append(ToolProblem(f"plugin {entry.name}", reason, "Fix or uninstall it.", is_tool=False))
         else:
             taken.add(spec.tool.name)
             found.append(spec)
@@ -54,7 +54,7 @@ def load() -> ToolSet:
     """Imports the plugins, so call it at start-up or in a thread."""
     toolset = ToolSet("from plugins")
     for found in specs():
-        mended, notes = (None, [found]) if isinstance(found, Note) else mend(found)
+        mended, problems = (None, [found]) if isinstance(found, ToolProblem) else mend(found)
         toolset.specs += [mended] if mended else []
-        toolset.notes += notes
+        toolset.problems += problems
     return toolset

@@ -29,7 +29,7 @@ from bot.tools.limits import within_limits
 from bot.tools.mcp import McpServers
 from bot.tools.mending import is_built_in
 from bot.tools.spec import ToolSpec
-from bot.tools.toolset import Note, ToolSet, sentences
+from bot.tools.toolset import ToolProblem, ToolSet, sentences
 
 ELSEWHERE = ""  # stands for every channel that no tool names
 _TAKEN = ("a plugin's tool has its name", "To have both, rename the plugin's tool.")
@@ -53,17 +53,19 @@ class ToolRegistry:
     ) -> None:
         taken = {spec.tool.name for spec in from_plugins.specs}
         own = ToolSet("built in", [spec for spec in built_in if spec.tool.name not in taken])
-        own.notes = [
-            Note(f"the built-in {s.tool.name}", *_TAKEN, False) for s in built_in if s.tool.name in taken
+        own.problems = [
+            ToolProblem(f"the built-in {s.tool.name}", *_TAKEN, False)
+            for s in built_in
+            if s.tool.name in taken
         ]
         self._local = [own, from_plugins]
         self._chosen = settings.tools
         self._prompt_tokens = settings.prompt_tokens
         self._lists: dict[str, list[ToolSpec]] = {}
-        self._logged: set[Note] = set()
+        self._logged: set[ToolProblem] = set()
         self.servers = servers
         self.knowledge = knowledge
-        self.notes: list[Note] = []  # what is mended or left out, of the tools that were chosen
+        self.problems: list[ToolProblem] = []  # what is mended or left out, of the tools that were chosen
         servers.on_change = self._choose
         self._choose()
 
@@ -88,7 +90,7 @@ class ToolRegistry:
     def unmatched(self) -> list[str]:
         """The entries of WIPEBOARD_TOOLS that choose no tool, not even one that is left out."""
         names = [spec.tool.name for toolset in self.toolsets() for spec in toolset.specs]
-        names += [note.subject for note in self.notes if note.is_tool]
+        names += [problem.subject for problem in self.problems if problem.is_tool]
         patterns = [pattern for pattern in self._chosen or () if pattern.lower() != "none"]
         return [pattern for pattern in patterns if not any(_is_chosen(name, [pattern]) for name in names)]
 
@@ -96,22 +98,23 @@ class ToolRegistry:
         toolsets = self.toolsets()
         chosen = [[s for s in each.specs if _is_chosen(s.tool.name, self._chosen)] for each in toolsets]
         named = {channel for specs in chosen for spec in specs for channel in spec.channels}
-        notes, self._lists = [], {}
+        problems, self._lists = [], {}
         for channel in (ELSEWHERE, *sorted(named)):
             built_in, *others = [
                 [s for s in specs if not s.channels or channel in s.channels] for specs in chosen
             ]
             self._lists[channel], left_out = within_limits(built_in, others, self._prompt_tokens)
-            notes += left_out
+            problems += left_out
         offered = {spec.tool.name for specs in self._lists.values() for spec in specs}
-        for note in (note for toolset in toolsets for note in toolset.notes):
-            is_wanted = not note.is_tool or _is_chosen(note.subject, self._chosen)
-            if is_wanted if note.remedy else note.subject in offered:
-                notes.append(note)
-        self.notes = list(dict.fromkeys(notes))
-        for sentence in sentences(note for note in self.notes if note not in self._logged):
+        for problem in (problem for toolset in toolsets for problem in toolset.problems):
+            is_wanted = not problem.is_tool or _is_chosen(problem.subject, self._chosen)
+            # A tool that was left out is reported if it was asked for, and a mended one if it is on offer.
+            if is_wanted if problem.remedy else problem.subject in offered:
+                problems.append(problem)
+        self.problems = list(dict.fromkeys(problems))
+        for sentence in sentences(problem for problem in self.problems if problem not in self._logged):
             log.warning("%s", sentence)
-        self._logged.update(self.notes)
+        self._logged.update(self.problems)
 
 
 @asynccontextmanager

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bot.tools.spec import ToolSpec
 
 
-class Note(NamedTuple):
+class ToolProblem(NamedTuple):
     """Holds only names and our own words, and so is safe to log."""
 
     subject: str
@@ -20,14 +20,14 @@ class Note(NamedTuple):
 class ToolSet:
     origin: str  # completes "3 ...", as in "built in" or "of MCP server git"
     specs: list[ToolSpec] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
+    problems: list[ToolProblem] = field(default_factory=list)
 
 
-def sentences(notes: Iterable[Note]) -> list[str]:
+def sentences(problems: Iterable[ToolProblem]) -> list[str]:
     """One for each reason to leave tools out, then one for all that were mended."""
     subjects: dict[tuple[str, str], list[str]] = {}
-    for note in notes:
-        subjects.setdefault((note.reason, note.remedy), []).append(note.subject)
+    for problem in problems:
+        subjects.setdefault((problem.reason, problem.remedy), []).append(problem.subject)
     groups = [(", ".join(sorted(names)), reason, remedy) for (reason, remedy), names in subjects.items()]
     left_out = [f"Left out {names}: {reason}. {remedy}" for names, reason, remedy in groups if remedy]
     mended = "; ".join(f"{names} ({reason})" for names, reason, remedy in groups if not remedy)

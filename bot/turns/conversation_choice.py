@@ -44,7 +44,7 @@ def note_unread(tx: Tx, thread: Thread, ts: str) -> None:
 
 
 def _start(tx: Tx, thread: Thread, team: str) -> str:
-    """Named after the thread that began it. Nothing reads that name back."""
+    """Named after the thread that began it. Only `verify` reads that name, for an orphan."""
     conversation = Conversation(f"{team}:{thread.channel}:{thread.root}", thread.channel, gaps.state(tx).last)
     conversations.add(tx, conversation)
     return conversation.id

@@ -1,13 +1,13 @@
 """`wipeboard restore`: which backup is meant, whether to go on, and what to say afterwards."""
 
 import asyncio
-from datetime import UTC, datetime
 from pathlib import Path
 
 import click
 
 from bot.restoring import Replayed, Restore
 from bot.settings import Settings
+from handlers.cli.reports import utc
 from handlers.configuration import database_url
 from handlers.listeners.wording import counted, listed
 from handlers.stores import journal_folders, open_configured
@@ -117,4 +117,4 @@ async def _keys_in_use(settings: Settings) -> sealing_keys.Keys:
 
 
 def _time(at: float) -> str:
-    return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC"
+    return f"{utc(at)} UTC"

@@ -10,6 +10,7 @@ from handlers.cli.options import single_option
 from handlers.ids import is_id
 from storage.errors import SetupError
 
+# Stricter than `bot.permalinks`, which would take a message's link that was cut short for its whole channel.
 _LINK = re.compile(r"/archives/(?P<channel>[CGD][A-Z0-9]+)(/p(?P<seconds>\d{10})(?P<micros>\d{6}))?(?!/?\w)")
 
 

@@ -63,7 +63,7 @@ def text(words):
 
 
 def left_out(servers):
-    return {note.subject: note.reason for each in servers.toolsets() for note in each.notes if note.remedy}
+    return {note.subject: note.reason for each in servers.toolsets() for note in each.problems if note.remedy}
 
 
 async def test_paged_lists_end_however_the_server_pages(scripts, monkeypatch):

@@ -48,6 +48,6 @@ async def test_loads_good_plugins_and_skips_the_rest(tmp_path, monkeypatch, capl
         ("echo", False),
     ]
     assert (await call(specs[1], {"text": "hi"})).content == "hi"
-    skipped = [note.subject.removeprefix("plugin ") for note in found.notes]
+    skipped = [note.subject.removeprefix("plugin ") for note in found.problems]
     assert skipped == ["crashes", "exits", "function", "missing", "repeated", "shadow", "spaced"]
-    assert "token-marker" not in caplog.text + str(found.notes)
+    assert "token-marker" not in caplog.text + str(found.problems)

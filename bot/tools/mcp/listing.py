@@ -9,7 +9,7 @@ from bot.tools.mcp.remote_tool import RemoteTool, tool_name
 from bot.tools.mending import mend
 from bot.tools.mending.tool import TELL_AUTHOR
 from bot.tools.spec import ToolSpec
-from bot.tools.toolset import Note, ToolSet
+from bot.tools.toolset import ToolProblem, ToolSet
 
 if TYPE_CHECKING:
     from mcp import Client
@@ -106,12 +106,12 @@ def toolset_of(
 ) -> ToolSet:
     """Sorted by name, so that what is over a limit does not depend on the server's order."""
     place = f"MCP server {server}" + (f" at {config.host}" if config.host else "")
-    gaps = [Note(f"tools of {place}", gap, TELL_AUTHOR, is_tool=False) for gap in sorted(listing.gaps)]
-    toolset = ToolSet(f"of {place}", notes=gaps)
+    gaps = [ToolProblem(f"tools of {place}", gap, TELL_AUTHOR, is_tool=False) for gap in sorted(listing.gaps)]
+    toolset = ToolSet(f"of {place}", problems=gaps)
     for remote_name, entry in sorted(listing.entries.items()):
         name = tool_name(server, remote_name)
         if reason := listing.refused.get(remote_name):
-            toolset.notes.append(Note(name, reason, TELL_AUTHOR))
+            toolset.problems.append(ToolProblem(name, reason, TELL_AUTHOR))
             continue
         title = _text(entry, "title") or _text(_part(entry, "annotations"), "title")
         tool = RemoteTool(
@@ -129,14 +129,14 @@ def toolset_of(
             channels=frozenset(config.channels),
             title=" ".join(title.split())[:MAX_TITLE],
         )
-        mended, notes = mend(spec)
+        mended, problems = mend(spec)
         if mended:
             toolset.specs.append(mended)
             if not isinstance(entry.get("inputSchema"), dict):
-                notes.append(Note(mended.tool.name, "a missing schema"))
+                problems.append(ToolProblem(mended.tool.name, "a missing schema"))
             if name != f"{server}__{remote_name}":
-                notes.append(Note(mended.tool.name, "a long or unusual name"))
-        toolset.notes += notes
+                problems.append(ToolProblem(mended.tool.name, "a long or unusual name"))
+        toolset.problems += problems
     return toolset
 
 

@@ -11,7 +11,7 @@ from pydantic import InstanceOf
 from bot.tools.mending.schema import Unmendable, cut, rewrite
 from bot.tools.mending.shape import Shape
 from bot.tools.spec import ToolSpec
-from bot.tools.toolset import Note
+from bot.tools.toolset import ToolProblem
 
 MAX_DESCRIPTION = 1024  # Azure's limit
 MAX_OVERFLOW = 6000
@@ -56,7 +56,7 @@ def is_built_in(tool: BaseTool) -> bool:
     return not isinstance(tool, MendedTool)
 
 
-def mend(spec: ToolSpec) -> tuple[ToolSpec | None, list[Note]]:
+def mend(spec: ToolSpec) -> tuple[ToolSpec | None, list[ToolProblem]]:
     """None if the tool has to be left out. Its name must be 1 to 64 letters, digits, `_` or `-`."""
     real = spec.tool
     name = real.name if real.name[0].isalpha() or real.name[0] == "_" else f"_{real.name}"[:64]
@@ -64,7 +64,7 @@ def mend(spec: ToolSpec) -> tuple[ToolSpec | None, list[Note]]:
         shape, faults = rewrite(_schema(real))
     except Exception as error:
         reason = str(error) if isinstance(error, Unmendable) else "its schema cannot be read"
-        return None, [Note(name, reason, TELL_AUTHOR)]
+        return None, [ToolProblem(name, reason, TELL_AUTHOR)]
     if name != real.name:
         faults.add("a name that starts with no letter")
     schema = dict(shape.schema)
@@ -76,7 +76,7 @@ def mend(spec: ToolSpec) -> tuple[ToolSpec | None, list[Note]]:
     tool = MendedTool(name=name, description=description, args_schema=schema, real=real, shape=shape)
     if describe := spec.describe:
         spec = replace(spec, describe=lambda arguments: describe(shape.restore(arguments)))
-    return replace(spec, tool=tool), [Note(name, ", ".join(sorted(faults)))] if faults else []
+    return replace(spec, tool=tool), [ToolProblem(name, ", ".join(sorted(faults)))] if faults else []
 
 
 def _schema(tool: BaseTool) -> Any:

@@ -23,7 +23,7 @@ from storage.errors import SetupError
 async def examine(settings: Settings) -> AsyncIterator[Finding]:
     async for finding in examine_slack(settings):
         yield finding
-    has_notes = False
+    has_problems = False
     async with AsyncExitStack() as stack:
         try:
             registry = await stack.enter_async_context(open_registry(settings))
@@ -31,7 +31,7 @@ async def examine(settings: Settings) -> AsyncIterator[Finding]:
             tool_lists, tools = [{"calculate": calculate.spec()}], Finding("FAIL", "tools", str(error))
         else:
             tool_lists, tools = registry.tool_lists(), await check("tools", check_tools(registry))
-            has_notes = bool(registry.notes)
+            has_problems = bool(registry.problems)
     async for finding in examine_models(settings, tool_lists):
         yield finding
     yield await check("cost", check_cost(settings))
@@ -44,5 +44,5 @@ async def examine(settings: Settings) -> AsyncIterator[Finding]:
         yield Finding("skip", "masking", f"Note that {rule_set.MISSING}.")
     if settings.backup_dir:
         yield await check("backups", check_backups(settings, settings.backup_dir))
-    if settings.mcp_config or settings.knowledge_dir or settings.tools or has_notes:
+    if settings.mcp_config or settings.knowledge_dir or settings.tools or has_problems:
         yield tools

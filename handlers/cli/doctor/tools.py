@@ -16,16 +16,16 @@ logging.getLogger("bot.tools").addHandler(logging.NullHandler())
 
 
 async def check_tools(registry: ToolRegistry) -> str:
-    notes = sentences(registry.notes)
+    problems = sentences(registry.problems)
     failures = registry.servers.failures()
     if down := [f"MCP server {name} did not start ({why})." for name, why in failures.items()]:
-        raise SetupError(" ".join([*down, _MCP_REMEDY, *notes]))
+        raise SetupError(" ".join([*down, _MCP_REMEDY, *problems]))
     toolsets = registry.toolsets()
     if unknown := registry.unmatched():
         names = sorted(spec.tool.name for toolset in toolsets for spec in toolset.specs)
         problem = f"WIPEBOARD_TOOLS names {', '.join(unknown)}, which is unknown or not set up."
-        raise SetupError(" ".join([problem, f"Choose from {', '.join(names)}.", *notes]))
+        raise SetupError(" ".join([problem, f"Choose from {', '.join(names)}.", *problems]))
     offered = {id(spec) for tools in registry.tool_lists() for spec in tools.values()}
     counts = {toolset.origin: sum(id(spec) in offered for spec in toolset.specs) for toolset in toolsets}
     summary = ", ".join(f"{count} {origin}" for origin, count in counts.items() if count)
-    return " ".join([f"Offered: {summary or 'none'}.", *notes])
+    return " ".join([f"Offered: {summary or 'none'}.", *problems])

@@ -22,8 +22,8 @@ It mentions no person, and deletes all of it again, also after Ctrl-C. Members m
 
 def try_live(settings: Settings, channel: str, *, ask: bool) -> int:
     """Returns the exit status. The report goes to standard output, and all else to standard error."""
-    setting = asyncio.run(prepare(settings, channel))
-    click.echo(PLAN.format(kind=setting.place.kind), err=True)
+    preflight = asyncio.run(prepare(settings, channel))
+    click.echo(PLAN.format(kind=preflight.place.kind), err=True)
     if ask:
         click.confirm("Go on?", abort=True, err=True)
     verdicts = set()
@@ -33,6 +33,6 @@ def try_live(settings: Settings, channel: str, *, ask: bool) -> int:
         with suppress(OSError):  # a closed pipe or terminal must not stop the clean-up
             show(finding)
 
-    if not asyncio.run(perform(settings, setting, report)):
+    if not asyncio.run(perform(settings, preflight, report)):
         return INTERRUPTED
     return int("FAIL" in verdicts)

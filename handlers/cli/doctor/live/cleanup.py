@@ -6,7 +6,7 @@ from contextlib import suppress
 from bot.ports.failures import SlackFailure
 from handlers.cli.doctor.finding import Finding
 from handlers.cli.doctor.live.events import part
-from handlers.cli.doctor.live.probe import Probe, Unmet, eventually, expect, until, words
+from handlers.cli.doctor.live.probe import Probe, Unmet, eventually, expect, type_names, until
 from handlers.slack.client import call
 from handlers.slack.markup import Node
 
@@ -51,7 +51,7 @@ class Cleanup:
         record, problems = self._record, []
         if left := self._left():
             errors = (each.error for each in record.calls if each.method.endswith(".delete") and each.error)
-            reasons = words(error for error in errors if not error.endswith("_not_found"))
+            reasons = type_names(error for error in errors if not error.endswith("_not_found"))
             problems.append(f"Could not remove {', '.join(left)} (Slack's errors: {reasons}).")
         if record.in_flight or record.unseen_shares > 0 or (record.in_doubt and not self._searched):
             problems.append("A post that Slack did not confirm may be left, or may yet appear.")

@@ -40,7 +40,7 @@ class Untried(Exception):
 
 
 @dataclass(frozen=True)
-class Setting:
+class Preflight:
     """What is known before anything is posted."""
 
     me: Identity
@@ -55,8 +55,8 @@ class Shared(NamedTuple):
 
 
 class Probe:
-    def __init__(self, client: AsyncWebClient, session: aiohttp.ClientSession, setting: Setting) -> None:
-        self.me, self.place, self.scopes = setting.me, setting.place, setting.scopes
+    def __init__(self, client: AsyncWebClient, session: aiohttp.ClientSession, preflight: Preflight) -> None:
+        self.me, self.place, self.scopes = preflight.me, preflight.place, preflight.scopes
         self.channel = self.place.id
         self.record = Record()
         self.client = RecordingClient(client, self.record)
@@ -137,7 +137,7 @@ class Probe:
             return found
         if not events.socket.is_open:
             raise Unmet("The socket closed. Run this again.")
-        seen = words(each.get("subtype") or each.get("type") for each in events.about(subject))
+        seen = type_names(each.get("subtype") or each.get("type") for each in events.about(subject))
         raise Unmet(f"No such event in {EVENT_SECONDS:g} s. Events about it: {seen}.")
 
 
@@ -152,7 +152,7 @@ def needing(achieved: T) -> T:
     return achieved
 
 
-def words(values: Iterable[object]) -> str:
+def type_names(values: Iterable[object]) -> str:
     """Slack's names for types. Anything else might be someone's text, and is not repeated."""
     names = (each if re.fullmatch(r"[a-z_][a-z0-9_]{0,49}", each) else "?" for each in map(str, values))
     return ", ".join(dict.fromkeys(names)) or "none"

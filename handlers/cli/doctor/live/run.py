@@ -20,7 +20,7 @@ from handlers.cli.doctor.live.channel import find_channel
 from handlers.cli.doctor.live.checks import CHECKS, OUT_OF_REACH
 from handlers.cli.doctor.live.cleanup import Cleanup
 from handlers.cli.doctor.live.events import Events
-from handlers.cli.doctor.live.probe import Probe, Setting
+from handlers.cli.doctor.live.probe import Preflight, Probe
 from handlers.cli.doctor.slack import granted_scopes
 from handlers.manifest import AGENT_SCOPE
 from handlers.slack.client import make_client
@@ -37,7 +37,7 @@ _SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if
 _WHY = "Slack would share the events between the two, and both would miss some. Nothing was posted."
 
 
-async def prepare(settings: Settings, channel: str) -> Setting:
+async def prepare(settings: Settings, channel: str) -> Preflight:
     """All that can be settled without posting or listening. Raises SetupError."""
     configuration.require_transport(settings)
     async with _slack(settings) as (client, _):
@@ -45,14 +45,14 @@ async def prepare(settings: Settings, channel: str) -> Setting:
         place = await find_channel(client, channel, scopes)
     if settings.slack_app_token and await _bot_is_running(settings):
         raise SetupError(f"The bot is running, and holds a socket. Stop it first. {_WHY}")
-    return Setting(me, place, scopes)
+    return Preflight(me, place, scopes)
 
 
-async def perform(settings: Settings, setting: Setting, report: Report) -> bool:
+async def perform(settings: Settings, preflight: Preflight, report: Report) -> bool:
     """Returns False if a signal cut it short. Raises SetupError only before anything is posted."""
     async with AsyncExitStack() as stack:
         client, session = await stack.enter_async_context(_slack(settings))
-        probe = Probe(client, session, setting)
+        probe = Probe(client, session, preflight)
         if token := settings.slack_app_token:
             socket = await first_socket(client, token.get_secret_value())
             probe.events = Events(socket, probe.channel, probe.record)
@@ -63,7 +63,7 @@ async def perform(settings: Settings, setting: Setting, report: Report) -> bool:
                     f"Another process holds a socket of this app (connections: {others}). Stop it first, or "
                     f"wait if one has just lost its network. {_WHY}"
                 )
-        report(_describe(settings, setting))
+        report(_describe(settings, preflight))
         cleanup = Cleanup(probe)
         try:
             return await _until_signalled(_check_all(probe, report), "Interrupted. Cleaning up.")
@@ -117,14 +117,14 @@ async def _bot_is_running(settings: Settings) -> bool:
     return False
 
 
-def _describe(settings: Settings, setting: Setting) -> Finding:
+def _describe(settings: Settings, preflight: Preflight) -> Finding:
     facts = (
         f"Wipeboard {version('wipeboard')}",
         f"slack_sdk {version('slack_sdk')}",
         f"Python {platform.python_version()}",
         "Socket Mode" if settings.slack_app_token else "HTTP mode",
-        "agent app" if AGENT_SCOPE in setting.scopes else "plain app",
-        ("shared " if setting.place.is_shared else "") + setting.place.kind,
+        "agent app" if AGENT_SCOPE in preflight.scopes else "plain app",
+        ("shared " if preflight.place.is_shared else "") + preflight.place.kind,
     )
     return Finding("ok", "set-up", ", ".join(facts) + ".")
 

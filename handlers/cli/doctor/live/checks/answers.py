@@ -9,7 +9,16 @@ from bot.ports.writing import Citation, ToolRequest
 from handlers.cli.doctor.live import probe as probing
 from handlers.cli.doctor.live.check import HISTORY, WRITE, assumes
 from handlers.cli.doctor.live.events import part
-from handlers.cli.doctor.live.probe import Probe, Unmet, Untried, eventually, expect, needing, until, words
+from handlers.cli.doctor.live.probe import (
+    Probe,
+    Unmet,
+    Untried,
+    eventually,
+    expect,
+    needing,
+    type_names,
+    until,
+)
 from handlers.manifest import AGENT_SCOPE
 from handlers.slack.client import call, impatient
 from handlers.slack.markup import Node, nodes
@@ -92,7 +101,7 @@ async def stream_listed(probe: Probe) -> str:
         expect(post.is_finished_answer, "Its feedback buttons are missing.")
         page = await call(impatient(probe.client).conversations_replies(channel=probe.channel, ts=probe.root))
         blocks = [b for m in nodes(page.get("messages")) if m["ts"] == ts for b in nodes(m.get("blocks"))]
-        return f"Its blocks: {words(block.get('type') for block in blocks)}."
+        return f"Its blocks: {type_names(block.get('type') for block in blocks)}."
 
     return await eventually(look)
 

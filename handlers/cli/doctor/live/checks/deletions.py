@@ -9,7 +9,16 @@ from handlers.cli.doctor.live.check import HISTORY, WRITE, assumes
 from handlers.cli.doctor.live.checks.answers import listed
 from handlers.cli.doctor.live.checks.files import SHARING
 from handlers.cli.doctor.live.events import part
-from handlers.cli.doctor.live.probe import Probe, Unmet, Untried, eventually, expect, needing, until, words
+from handlers.cli.doctor.live.probe import (
+    Probe,
+    Unmet,
+    Untried,
+    eventually,
+    expect,
+    needing,
+    type_names,
+    until,
+)
 from handlers.slack.client import call, impatient
 from handlers.slack.markup import Node, nodes
 from storage.sources import Source
@@ -18,7 +27,7 @@ from storage.sources import Source
 async def _delete(probe: Probe, *messages: str) -> None:
     refused = await probe.writer.withdraw(probe.channel, messages)
     errors = [each.error for each in probe.record.calls if each.method == "chat.delete" and each.error]
-    expect(not refused, f"chat.delete failed with {words(errors[-1:])}.")
+    expect(not refused, f"chat.delete failed with {type_names(errors[-1:])}.")
 
 
 async def _unlisted(probe: Probe, ts: str) -> None:
@@ -113,7 +122,7 @@ async def _stand_in(probe: Probe) -> str:
         if failure.code == "thread_not_found":
             return failure.code
         raise
-    return words(each.get("subtype") for each in nodes(page.get("messages")) if each["ts"] == probe.root)
+    return type_names(each.get("subtype") for each in nodes(page.get("messages")) if each["ts"] == probe.root)
 
 
 @assumes("delete", "It raises a tombstone or message_deleted.", WRITE, HISTORY)

@@ -5,7 +5,7 @@ from yarl import URL
 from bot.ports.reading import Post
 from handlers.cli.doctor.live.check import HISTORY, WRITE, assumes
 from handlers.cli.doctor.live.events import part
-from handlers.cli.doctor.live.probe import Probe, Unmet, Untried, eventually, expect, needing, words
+from handlers.cli.doctor.live.probe import Probe, Unmet, Untried, eventually, expect, needing, type_names
 from handlers.slack.blocks import escape
 from handlers.slack.client import call, impatient
 from handlers.slack.markup import nodes
@@ -88,8 +88,10 @@ async def dm_roots(probe: Probe) -> str:
         m for m in nodes(page.get("messages")) if m.get("reply_count") and m.get("subtype") != "tombstone"
     ]
     unread = [root.get("subtype") for root in needing(roots) if probe.read(root) is None]
-    expect(not unread, f"{len(unread)} of {len(roots)} are {words(unread)}, which it cannot read.")
-    return f"Roots: {len(roots)}. Their subtypes: {words(filter(None, (r.get('subtype') for r in roots)))}."
+    expect(not unread, f"{len(unread)} of {len(roots)} are {type_names(unread)}, which it cannot read.")
+    return (
+        f"Roots: {len(roots)}. Their subtypes: {type_names(filter(None, (r.get('subtype') for r in roots)))}."
+    )
 
 
 @assumes("echo", "No event about the bot's own messages looks like a person's.", WRITE, HISTORY)
@@ -98,4 +100,4 @@ async def own_events(probe: Probe) -> None:
         raise Untried("No event has arrived at all.")
     posts = ((event, probe.read(part(event, "message") or event)) for event in events)
     strange = [event.get("subtype") or event.get("type") for event, post in posts if post and not post.ours]
-    expect(not strange, f"These do, so the bot could answer itself: {words(strange)}.")
+    expect(not strange, f"These do, so the bot could answer itself: {type_names(strange)}.")
