@@ -6,6 +6,7 @@ import pytest
 from tests.encryption import ciphertexts
 from tests.forgetting.leaks import tokens_in
 from tests.postgres import running_server
+from tests.quick_starts import EmptyStore, shared_between_starts
 from tests.world import open_world
 
 OUTSIDE = (
@@ -53,6 +54,17 @@ def without_outside_settings():
     os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def quick_starts():
+    with shared_between_starts():
+        yield
+
+
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    return EmptyStore(tmp_path_factory.mktemp("empty"))
+
+
 @pytest.fixture(autouse=True)
 def isolated_environment():
     """What a test's .env file adds does not reach the next."""
@@ -91,13 +103,14 @@ def encryption_key(request):
 
 
 @pytest.fixture
-async def stopped_world(tmp_path, tmp_path_factory, database, transport, encryption_key):
+async def stopped_world(tmp_path, tmp_path_factory, database, transport, encryption_key, empty_store):
     # Its servers are local, and loading the public certificates takes 0.1 s at every start.
     os.environ.pop("SSL_CERT_FILE", None)
     os.environ["SSL_CERT_DIR"] = str(tmp_path / "no-certificates")
     if encryption_key:
         ciphertexts.record_in(tmp_path_factory.mktemp("sealed") / "record")
     async with open_world(tmp_path / "data", database, transport) as world:
+        world.empty_store = empty_store
         world.options |= {"encryption_key": encryption_key} if encryption_key else {}
         yield world
     if encryption_key:

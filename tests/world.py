@@ -54,6 +54,7 @@ class World:
         self.over_http = isinstance(slack, SlackOverHttp)
         self.bot = None
         self.options = {}
+        self.empty_store = None  # of tests/quick_starts.py, for a first start without migrations
         self._running = AsyncExitStack()
 
     def settings(self, **options):
@@ -82,7 +83,10 @@ class World:
     async def start(self, **options):
         """The options are fields of Settings, and hold across restarts."""
         self.options |= options
-        self.bot = await self._running.enter_async_context(running_bot(self.settings()))
+        settings = self.settings()
+        if self.empty_store and not settings.database_url and not self.folder.exists():
+            self.empty_store.copy_to(self.folder)
+        self.bot = await self._running.enter_async_context(running_bot(settings))
         if self.over_http:
             self.slack.request_url = f"{self.bot.url}/slack/events"
             self.slack.changed()
