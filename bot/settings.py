@@ -199,6 +199,7 @@ class Settings(BaseSettings):
 
     data_dir: Place = Field(default_factory=lambda: user_data_path("wipeboard"))
     database_url: SecretStr | None = None
+    takeover_seconds: Seconds = Field(10, ge=2)  # no less, since a heartbeat may be a second apart
     encryption_key: Annotated[SecretStr, AfterValidator(_keys)] | None = None  # one, or a list
     secrets: Annotated[Literal["mask", "off"], BeforeValidator(_switch)] = "mask"
     keep: Count = Field(200, ge=1)

@@ -43,7 +43,9 @@ def existing_store(settings: Settings) -> AbstractAsyncContextManager[Store]:
 def open_as_found(settings: Settings, *, owner: bool = False) -> AbstractAsyncContextManager[Store]:
     """Without a replay of the journal, which would hide from `verify` what a restore has brought back."""
     url, keys = database_url(settings), settings.encryption_keys
-    return open_store(settings.data_dir, url, owner=owner, keys=keys)
+    return open_store(
+        settings.data_dir, url, owner=owner, keys=keys, takeover_seconds=settings.takeover_seconds
+    )
 
 
 async def claim(store: Store, settings: Settings, bot_user: str) -> None:

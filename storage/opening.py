@@ -17,7 +17,12 @@ from storage.store import Store
 
 @asynccontextmanager
 async def open_store(
-    folder: Path, database_url: str | None, *, owner: bool, keys: Sequence[bytes] = ()
+    folder: Path,
+    database_url: str | None,
+    *,
+    owner: bool,
+    keys: Sequence[bytes] = (),
+    takeover_seconds: float = 10,
 ) -> AsyncIterator[Store]:
     """`owner` is true for a running bot, and false for a command that works beside one.
 
@@ -26,7 +31,7 @@ async def open_store(
     if database_url is None:
         store = Store(await asyncio.to_thread(SqliteDatabase, folder, owner=owner, keys=keys), LocalLanes)
     else:
-        store = await _shared_store(database_url, owner=owner, keys=keys)
+        store = await _shared_store(database_url, takeover_seconds, owner=owner, keys=keys)
     try:
         await take_up_keys(store, serving=owner)
         yield store
@@ -90,12 +95,12 @@ def _has_our_tables(url: str) -> bool:
         raise connecting.refusal(error) from None
 
 
-async def _shared_store(url: str, *, owner: bool, keys: Sequence[bytes]) -> Store:
+async def _shared_store(url: str, takeover_seconds: float, *, owner: bool, keys: Sequence[bytes]) -> Store:
     with _postgres_extra():
         from storage.postgres.database import PostgresDatabase
         from storage.postgres.lanes import SharedLanes
     database = await asyncio.to_thread(PostgresDatabase, url, owner=owner, keys=keys)
-    return Store(database, partial(SharedLanes, database.parameters))
+    return Store(database, partial(SharedLanes, database.parameters, takeover_seconds))
 
 
 @contextmanager

@@ -17,9 +17,10 @@ log = logging.getLogger(__name__)
 class SharedLanes:
     """A replica takes any number of lanes. Only turns are limited, so an erasure never waits for one."""
 
-    def __init__(self, parameters: dict[str, Any], store: Store) -> None:
+    def __init__(self, parameters: dict[str, Any], takeover_seconds: float, store: Store) -> None:
         self._store = store
-        self._queue = Queue(parameters)
+        self._queue = Queue(parameters, takeover_seconds)
+        self._beat_seconds = min(RESCAN_SECONDS, takeover_seconds / 10)
         self._serve: Serve | None = None
         self._running: dict[int, asyncio.Task[None]] = {}
         self._woken: dict[str, None] = {}  # in order of arrival
@@ -83,7 +84,7 @@ class SharedLanes:
     async def _beat(self) -> None:
         was_reached = True
         while True:
-            await asyncio.sleep(RESCAN_SECONDS)
+            await asyncio.sleep(self._beat_seconds)
             try:
                 await self._queue.beat()
                 was_reached = True
@@ -102,7 +103,7 @@ class SharedLanes:
                     if lane not in queued:
                         self.wake(lane)
                 self._stirred.set()
-            await asyncio.sleep(RESCAN_SECONDS)
+            await asyncio.sleep(self._beat_seconds)
 
     async def _run(self, hold: Hold) -> None:
         try:

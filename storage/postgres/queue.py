@@ -19,7 +19,6 @@ from sqlalchemy import text
 
 from storage.transaction import Tx
 
-STALLED_SECONDS = 10
 RETRY_SECONDS = 1
 
 QueueFailure = ConnectorException
@@ -50,7 +49,8 @@ class Hold(NamedTuple):
 class Queue:
     """On connections of its own, so that a busy store delays no heartbeat. Methods raise QueueFailure."""
 
-    def __init__(self, parameters: dict[str, Any]) -> None:
+    def __init__(self, parameters: dict[str, Any], takeover_seconds: float) -> None:
+        self._takeover_seconds = takeover_seconds
         name = f"{parameters['application_name'][:40]} replica {secrets.token_hex(4)}"
         self._pool = AsyncConnectionPool(
             kwargs=parameters | {"application_name": name},
@@ -102,7 +102,7 @@ class Queue:
 
         Returns the lanes that are still offered or held.
         """
-        await self._jobs.prune_stalled_workers(STALLED_SECONDS)
+        await self._jobs.prune_stalled_workers(self._takeover_seconds)
         lanes = set()
         for job in await self._jobs.list_jobs_async():
             is_forsaken = job.worker_id is None or (job.worker_id == self._worker and job.id not in running)

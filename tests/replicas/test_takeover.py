@@ -15,7 +15,8 @@ from storage.tables import inbox
 from tests.replicas.pair import asker, running_pair
 from tests.world import marker
 
-TAKEOVER_SECONDS = 20
+TAKEOVER_SECONDS = 2
+DEADLINE_SECONDS = 20
 WRITERS = f"""
     SELECT granted FROM pg_locks JOIN pg_database ON oid = database
     WHERE locktype = 'advisory' AND objid = {WRITE_LOCK} AND datname = current_database()
@@ -25,7 +26,7 @@ BEATING = "SELECT FROM procrastinate_workers WHERE last_heartbeat > pg_postmaste
 
 @pytest.fixture
 async def pair(stopped_world):
-    async with running_pair(stopped_world) as pair:
+    async with running_pair(stopped_world, takeover_seconds=TAKEOVER_SECONDS) as pair:
         yield pair
 
 
@@ -40,7 +41,6 @@ async def freeze_in_a_transaction(pair, replica, event):
 
 
 async def test_a_killed_and_a_frozen_replica_are_replaced_and_the_frozen_one_is_fenced_off(pair):
-    """In one test, so that both wait out the same ten seconds."""
     world, slack, model = pair.world, pair.slack, pair.model
     frozen, killed = pair.a, pair.b
     stale, secret, go = marker(), marker(), asyncio.Event()
@@ -58,14 +58,14 @@ async def test_a_killed_and_a_frozen_replica_are_replaced_and_the_frozen_one_is_
         orphan = await half_answered("on the one that dies")
         await world.mention("waiting behind it", thread=orphan)
     await killed.kill()
-    async with asyncio.timeout(TAKEOVER_SECONDS) as deadline:
+    async with asyncio.timeout(DEADLINE_SECONDS) as deadline:
         streaming, doomed = await half_answered("on the one that freezes"), await half_answered(secret)
         in_flight = slack.hold("chat.startStream", times=1)
         posting = await world.mention("its first words are on their way")
         await in_flight.arrived()
         await freeze_in_a_transaction(pair, frozen, slack.delete(doomed, wait=False))
 
-        await world.start(model="heir")  # which needs the lock
+        await world.start(model="heir", takeover_seconds=TAKEOVER_SECONDS)  # which needs the lock
         with pair.reaching(os.getpid()):
             await slack.until(lambda: world.answers(orphan) == ["Taken over."] * 2)
             deadline.reschedule(None)
@@ -95,7 +95,7 @@ async def test_a_writer_that_freezes_in_mid_statement_is_ended_by_the_next(postg
         frozen = psycopg.connect(postgres.url)
         frozen.execute(f"SELECT pg_advisory_xact_lock({WRITE_LOCK})")
         frozen.pgconn.exec_(b"COPY gaps FROM STDIN")  # the server now waits for more, and counts as active
-        assert await asyncio.wait_for(store.write(inbox.lanes), TAKEOVER_SECONDS) == []
+        assert await asyncio.wait_for(store.write(inbox.lanes), DEADLINE_SECONDS) == []
         frozen.close()
 
 
@@ -107,7 +107,7 @@ async def test_both_replicas_return_from_an_outage_long_enough_to_count_as_dead(
     question = await pair.world.mention("before the outage")
     await pair.slack.until(lambda: pair.world.answers(question))
     pair.database.server.crash()
-    await asyncio.sleep(TAKEOVER_SECONDS)
+    await asyncio.sleep(2 * TAKEOVER_SECONDS)
     await asyncio.to_thread(pair.database.server.start)
     await pair.a.until(lambda: len(pair.database.sql(BEATING)) == 2)
     go.set()
@@ -144,7 +144,7 @@ async def test_every_question_gets_one_answer_while_replicas_are_killed_and_froz
         await killed.kill()
         await pair.start(killed)
         frozen.pause()
-        await asyncio.sleep(random.uniform(11, 14))
+        await asyncio.sleep(random.uniform(3, 6))
         frozen.resume()
     over.set()
     counts = await talking
