@@ -1,6 +1,7 @@
 """The life of a paused tool call: decided once, or cancelled, and its card kept truthful."""
 
 from collections.abc import Container, Sequence
+from typing import Any
 
 from langchain_core.messages import BaseMessage, ToolMessage
 
@@ -13,6 +14,7 @@ from storage.outcomes import Outcome
 from storage.store import Store
 from storage.tables import approvals, inbox, ledger, replies
 from storage.tables.approvals import Approval
+from storage.tables.replies import PostedReply
 from storage.transaction import Tx
 
 UNKNOWN_RESULT = "The call was approved, then interrupted. It may or may not have taken effect."
@@ -25,13 +27,32 @@ def decide(tx: Tx, approval_id: str, actor: str, tools: Container[str], *, appro
     if approval is None or approval.state != "pending":
         return False
     approvals.change(tx, approval.id, state="approved" if approve else "denied")
-    details = {"approval": approval.id, "asker": approval.asker, "asker_team": approval.asker_team}
-    inbox.add(tx, "decision", approval.conversation, approval.thread, approval.question, details, at=0)
     # The card outlives a forget, and a made-up tool name could hold anything, so only real `tools` are named.
-    names = [name for name in _called(tx, approval) if name in tools]
-    outcome = Outcome.APPROVED if approve else Outcome.DENIED
-    approvals.queue_card_update(tx, approval, outcome, actor=actor, tools=names)
+    decided = {"actor": actor, "tools": [name for name in _called(tx, approval) if name in tools]}
+    asker = {"asker": approval.asker, "asker_team": approval.asker_team}
+    details = {"approval": approval.id, "decided": decided, **asker}
+    inbox.add(tx, "decision", approval.conversation, approval.thread, approval.question, details, at=0)
+    approvals.queue_card_update(tx, approval, Outcome.APPROVED if approve else Outcome.DENIED, **decided)
     return True
+
+
+def waiting_decision(tx: Tx, approval: Approval) -> dict[str, Any] | None:
+    """What its card says of a decision that is not carried out yet."""
+    jobs = (job for job in inbox.in_lane(tx, approval.conversation) if job.kind == "decision")
+    return next((job.details.get("decided") for job in jobs if job.details["approval"] == approval.id), None)
+
+
+def record_card(tx: Tx, card: PostedReply, approval_id: str) -> None:
+    """While it was on its way, the request may have been cancelled, or decided on the card it replaces."""
+    replies.add(tx, card)
+    approvals.change(tx, approval_id, card=card.ts)
+    if (approval := approvals.find(tx, approval_id)) is None:
+        return
+    if approval.state == "cancelled":
+        approvals.queue_card_update(tx, approval, Outcome.MEMORY_CHANGED)
+    elif decided := waiting_decision(tx, approval):
+        outcome = Outcome.APPROVED if approval.state == "approved" else Outcome.DENIED
+        approvals.queue_card_update(tx, approval, outcome, **decided)
 
 
 def calls_any(tx: Tx, approval: Approval, tools: Container[str]) -> bool:

@@ -15,7 +15,7 @@ from bot.memory import checkpoint, unfurls, waiting
 from bot.memory.gate import TurnKey
 from bot.settings import Settings
 from bot.turns import state
-from bot.turns.approvals import unknown_results
+from bot.turns.approvals import unknown_results, waiting_decision
 from bot.turns.intake import why_closed
 from bot.turns.plans import Card, Deliver, Plan, Result, Resume, Think, Thought, Turn, Withdraw
 from storage.errors import Unreadable
@@ -210,7 +210,8 @@ def _deliver_stored(tx: Tx, turn: Turn) -> Deliver:
     else:
         said = text = messages.shown_text(answer[job.details.get("delivered", len(answer)) :])
     requests = [a for a in approvals.unfinished(tx, job.lane) if a.question == job.ts]
-    card = next((Card(a, answer) for a in requests if a.state == "pending"), None)
+    # This run deletes the earlier card, so one that is decided already is posted again too, as the record.
+    card = next((Card(a, answer) for a in requests if a.state == "pending" or waiting_decision(tx, a)), None)
     # A request that was cancelled before its card stood in Slack has nothing there to say so.
     is_lost = job.outcome == Outcome.PAUSED and not requests
     result = Result(Outcome.CARD_REFUSED) if is_lost else state.stored_result(job)

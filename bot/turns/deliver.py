@@ -11,6 +11,7 @@ from bot.ports.failures import SlackFailure
 from bot.ports.writing import Again, Reply, SlackWriter, ToolRequest
 from bot.tools.spec import ToolSpec
 from bot.turns import notices
+from bot.turns.approvals import record_card
 from bot.turns.extras import Extras
 from bot.turns.plans import Card, Deliver, Turn
 from storage.errors import Replaced
@@ -18,7 +19,6 @@ from storage.outcomes import Outcome
 from storage.store import Store
 from storage.tables import approvals, replies
 from storage.tables.replies import PostedReply
-from storage.transaction import Tx
 
 FIRST_MESSAGE_SECONDS = 3  # how long a file or a chart waits, so as to stand below the answer
 
@@ -127,7 +127,7 @@ class Delivery:
                 raise
             return False
         async with self._taken_back_if_replaced(ts):
-            await self._store.write(_record_card, self._posted(ts), card.approval.id)
+            await self._store.write(record_card, self._posted(ts), card.approval.id)
         return True
 
     @asynccontextmanager
@@ -150,11 +150,3 @@ def _again(outcome: Outcome) -> Again | None:
     if outcome in _FINAL:
         return None
     return "regenerate" if outcome in (Outcome.ANSWERED, Outcome.STOPPED) else "retry"
-
-
-def _record_card(tx: Tx, card: PostedReply, approval_id: str) -> None:
-    replies.add(tx, card)
-    approvals.change(tx, approval_id, card=card.ts)
-    approval = approvals.find(tx, approval_id)
-    if approval and approval.state == "cancelled":  # while the card was on its way
-        approvals.queue_card_update(tx, approval, Outcome.MEMORY_CHANGED)

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from playground.model import Call, Fail, Say
+from storage.tables import inbox
 from tests.acting import command
 from tests.world import ADA, BEN, CY, GENERAL, RANDOM, marker
 
@@ -58,6 +59,31 @@ async def test_a_double_click_after_a_restart_runs_once(world, deploys):
     await asyncio.gather(*(world.slack.click(user, card, "approve") for user in (BEN, BEN, ADA)))
     await world.idle()
     assert deploys == ["prod"]
+
+
+@pytest.mark.parametrize("restarts_again", [False, True])
+async def test_a_card_that_is_decided_while_a_restart_replaces_it_says_so(world, deploys, restarts_again):
+    slack = world.slack
+    world.model.queue(Call("deploy", {"target": "prod"}))
+    with slack.hold("chat.postMessage", "after", times=1) as posting:
+        question = await world.mention("ship it")
+        await posting.arrived()
+        await world.stop()
+    [card] = slack.replies(question)
+
+    async def card_is_updated():
+        return await world.bot.store.read(inbox.oldest, "card") is None
+
+    with slack.hold("conversations.replies") as tidying:
+        await world.start()
+        await tidying.arrived()
+        await slack.click(BEN, card, "approve")
+        await slack.until(card_is_updated)
+        if restarts_again:
+            await world.restart()
+    await world.idle()
+    assert deploys == ["prod"]
+    assert world.answers(question) == [f"Approved by <@{BEN}>: `deploy`.", "OK."]
 
 
 async def test_one_approval_covers_one_call(world, deploys):
