@@ -11,13 +11,18 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
+import click
+
+from benchmarks.markers import Markers, bytes_in
 from playground.model import Call, Request, Say
 from playground.slack import Message
 from storage.sqlite.database import FILE_NAME
+from tests.encryption import ciphertexts
 from tests.forgetting.leaks import disguised, tokens_in
+from tests.postgres import running_server
 from tests.process import BotProcess, bot_process
 from tests.world import BEN, CY, World, marker, open_world
 
@@ -36,34 +41,30 @@ FAULTS = (
     "invalid prompts",
     "kept questions without an answer, or with several",
     "markers in a file after their erasure had finished",
+    "markers in plain in a sealed store",
+    "errors in the log",
 )
+CONTROL = "control: erased markers that a scan had found before"
 
 
-def halves_in(folder: Path) -> set[str]:
-    """A page boundary can split a marker, so each half counts."""
-    data = b"\0".join(path.read_bytes() for path in folder.iterdir())
-    heads = re.findall(rb"(?:zq|yd)[0-9a-f]{10}", data)
-    runs = (run[at : at + 12] for run in re.findall(rb"[0-9a-f]{12,}", data) for at in range(len(run) - 11))
-    return {half.decode() for half in (*heads, *runs)}
+def stored(world: World) -> bytes:
+    """Its files, and on PostgreSQL all rows: the server's own files are not covered by the promise."""
+    return bytes_in(world.folder) + (world.database.contents() if world.database else b"")
 
 
-def unfinished_since(folder: Path) -> float:
+def unfinished_since(world: World) -> float:
     """Every deletion that was acknowledged before this time counts as erased by now."""
-    now = time.time()
-    with closing(sqlite3.connect(folder / FILE_NAME)) as database:
-        return (
-            database.execute("SELECT min(received_at) FROM inbox WHERE kind = 'erasure'").fetchone()[0] or now
-        )
-
-
-def found(tokens: list[str], halves: set[str]) -> set[str]:
-    forms = {token: (token, disguised(token)) for token in tokens}
-    return {token for token in tokens if any(f[:12] in halves or f[12:] in halves for f in forms[token])}
+    now, query = time.time(), "SELECT min(received_at) FROM inbox WHERE kind = 'erasure'"
+    if world.database:
+        return world.database.sql(query)[0][0] or now
+    with closing(sqlite3.connect(world.folder / FILE_NAME)) as database:
+        return database.execute(query).fetchone()[0] or now
 
 
 class Soak:
-    def __init__(self, world: World, erasures: int) -> None:
+    def __init__(self, world: World, erasures: int, sealed_record: Path | None) -> None:
         self.world, self.slack, self.remaining = world, world.slack, erasures
+        self.markers, self.is_sealed = Markers(sealed_record), sealed_record is not None
         self.chance = random.Random(1)
         self.counts = Counter[str](dict.fromkeys(FAULTS, 0))
         self.deleted_at: dict[str, float] = {}  # by marker, in both forms
@@ -73,6 +74,7 @@ class Soak:
         self.late_in_files: set[str] = set()
         self.acked_at: dict[str, float] = {}  # by the wall clock, as the bot's inbox has it
         self.left_in_files: set[str] = set()
+        self.in_plain: set[str] = set()
 
     def respond(self, request: Request) -> Say | Call:
         seen, overdue = tokens_in(request.text), time.monotonic() - PROMISED_SECONDS
@@ -91,6 +93,7 @@ class Soak:
         while self.remaining > 0:
             token, label = marker(), f"#{self.counts['questions']}"
             self.counts["questions"] += 1
+            self.markers.add(token)
             thread = last if last and not last.deleted and self.chance.random() < 0.7 else None
             user = self.chance.choice([BEN, CY])
             question = await self.world.mention(f"about {token} {label}", user, channel, thread)
@@ -123,60 +126,87 @@ class Soak:
             self.acked_at[token] = time.time()
             self.counts["erasures"] += 1
 
-    def deleted(self, before: float) -> list[str]:
-        return [token for token, at in self.deleted_at.items() if at < before and token.startswith("zq")]
+    async def scan(self) -> set[str]:
+        """Returns the markers that are stored."""
+        overdue = time.monotonic() - PROMISED_SECONDS
+        since = await asyncio.to_thread(unfinished_since, self.world)
+        self.counts[SLOWEST] = max(self.counts[SLOWEST], round((time.time() - since) * 1000))
+        data = await asyncio.to_thread(stored, self.world)
+        found = await asyncio.to_thread(self.markers.among, data)
+        self.left_in_files |= {token for token in found if self.acked_at.get(token, since) < since}
+        self.late_in_files |= {token for token in found if self.deleted_at.get(token, overdue) < overdue}
+        self.seen_in_files |= found
+        if self.is_sealed:
+            self.in_plain |= {match.decode() for match in re.findall(rb"(?:zq|yd)[0-9a-f]{22}", data)}
+        self.counts["scans"] += 1
+        self.counts["KB stored"] = len(data) // 1000
+        return found
 
-    async def scan(self) -> None:
-        while True:
-            await asyncio.sleep(SCAN_SECONDS)
-            overdue, standing = self.deleted(time.monotonic() - PROMISED_SECONDS), list(self.standing)
-            since = unfinished_since(self.world.folder)
-            self.counts[SLOWEST] = max(self.counts[SLOWEST], round((time.time() - since) * 1000))
-            finished = [token for token, at in self.acked_at.items() if at < since]
-            halves = await asyncio.to_thread(halves_in, self.world.folder)
-            self.left_in_files |= found(finished, halves)
-            self.late_in_files |= found(overdue, halves)
-            self.seen_in_files |= found(standing, halves)
-            self.counts["scans of the files"] += 1
-            print(f"{self.counts['erasures']:,} erased", file=sys.stderr, end="\r")
+    async def keep_scanning(self, bot: BotProcess, talking: asyncio.Future) -> None:
+        while not (await asyncio.wait([talking], timeout=SCAN_SECONDS))[0]:
+            await self.scan()
+            self.read_log(bot)
+            if sys.stderr.isatty():
+                print(f"{self.counts['erasures']:,} erased", file=sys.stderr, end="\r")
+        await talking
+
+    def read_log(self, bot: BotProcess) -> None:
+        """Drops the lines that it has read, since the whole log is copied whenever it grows."""
+        errors = [line for line in bot.logs if line["level"] == "error"]
+        lines, _, bot.output = bot.output.rpartition("\n")
+        self.counts[FAULTS[3]] += len(tokens_in(lines))
+        self.counts[FAULTS[8]] += len(errors)
+        for error in errors[:5]:
+            print(error, file=sys.stderr)
 
     async def run(self, bot: BotProcess) -> Counter[str]:
         channels = [self.slack.add_channel(f"CSOAK{n}", f"soak-{n}", [BEN, CY]) for n in range(CHANNELS)]
-        scanning = asyncio.create_task(self.scan())
-        await asyncio.gather(*(self.talk(channels[n % CHANNELS]) for n in range(TALKERS)))
+        talking = asyncio.gather(*(self.talk(channels[n % CHANNELS]) for n in range(TALKERS)))
+        await self.keep_scanning(bot, talking)
         await asyncio.sleep(PROMISED_SECONDS)
-        scanning.cancel()
-        deleted = self.deleted(time.monotonic())
+        self.counts[FAULTS[2]] = len(await self.scan() & self.acked_at.keys())
+        self.read_log(bot)
         self.counts[FAULTS[0]] = len(self.late_in_files)
-        self.counts[FAULTS[2]] = len(found(deleted, halves_in(self.world.folder)))
-        self.counts[FAULTS[3]] = len(tokens_in(bot.output))
         self.counts[FAULTS[4]] = len(self.world.model.rejected)
         self.counts[FAULTS[5]] = sum(self.answers(*each) != 1 for each in self.kept)
         self.counts[FAULTS[6]] = len(self.left_in_files)
+        self.counts[FAULTS[7]] = len(self.in_plain)
         self.counts["kept questions"] = len(self.kept)
-        self.counts["control: erased markers that a scan had found before"] = len(
-            self.seen_in_files & {*deleted}
-        )
-        errors = [line for line in bot.logs if line["level"] == "error"]
-        print(*errors[:5], sep="\n", file=sys.stderr)
-        self.counts["errors in the log"] = len(errors)
-        self.counts["KB in the files"] = sum(p.stat().st_size for p in self.world.folder.iterdir()) // 1000
+        self.counts[CONTROL] = len(self.seen_in_files & self.acked_at.keys())
         return self.counts
 
 
-async def main(erasures: int) -> bool:
-    with tempfile.TemporaryDirectory() as folder:
-        async with open_world(Path(folder)) as world, bot_process(world, keep=KEEP, trim_seconds=10) as bot:
-            soak = Soak(world, erasures)
-            world.model.script = soak.respond
-            await bot.start(log_level="debug")
+async def soak(erasures: int, *, encrypted: bool, postgres: bool) -> bool:
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        database = stack.enter_context(stack.enter_context(running_server()).database()) if postgres else None
+        options, record = {"keep": KEEP, "trim_seconds": 10, "log_level": "debug"}, None
+        if encrypted:
+            options["encryption_key"] = ciphertexts.new_key()
+            ciphertexts.record_in(record := folder / "sealed")
+        async with open_world(folder / "data", database) as world, bot_process(world, **options) as bot:
+            run = Soak(world, erasures, record)
+            world.model.script = run.respond
+            await bot.start()
             started = time.monotonic()
-            counts = await soak.run(bot)
-    print(f"SQLite {sqlite3.sqlite_version}, {time.monotonic() - started:.0f} s")
+            counts = await run.run(bot)
+        seconds, store = time.monotonic() - started, f"SQLite {sqlite3.sqlite_version}"
+        if database:
+            store = f"PostgreSQL {database.sql('SHOW server_version')[0][0]}, where its rows count as files"
+    print(f"{store}, {'with a' if encrypted else 'no'} key, {seconds:.0f} s")
     for name, count in counts.items():
         print(f"{count:>8,}  {name}")
-    return not any(counts[name] for name in FAULTS)
+    return counts[CONTROL] > 0 and not any(counts[name] for name in FAULTS)
+
+
+@click.command()
+@click.argument("erasures", type=click.IntRange(1), default=10_000)
+@click.option("--encrypted", is_flag=True, help="Give the bot an encryption key.")
+@click.option("--database", type=click.Choice(["sqlite", "postgres"]), default="sqlite")
+def main(erasures: int, encrypted: bool, database: str) -> None:
+    """Erase among concurrent turns, and count what is left."""
+    sys.exit(0 if asyncio.run(soak(erasures, encrypted=encrypted, postgres=database == "postgres")) else 1)
 
 
 if __name__ == "__main__":
-    sys.exit(0 if asyncio.run(main(int(sys.argv[1]) if len(sys.argv) > 1 else 10_000)) else 1)
+    main()
