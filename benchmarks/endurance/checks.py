@@ -1,0 +1,127 @@
+"""Matches what Slack shows in the end, and what the tool server counted, with what people did."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from itertools import combinations
+
+from benchmarks.endurance import replies
+from benchmarks.endurance.records import Fault, Question, Records
+from playground.slack import LocalSlack, Message
+
+Tally = Counter[tuple[str, str]]
+
+
+@dataclass
+class _Asked:
+    """A question, or the heading of a run."""
+
+    id: str
+    message: Message
+    is_owed: bool  # it was acked and not deleted. Any other may have one reply or none.
+    answers: list[Message] = field(default_factory=list)
+    sentence: Message | None = None
+
+    def __str__(self) -> str:
+        return f"{self.id} at {self.message.channel} {self.message.ts}"
+
+
+def check(slack: LocalSlack, records: Records) -> Tally:
+    """Adds to the records' faults, and returns how the questions and runs ended."""
+    tally = _check_replies(slack, records) + _check_runs(slack, records)
+    for id, calls in records.calls.items():
+        tally["Traffic", "approved calls at the tool server"] += 1
+        if calls > 1:
+            records.fault(Fault.CALL_TWICE, id)
+        if not _shows_approval(slack, records.questions[id]):
+            records.fault(Fault.CALL_UNAPPROVED, id)
+    for thread, status in slack.statuses.items():
+        if status != "active" and slack.thread(*thread):
+            records.fault(Fault.STILL_BUSY, f"{thread} is {status}")
+    return tally
+
+
+def _shows_approval(slack: LocalSlack, question: Question) -> bool:
+    """It was pressed, and its card still says so."""
+    is_shown = any(reply.text.startswith("Approved by") for reply in slack.replies(question.message))
+    return question.is_approved and (is_shown or question.message.deleted)
+
+
+def _check_replies(slack: LocalSlack, records: Records) -> Tally:
+    asked, said = defaultdict(list), defaultdict(list)  # by thread, oldest first
+    for question in records.questions.values():
+        message = question.message
+        is_owed = question.acked_at is not None and not message.deleted
+        asked[message.channel, message.root].append(_Asked(question.id, message, is_owed))
+    for message in slack.live_messages():
+        if message.user != slack.bot_user or replies.is_settled_card(message):
+            continue
+        if id := replies.run_of(message.text):
+            asked[message.channel, message.ts].append(_Asked(id, message, is_owed=True))
+        elif not replies.is_schedule_news(message):
+            said[message.channel, message.root].append(message)
+    tally = Tally()
+    for thread in asked.keys() | said.keys():
+        _match(asked[thread], said[thread], records)
+        _check_order(asked[thread], records)
+        for each in filter(lambda each: each.is_owed, asked[thread]):
+            if each.answers:
+                tally["Acknowledged questions and runs", "answered"] += 1
+            elif each.sentence:
+                tally[
+                    "Acknowledged questions and runs", f"a sentence: {replies.sentence(each.sentence)}"
+                ] += 1
+            else:
+                records.fault(Fault.UNANSWERED, str(each))
+    return tally
+
+
+def _match(asked: list[_Asked], said: list[Message], records: Records) -> None:
+    """An answer names its question. A sentence stands for one earlier question that has no answer."""
+    by_id = {each.id: each for each in asked}
+    for reply in said:
+        if each := by_id.get(replies.answered(reply)):
+            each.answers.append(reply)
+            if len(each.answers) > 1:
+                records.fault(Fault.ANSWERED_TWICE, str(each))
+        elif not replies.sentence(reply):
+            records.fault(Fault.HALF_WRITTEN, f"{reply.channel} {reply.ts}: {reply.text[:200]!r}")
+    for reply in filter(replies.sentence, said):
+        waiting = [a for a in asked if a.message.ts < reply.ts and not (a.answers or a.sentence)]
+        if waiting:
+            max(waiting, key=lambda each: each.is_owed).sentence = reply
+        else:
+            records.fault(Fault.ANSWERED_TWICE, f"a spare sentence at {reply.channel} {reply.ts}")
+
+
+def _check_order(asked: list[_Asked], records: Records) -> None:
+    """Events can overtake each other, so this binds only a question that was acked before the next."""
+    answered = [(records.questions[each.id], each.answers[0]) for each in asked if each.answers]
+    for (first, its_answer), (second, next_answer) in combinations(answered, 2):
+        was_known = first.acked_at is not None and first.acked_at < second.asked_at
+        if was_known and not first.is_edited and its_answer.ts > next_answer.ts:
+            records.fault(Fault.OUT_OF_ORDER, f"{second.id} before {first.id}")
+
+
+def _check_runs(slack: LocalSlack, records: Records) -> Tally:
+    """Counts every heading that Slack took, so one that was deleted again counts too."""
+    runs = Counter[tuple[str, int | None]]()
+    for call in slack.calls_to("chat.postMessage"):
+        if not call.error and (id := replies.run_of(call.args.get("text", ""))):
+            due = int(call.args["blocks"][-1]["block_id"].partition(":")[2])
+            runs[id, due if records.questions[id].kind == "repeat" else None] += 1
+    for run, times in runs.items():
+        if times > 1:
+            records.fault(Fault.RUN_TWICE, str(run))
+    news = " ".join(message.text for message in slack.live_messages() if replies.is_schedule_news(message))
+    owed = [(question.id, due) for question, due in records.repeats_due]
+    owed += [(each.id, None) for each in records.questions.values() if _must_run_once(each, news)]
+    for run in owed:
+        if not runs[run]:
+            records.fault(Fault.RUN_MISSED, str(run))
+    return Tally(("Traffic", f"runs of {'a repeating' if due else 'a one-off'} schedule") for _, due in runs)
+
+
+def _must_run_once(question: Question, news: str) -> bool:
+    """Unless it was deleted, or its owner was told that an erasure has ended it."""
+    has_ended = question.message.deleted or f"/p{question.message.ts.replace('.', '')}" in news
+    return question.kind == "remind" and question.is_scheduled and not has_ended
