@@ -1,13 +1,18 @@
-"""The time of a dialog's submission by Slack's clock.
+"""The time of an event, or of a dialog's submission, by Slack's clock.
 
 A forget reaches the messages up to its confirmation. Their times come from Slack's clock, and ours can be
 minutes off. Slack gives the time of a press but not of a submission, so that is worked out from the press.
 """
 
 from time import time
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel
+
+
+def time_of(body: dict[str, Any]) -> float:
+    """Of the event in this request."""
+    return float(body["event"].get("event_ts") or body.get("event_time") or time())
 
 
 class Opened(BaseModel):

@@ -13,7 +13,7 @@ from bot.model.prices import Prices
 from bot.permissions import Permissions
 from bot.settings import Settings
 from bot.tools.registry import ToolRegistry
-from handlers.listeners import events
+from handlers.listeners import message_events, workspace_events
 from handlers.listeners.about_me_form import AboutMeForm
 from handlers.listeners.after_ack import Background
 from handlers.listeners.buttons import Buttons
@@ -99,7 +99,8 @@ def register_listeners(
         "audit": partial(show_audit, store),
     }
 
-    events.register(app, store, settings, slack, bot_id)
+    message_events.register(app, store, settings, slack, bot_id)
+    workspace_events.register(app, store, settings, slack)
     greetings.register(app, background)
     for listener in (
         Shortcuts(client, slack, bot_id, store, previews, permissions),

@@ -408,9 +408,7 @@ def _anything_unchecked(tx):
 @pytest.mark.timeout(1800)
 def test_random_histories_keep_every_promise(request, encryption_key, tmp_path, monkeypatch):
     """`--long` searches further, from a new seed or that of `--hypothesis-seed`."""
-    monkeypatch.setattr(
-        "storage.tables.packs.packing.PACK_MESSAGES", 1
-    )  # or no pack would fill
+    monkeypatch.setattr("storage.tables.packs.packing.PACK_MESSAGES", 1)  # or no pack would fill
     option = request.config.getoption
     server = request.getfixturevalue("postgres_server") if option("--database") == "postgres" else None
 

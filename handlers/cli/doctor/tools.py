@@ -23,8 +23,8 @@ async def check_tools(registry: ToolRegistry) -> str:
     toolsets = registry.toolsets()
     if unknown := registry.unmatched():
         names = sorted(spec.tool.name for toolset in toolsets for spec in toolset.specs)
-        problem = f"WIPEBOARD_TOOLS names {', '.join(unknown)}, which is unknown or not set up."
-        raise SetupError(" ".join([problem, f"Choose from {', '.join(names)}.", *problems]))
+        cause = f"WIPEBOARD_TOOLS names {', '.join(unknown)}, which is unknown or not set up."
+        raise SetupError(" ".join([cause, f"Choose from {', '.join(names)}.", *problems]))
     offered = {id(spec) for tools in registry.tool_lists() for spec in tools.values()}
     counts = {toolset.origin: sum(id(spec) in offered for spec in toolset.specs) for toolset in toolsets}
     summary = ", ".join(f"{count} {origin}" for origin, count in counts.items() if count)

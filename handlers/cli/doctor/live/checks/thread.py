@@ -89,9 +89,8 @@ async def dm_roots(probe: Probe) -> str:
     ]
     unread = [root.get("subtype") for root in needing(roots) if probe.read(root) is None]
     expect(not unread, f"{len(unread)} of {len(roots)} are {type_names(unread)}, which it cannot read.")
-    return (
-        f"Roots: {len(roots)}. Their subtypes: {type_names(filter(None, (r.get('subtype') for r in roots)))}."
-    )
+    subtypes = type_names(filter(None, (root.get("subtype") for root in roots)))
+    return f"Roots: {len(roots)}. Their subtypes: {subtypes}."
 
 
 @assumes("echo", "No event about the bot's own messages looks like a person's.", WRITE, HISTORY)

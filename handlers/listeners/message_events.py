@@ -1,43 +1,33 @@
-"""Slack's events about messages, files and channels. Each is committed before Slack gets its ack."""
+"""Slack's events about messages and their files. Each is committed before Slack gets its ack."""
 
-import asyncio
 import logging
-import time
 from dataclasses import replace
-from typing import Any
 
 from cachetools import TTLCache
 from slack_bolt.async_app import AsyncApp
-from slack_bolt.request.async_request import AsyncBoltRequest
 
-from bot.forgetting import leavers
 from bot.forgetting.changeset import Cause
 from bot.forgetting.edits import lost_copies
 from bot.forgetting.files import forget_previews, lost_previews
-from bot.forgetting.forget import Target, forget, forget_channel, forget_file
+from bot.forgetting.forget import Target, forget, forget_file
 from bot.forgetting.sent_files import note_message
 from bot.memory import unfurls
 from bot.ports.failures import SlackFailure
 from bot.ports.reading import Post, SharedFile
-from bot.schedules.ending import after_departure
 from bot.settings import Settings
 from bot.turns import app_askers, canvases, intake, second_thoughts
 from bot.turns.stop import stop
+from handlers.listeners.clock import time_of
+from handlers.listeners.interaction import CHECK_SECONDS, Json
 from handlers.slack.markup import field_of, nodes
-from handlers.slack.people import has_left
 from handlers.slack.posts import is_tombstone, read_posts
 from handlers.slack.reader import WebApiReader
 from handlers.slack.screen import screen_of
-from storage.channel_id_change import rekey
-from storage.sources import ANYWHERE, Thread
+from storage.sources import Thread
 from storage.store import Store
 from storage.tables.bans import Ban
 
-Json = dict[str, Any]
-
-LOOK_UP_SECONDS = 2  # Slack waits three for an ack
 ERASING_LOOK_UP_SECONDS = 0.3  # an edit or a deletion goes ahead without the answer
-LAST_RETRY = 3  # Slack then gives an event up
 
 _VERSIONS = ("message", "previous_message")
 _CHANNEL_CHANGES = ("channel_topic", "channel_name", "group_topic", "group_name")
@@ -46,7 +36,7 @@ log = logging.getLogger(__name__)
 
 
 def register(app: AsyncApp, store: Store, settings: Settings, slack: WebApiReader, bot_id: str) -> None:
-    events = _Events(store, settings, slack, bot_id)
+    events = _MessageEvents(store, settings, slack, bot_id)
     # One listener for every subtype: Bolt runs only the first match, and `app.message` misses deletions.
     app.event("message")(events.message)
     app.event("app_mention")(events.mention)
@@ -54,16 +44,9 @@ def register(app: AsyncApp, store: Store, settings: Settings, slack: WebApiReade
     app.event("app_context_changed")(events.context_changed)
     app.event("file_deleted")(events.file_deleted)
     app.event("file_change")(events.file_changed)
-    for name in ("channel_deleted", "group_deleted", "channel_left", "group_left"):
-        app.event(name)(events.channel_lost)
-    app.event("channel_id_changed")(events.channel_id_changed)
-    app.event("member_left_channel")(events.member_left)
-    app.event("user_change")(events.user_changed)
-    app.event("app_uninstalled")(events.uninstalled)
-    app.event("tokens_revoked")(events.tokens_revoked)
 
 
-class _Events:
+class _MessageEvents:
     def __init__(self, store: Store, settings: Settings, slack: WebApiReader, bot_id: str) -> None:
         self._store = store
         self._settings = settings
@@ -93,7 +76,7 @@ class _Events:
 
     async def stopped(self, event: Json, body: Json) -> None:
         thread, halted = Thread(event["channel"], event["thread_ts"]), event.get("streaming_message_ts") or []
-        await self._store.write_urgently(stop, thread, event.get("user", ""), _time_of(body), halted)
+        await self._store.write_urgently(stop, thread, event.get("user", ""), time_of(body), halted)
 
     async def context_changed(self) -> None:
         """Slack puts the context on a DM's messages only for an app that subscribes to this."""
@@ -106,52 +89,6 @@ class _Events:
             return await self._slack.download(file, max_bytes=max_bytes)
 
         await canvases.refresh(self._store, self._settings, download, event["file_id"], unless_it_grew=True)
-
-    async def channel_lost(self, event: Json, body: Json, request: AsyncBoltRequest) -> None:
-        is_deleted = event["type"].endswith("deleted")
-        if not is_deleted and await self._has_only_changed(event, request):
-            self._slack.channel_changed(event["channel"])
-            return
-        reason = "channel deleted" if is_deleted else "removed from channel"
-        await self._store.write_urgently(forget_channel, event["channel"], _time_of(body), reason)
-
-    async def channel_id_changed(self, event: Json) -> None:
-        if event["old_channel_id"] != event["new_channel_id"]:
-            await self._store.write_urgently(rekey, event["old_channel_id"], event["new_channel_id"])
-
-    async def member_left(self, event: Json, body: Json) -> None:
-        self._slack.channel_changed(event["channel"])
-        await self._store.write_urgently(
-            after_departure, event["user"], event["channel"], "owner left", _time_of(body)
-        )
-
-    async def user_changed(self, event: Json, body: Json) -> None:
-        self._slack.person_changed(user := event["user"])
-        if user.get("deleted"):
-            await self._store.write_urgently(after_departure, user["id"], None, "deactivated", _time_of(body))
-        if self._settings.forget_leavers_days is not None:
-            left = has_left(user, self._slack.team)
-            await self._store.write_urgently(leavers.note_change, user["id"], _time_of(body), has_left=left)
-
-    async def uninstalled(self, body: Json) -> None:
-        log.warning("the app was uninstalled; erasing all memory")
-        await self._store.write_urgently(forget_channel, ANYWHERE, _time_of(body), "uninstalled")
-
-    async def tokens_revoked(self, event: Json) -> None:
-        # Replacing a token revokes it too, so only `app_uninstalled` erases.
-        if event.get("tokens", {}).get("bot"):
-            log.error("Slack revoked the bot token; reinstall the app and set the new SLACK_BOT_TOKEN")
-
-    async def _has_only_changed(self, left: Json, request: AsyncBoltRequest) -> bool:
-        """Raises SlackFailure if Slack does not say, for as long as it will send the event again."""
-        try:
-            async with asyncio.timeout(LOOK_UP_SECONDS):
-                was_private = left["type"] == "group_left"
-                return await self._slack.was_archived_or_converted(left["channel"], was_private=was_private)
-        except (SlackFailure, TimeoutError) as error:
-            if int(request.headers.get("x-slack-retry-num", ["0"])[0]) >= LAST_RETRY:
-                return False
-            raise error if isinstance(error, SlackFailure) else SlackFailure("timeout") from None
 
     async def _read(
         self, message: object, channel: str, *, mentions_bot: bool = False
@@ -178,7 +115,7 @@ class _Events:
     async def _posted(self, event: Json, *, mentions_bot: bool) -> None:
         if not (read := await self._read(event, event.get("channel", ""), mentions_bot=mentions_bot)):
             return
-        arrival = await self._attributed(read, LOOK_UP_SECONDS)
+        arrival = await self._attributed(read, CHECK_SECONDS)
         if arrival is None and read.mentions_bot:
             raise SlackFailure("author_unknown")  # it may be a person's question, so Slack must send it again
         arrival = replace(arrival or read, screen=screen_of(event))
@@ -240,7 +177,3 @@ def _is_title_news(change: Json) -> bool:
     versions = [version if isinstance(version, dict) else {} for version in map(change.get, _VERSIONS)]
     after, before = ((each.get("subtype"), each.get("assistant_app_thread")) for each in versions)
     return after != before
-
-
-def _time_of(body: Json) -> float:
-    return float(body["event"].get("event_ts") or body.get("event_time") or time.time())
