@@ -7,7 +7,7 @@ a piece should have gone. It is trusted to clear a piece only if the question wa
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from bot.evidence.holdings import UNKNOWN, Piece
+from bot.evidence.pieces import UNKNOWN, Piece
 from bot.forgetting.record import Answer, Erasure
 from storage.channel_id_change import ID_CHANGED
 from storage.sources import ANYWHERE, Source

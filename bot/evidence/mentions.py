@@ -7,7 +7,7 @@ tools mostly hold a name, and the store knows nobody's name. Only the id is foun
 import re
 from collections.abc import Iterator
 
-from bot.evidence.holdings import FORWARDED_FROM
+from bot.evidence.pieces import FORWARDED_FROM
 from bot.evidence.strings import strings_in
 from bot.forgetting.forget import Target
 from bot.memory.places import PLACES, Exported

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bot.evidence.holdings import Piece, examine
 from bot.evidence.phrases import Phrases
+from bot.evidence.pieces import Piece, examine
 from bot.evidence.strings import strings_in
 from storage import file_bytes, raw
 from storage.errors import StorageFailure

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bot.evidence.coverage import Coverage
-from bot.evidence.holdings import examine
+from bot.evidence.pieces import examine
 from bot.forgetting.record import Erasure
 from storage.damage import damaged_pages
 from storage.store import Store

@@ -16,10 +16,10 @@ from bot.memory.keywords import MAX_QUERY_CHARACTERS, keywords
 from bot.memory.passage import passage
 from bot.memory.slack_search import Found
 from bot.tools.cards import cite_message
-from bot.tools.fleeting import show_without_storing
 from bot.tools.links import find_links
 from bot.tools.read_slack import source_named
 from bot.tools.spec import ToolContext, ToolFailure, ToolSpec
+from bot.tools.unstored import show_without_storing
 
 HIT_CHARACTERS = 600
 ENTRY_CHARACTERS = 950  # with its link, its names and its files

@@ -84,7 +84,7 @@ class AgentRun:
 
     async def think(self, messages: Sequence[BaseMessage], *, last_step: bool) -> AIMessage | None:
         try:
-            answer = await self._ask(self._tools.fleeting.put_into(messages), last_step=last_step)
+            answer = await self._ask(self._tools.unstored.put_into(messages), last_step=last_step)
         except OverBudget as refused:
             self._end_with(refused.outcome, **refused.facts)
             return None

@@ -17,8 +17,8 @@ from bot.memory.gate import Evicted
 from bot.ports.writing import Reply
 from bot.tools.arguments import refusal_of_arguments, without_nulls
 from bot.tools.cards import collecting_citations
-from bot.tools.fleeting import FleetingResults, collecting_fleeting
 from bot.tools.spec import ToolContext, ToolFailure, ToolSpec
+from bot.tools.unstored import UnstoredResults, collecting_unstored
 from bot.turns.approvals import start_call
 from bot.turns.model_requests import OverBudget
 from bot.turns.plans import Turn
@@ -47,7 +47,7 @@ class ToolCalls:
         may_request_approval: bool,
     ) -> None:
         self.offered = offered
-        self.fleeting = FleetingResults()
+        self.unstored = UnstoredResults()
         self.unfinished_approved: set[str] = set()  # the approved calls that have been started, by id
         self._store = store
         self._turn = turn
@@ -102,15 +102,15 @@ class ToolCalls:
         call = {**call, "args": without_nulls(spec.tool, call["args"])}
         card, title = f"task-{next(self._card_numbers)}", spec.title_of(call["args"])
         self._reply.progress(card, title, "in_progress")
-        with collecting_citations() as sources, collecting_fleeting() as unstored:
+        with collecting_citations() as sources, collecting_unstored() as texts:
             result = await self._execute(spec, request.override(tool=spec.tool, tool_call=call), execute)
         self.unfinished_approved.discard(call_id)
         if result.status == "error":
             self._reply.progress(card, title, "error")
         else:
             self._reply.progress(card, title, "complete", sources)
-            if unstored:
-                self.fleeting.hold(result, await _for_the_model(unstored[-1]))
+            if texts:
+                self.unstored.hold(result, await _for_the_model(texts[-1]))
         return result
 
     async def _execute(self, spec: ToolSpec, request: ToolCallRequest, execute: Execute) -> ToolMessage:

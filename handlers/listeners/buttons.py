@@ -9,7 +9,7 @@ from bot.permissions import Permissions
 from bot.ports.reading import is_person
 from bot.settings import Settings
 from bot.tools.registry import ToolRegistry
-from bot.turns import notices, second_thoughts
+from bot.turns import asking_again, notices
 from bot.turns.approvals import calls_any, decide
 from bot.turns.plans import Result
 from handlers.listeners.interaction import Interaction, Interactions, Json, Refusal, before_the_ack
@@ -18,7 +18,7 @@ from storage.store import Store
 from storage.tables import approvals, feedback
 
 TOO_LATE = "This request is no longer open: it was already decided or cancelled, or it expired."
-NO_NEW_ANSWER: dict[second_thoughts.PressRefusal, str] = {
+NO_NEW_ANSWER: dict[asking_again.PressRefusal, str] = {
     "not_asker": "Only the person who asked can get a new answer. You can ask me yourself.",
     "not_newest": "I can only regenerate the newest answer of a conversation. Please ask in a new message.",
     "erased": "I have forgotten that question. Please ask in a new message.",
@@ -51,17 +51,17 @@ class Buttons:
 
         async def asked_again(ack: AsyncAck, body: Json, action: Json) -> None:
             interaction = interactions.of(body)
-            press = second_thoughts.Press(
+            press = asking_again.Press(
                 interaction.channel,
                 body["container"]["message_ts"],
                 interaction.user,
                 _team_of(body),
                 needs_newest=action["action_id"] == "regenerate",
             )
-            refusal = await self.store.write_urgently(second_thoughts.pressed, press, self.settings)
+            refusal = await self.store.write_urgently(asking_again.pressed, press, self.settings)
             if refusal == "not_asker" and await self._may_stand_in(press):
                 press = replace(press, is_for_app=True)
-                refusal = await self.store.write_urgently(second_thoughts.pressed, press, self.settings)
+                refusal = await self.store.write_urgently(asking_again.pressed, press, self.settings)
             if isinstance(refusal, Result):
                 interaction.tell_later(notices.closing(refusal))
             elif refusal:
@@ -74,7 +74,7 @@ class Buttons:
         app.action("deny")(decided)
         app.action("feedback")(voted)
 
-    async def _may_stand_in(self, press: second_thoughts.Press) -> bool:
+    async def _may_stand_in(self, press: asking_again.Press) -> bool:
         with suppress(Refusal):
             async with before_the_ack():
                 return await self.permissions.may_ask_again_for_app(

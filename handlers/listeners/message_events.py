@@ -15,7 +15,7 @@ from bot.memory import unfurls
 from bot.ports.failures import SlackFailure
 from bot.ports.reading import Post, SharedFile
 from bot.settings import Settings
-from bot.turns import app_askers, canvases, intake, second_thoughts
+from bot.turns import app_askers, asking_again, canvases, intake
 from bot.turns.stop import stop
 from handlers.listeners.clock import time_of
 from handlers.listeners.interaction import CHECK_SECONDS, Json
@@ -151,8 +151,8 @@ class _MessageEvents:
             is_typed = bool(post.revision) and (
                 before is None or len({event[key].get("text") for key in _VERSIONS}) > 1
             )
-            change = second_thoughts.Change(after, before, at, is_typed)
-            await write(second_thoughts.edited, change, self._settings, self._slack.team)
+            change = asking_again.Change(after, before, at, is_typed)
+            await write(asking_again.edited, change, self._settings, self._slack.team)
         if unfurls.has_gained(earlier, post):
             await write(unfurls.arrived, post, at)
 

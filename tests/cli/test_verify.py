@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 from sqlalchemy import text
 
-from bot.evidence.holdings import _ROWS
+from bot.evidence.pieces import _ROWS
 from bot.forgetting.changeset import Cause
 from bot.forgetting.forget import Target, forget
 from bot.memory.places import PLACES

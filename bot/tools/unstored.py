@@ -11,7 +11,7 @@ from uuid import uuid4
 
 from langchain_core.messages import BaseMessage, ToolMessage
 
-_KEY = "fleeting"
+_KEY = "unstored"
 
 _offered: ContextVar[list[str]] = ContextVar("offered")
 
@@ -22,7 +22,7 @@ def show_without_storing(text: str) -> None:
 
 
 @contextmanager
-def collecting_fleeting() -> Iterator[list[str]]:
+def collecting_unstored() -> Iterator[list[str]]:
     offered: list[str] = []
     token = _offered.set(offered)
     try:
@@ -31,7 +31,7 @@ def collecting_fleeting() -> Iterator[list[str]]:
         _offered.reset(token)
 
 
-class FleetingResults:
+class UnstoredResults:
     """The texts of one run, each under a key that the stored result carries."""
 
     def __init__(self) -> None:
