@@ -9,7 +9,7 @@ import time
 import click
 import psutil
 
-from benchmarks import comparisons, encryption, large, queries, recall
+from benchmarks import comparisons, encryption, growth, large, queries, recall
 from benchmarks.table import markdown
 
 ROWS = {
@@ -18,6 +18,8 @@ ROWS = {
     "disk": comparisons.disk,
     "throughput": comparisons.throughput,
     "flatness": comparisons.flatness,
+    "growth": growth.lasting,
+    "long-conversation": growth.long_conversation,
     "forget": large.forget,
     "scale": large.scale,
     "recall": recall.recall,

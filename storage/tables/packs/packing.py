@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Select, Table, bindparam, delete, exists, 
 
 from storage import batches, rows, schema
 from storage.schema import conversations, leftover_replies, messages, pack_keys, packs, reads, replies
-from storage.tables import inbox, preferences
+from storage.tables import preferences
 from storage.tables.packs import people
 from storage.tables.packs.contents import TABLES, Contents, Record
 from storage.transaction import Tx
@@ -34,7 +34,7 @@ def plan(tx: Tx, channel: str, most: int) -> list[list[str]]:
 def pack(tx: Tx, planned: Collection[str]) -> None:
     """Those of them that are still dormant. An erasure under way may yet need any row."""
     still = [row.id for row in batches.fetch(tx, _still_dormant(), planned)]
-    if not still or inbox.first(tx, inbox.ERASURES):
+    if not still or rows.find(tx, schema.inbox, kind="erasure"):
         return
     held: dict[str, list[Record]] = {}
     for table in TABLES:
