@@ -10,7 +10,7 @@ from handlers.configuration import database_url
 from storage.copying import is_empty
 from storage.errors import StorageFailure
 from storage.journal import only_bot_in
-from storage.opening import open_store, require_store
+from storage.opening import awaits_migration, open_store, require_store, store_exists
 from storage.store import Store
 from storage.tables import identity
 
@@ -38,6 +38,12 @@ def existing_store(settings: Settings) -> AbstractAsyncContextManager[Store]:
     """For a command, which must not create one."""
     require_store(settings.data_dir, database_url(settings))
     return open_configured(settings, owner=False)
+
+
+def has_current_store(settings: Settings) -> bool:
+    """Whether it can be opened without being created or migrated, which `doctor` must not do."""
+    folder, url = settings.data_dir, database_url(settings)
+    return store_exists(folder, url) and not awaits_migration(folder, url)
 
 
 def open_as_found(settings: Settings, *, owner: bool = False) -> AbstractAsyncContextManager[Store]:

@@ -11,7 +11,7 @@ from openpyxl.utils import get_column_letter
 from bot.documents.content import Extract
 from bot.documents.marks import Mark, linked, marked, written
 from bot.documents.office.cells import Cell, CellReader
-from bot.documents.office.number_formats import digits_of, units_of
+from bot.documents.office.number_formats import digits_of, duration, units_of
 from bot.documents.office.package import Package
 from bot.documents.office.workbook import Sheet, Workbook
 
@@ -100,8 +100,7 @@ def shown(cell: Cell) -> str:
         case datetime():
             return str(value.date() if value.time() == time() else value)
         case timedelta():
-            minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
-            return f"{'-' if value.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+            return duration(value)
         case int() | float():
             return _number(value, cell.style.number_format)
     return str(value)

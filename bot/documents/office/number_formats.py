@@ -1,6 +1,7 @@
 """What an Excel number format says about a value."""
 
 import re
+from datetime import timedelta
 
 _LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^]]*]')  # the parts of a number format that do not scale it
 _UNIT = re.compile(r'"([^"]+)"|\[\$([^]-]*)[^]]*]|[_*].|([$€£¥₹₩%])|((?:\\[^\W\d])+)')
@@ -19,3 +20,9 @@ def units_of(style: str) -> list[str]:
         # The number is written in full, so "M" or "kW" would be wrong.
         units = [sign for unit in units for sign in _CURRENCY.findall(unit)]
     return list(filter(None, units))
+
+
+def duration(value: timedelta) -> str:
+    """As the format [h]:mm:ss shows it."""
+    minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+    return f"{'-' if value.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"

@@ -188,9 +188,9 @@ def _paragraphs(holder: Element, addresses: dict[str, str], *, has_bullets: bool
         if (numbering := settings.find("buAutoNum")) is not None:
             counts[level] = int(numbering.get("startAt", 1)) if count is None else count + 1
             label = f"{numeral(counts[level], _NUMERALS.get(numbering.get('type', '')[:7], ''))}. "
-        elif (has_bullets or level or settings.find("buChar") is not None) and settings.find(
-            "buNone"
-        ) is None:
+        elif settings.find("buNone") is None and (
+            has_bullets or level or settings.find("buChar") is not None
+        ):
             label = "- "
         lines.append("  " * level + label + text)
     return "\n".join(lines)

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 
+from bot.documents.office.number_formats import duration
+
 Value = str | float | date | time | timedelta  # an empty cell is ""
 Row = list[Value]
 
@@ -46,8 +48,7 @@ def text_of(value: Value) -> str:
         case datetime() if value.time() == time():
             return str(value.date())
         case timedelta():
-            minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
-            return f"{'-' if value.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+            return duration(value)
     return str(value)
 
 

@@ -5,12 +5,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from bot.settings import Settings
-from handlers.configuration import database_url
 from handlers.listeners.wording import counted
-from handlers.stores import open_configured
+from handlers.stores import has_current_store, open_configured
 from storage import backup_folder
 from storage.keyring import PLAIN
-from storage.opening import awaits_migration, store_exists
 from storage.resealing import VARIABLE, refuse_retired
 from storage.tables import audit, sealing_keys
 from storage.tables.sealing_keys import TURNED_ON
@@ -19,8 +17,7 @@ NOT_YET = "Not yet. The next `wipeboard run` encrypts all stored text, and all t
 
 
 async def check_encryption(settings: Settings) -> str:
-    folder, url = settings.data_dir, database_url(settings)
-    if not store_exists(folder, url) or awaits_migration(folder, url):
+    if not has_current_store(settings):
         return "A key is set, and the next run uses it." if settings.encryption_key else "No key is set."
     async with open_configured(settings, owner=False) as store:
         keys, listed = await store.read(sealing_keys.state), store.database.keyring.ids

@@ -3,17 +3,14 @@
 import os
 
 from bot.settings import Settings
-from handlers.configuration import database_url
-from handlers.stores import open_configured
+from handlers.stores import has_current_store, open_configured
 from storage.errors import SetupError
-from storage.opening import awaits_migration, store_exists
 
 NO_MIRROR = "Without WIPEBOARD_BACKUP_DIR it has no mirror, and is lost with that folder."
 
 
 async def check_journal(settings: Settings) -> str:
-    folder, url = settings.data_dir, database_url(settings)
-    if not store_exists(folder, url) or awaits_migration(folder, url):
+    if not has_current_store(settings):
         return "None yet. The next run begins it."
     async with open_configured(settings, owner=False) as store:
         paths, failures, damaged = store.journal.paths, store.journal.failures, store.journal.damaged

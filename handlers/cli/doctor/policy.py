@@ -3,11 +3,9 @@
 from bot.channels.policy import default_policy
 from bot.memory.recheck_times import count_overdue
 from bot.settings import Settings
-from handlers import configuration
 from handlers.listeners.wording import counted, limits, most_allowed
-from handlers.stores import open_configured
+from handlers.stores import has_current_store, open_configured
 from storage.errors import SetupError
-from storage.opening import awaits_migration, store_exists
 from storage.tables import gaps, rechecks
 from storage.transaction import Tx
 
@@ -20,8 +18,7 @@ async def check_policy(settings: Settings, *, has_storage: bool) -> str:
         f"Ceiling: {most_allowed(settings) or 'none'}. DMs: {'on' if settings.allow_dms else 'off'}. "
         f"Leavers are forgotten: {when}."
     )
-    url, folder = configuration.database_url(settings), settings.data_dir
-    if not (has_storage and store_exists(folder, url)) or awaits_migration(folder, url):
+    if not (has_storage and has_current_store(settings)):
         return stated
     async with open_configured(settings, owner=False) as store:
         return f"{stated} {await store.read(_recheck)}"
