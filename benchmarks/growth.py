@@ -19,7 +19,7 @@ from playground.slack import LocalSlack
 from playground.slack.records import Message
 from storage.opening import open_store
 from storage.store import Store
-from storage.tables import conversations, ledger, replies, threads
+from storage.tables import conversations, ledger, rechecks, replies, threads
 from storage.transaction import Tx
 from tests.world import BEN
 
@@ -41,9 +41,7 @@ async def lasting() -> list[Line]:
                 for _ in range(IN_A_ROW):
                     await rig.turn(channel, user=person)
             sizes.append(await _size_after_a_trim(rig, store))
-        stored = await store.read(ledger.stored, channel=channel)
-    if len(stored) != USUAL:
-        raise RuntimeError(f"The channel holds {len(stored)} messages")
+        await _require_full(store, channel, USUAL)
     growth = (sizes[-1] - sizes[SETTLING_PASSES - 1]) / (MEASURED_PASSES * PEOPLE * IN_A_ROW)
     score = Score(growth, "{} bytes", "lower", must=1000, aim=300)
     work = "Lasting growth for a top-level turn, once it is trimmed"
@@ -60,6 +58,11 @@ async def _size_after_a_trim(rig: Rig, store: Store) -> int:
     await trim_due_channels(store, rig.world.settings())
     await store.scrub()
     return bytes_in(rig.world.folder)
+
+
+async def _require_full(store: Store, channel: str, limit: int) -> None:
+    if (held := len(await store.read(ledger.stored, channel=channel))) != limit:
+        raise RuntimeError(f"The channel holds {held} messages")
 
 
 async def long_conversation() -> list[Line]:
@@ -94,14 +97,17 @@ async def _talking(length: int) -> AsyncIterator[tuple[Rig, Message]]:
             for _ in range(WARM_TURNS):
                 await rig.turn(thread=first)
             yield rig, first
+            async with open_store(rig.world.folder, None, owner=False) as store:
+                await _require_full(store, channel, length)
 
 
 def _add_thread(tx: Tx, began: int, turns: int) -> str:
-    """Returns its root. It counts as checked for any outage, so the local Slack need not hold it all."""
+    """Returns its root. It counts as compared with Slack, so the local Slack need not hold it all."""
     root = f"{began}.000100"
     conversation = f"{LocalSlack.team_id}:{_CHANNEL}:{root}"
     conversations.add(tx, conversations.Conversation(conversation, _CHANNEL, checked=10**9, turn=turns))
     threads.add(tx, threads.KnownThread(_CHANNEL, root, tx.now, conversation, BEN))
+    rechecks.add_missing(tx, [rechecks.Recheck(_CHANNEL, root, tx.now, due=tx.now + 3600)])
     said: list[BaseMessage] = []
     for turn in range(turns):
         ts = f"{began + turn * 60}.000100"
