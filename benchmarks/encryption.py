@@ -1,10 +1,12 @@
 """What encryption adds to a turn, and what a rotation does to a bot that is answering."""
 
 import asyncio
+import shutil
 import statistics
 import tempfile
 import time
-from contextlib import ExitStack
+from collections.abc import AsyncGenerator
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 import pytest
@@ -13,6 +15,7 @@ from benchmarks import stores
 from benchmarks.rig import QUESTION, Rig, bytes_in, running
 from benchmarks.table import Line, Score, mb, ms, number
 from handlers.stores import open_configured
+from playground.slack.records import Message
 from storage.keyring import decode_key
 from storage.opening import open_store
 from storage.sources import Thread
@@ -27,30 +30,37 @@ WINDOW = 100
 CHANNELS, ASKERS = 100, 10
 
 
-async def encryption() -> list[Line]:
-    lines = await _turn("SQLite", None, None)
-    try:
-        with running_server() as server, ExitStack() as stack:
-            urls = [stack.enter_context(server.database()).url for _ in range(2)]
-            lines += await _turn("PostgreSQL", *urls)
-    except (pytest.skip.Exception, pytest.fail.Exception) as absence:
-        lines.append(Line("The same on PostgreSQL", wipeboard=f"left out: {absence.msg}"))
-    return lines
+async def encryption() -> AsyncGenerator[list[Line]]:
+    async with AsyncExitStack() as stack:
+        urls: dict[str, list[str | None]] = {"SQLite": [None, None]}
+        absent = []
+        try:
+            server = stack.enter_context(running_server())
+            urls["PostgreSQL"] = [stack.enter_context(server.database()).url for _ in range(2)]
+        except (pytest.skip.Exception, pytest.fail.Exception) as absence:
+            absent.append(Line("The same on PostgreSQL", wipeboard=f"left out: {absence.msg}"))
+        pairs = {database: await _full_threads(stack, *pair) for database, pair in urls.items()}
+        while True:
+            yield [line for database, pair in pairs.items() for line in await _turn(database, pair)] + absent
 
 
-async def _turn(database: str, plain_url: str | None, sealed_url: str | None) -> list[Line]:
-    async with (
-        running("wipeboard", database_url=plain_url) as plain,
-        running("wipeboard", database_url=sealed_url, encryption_key=new_key()) as sealed,
-    ):
-        threads = [(rig, await rig.converse(FULL)) for rig in (plain, sealed)]
-        # By turns, since a shared host's speed changes from one minute to the next.
-        async with plain.measured() as without, sealed.measured() as with_key:
-            for _ in range(WINDOW):
-                for rig, root in threads:
-                    await rig.turn(thread=root)
-                threads.reverse()
-        added = await _added_to_storage(plain, sealed)
+async def _full_threads(stack: AsyncExitStack, plain: str | None, sealed: str | None) -> dict[Rig, Message]:
+    rigs = [
+        await stack.enter_async_context(running("wipeboard", database_url=plain)),
+        await stack.enter_async_context(running("wipeboard", database_url=sealed, encryption_key=new_key())),
+    ]
+    return dict(zip(rigs, await asyncio.gather(*(rig.converse(FULL) for rig in rigs)), strict=True))
+
+
+async def _turn(database: str, roots: dict[Rig, Message]) -> list[Line]:
+    (plain, sealed), threads = roots, list(roots.items())
+    # By turns, since a shared host's speed changes from one minute to the next.
+    async with plain.measured() as without, sealed.measured() as with_key:
+        for _ in range(WINDOW):
+            for rig, root in threads:
+                await rig.turn(thread=root)
+            threads.reverse()
+    added = await _added_to_storage(plain, sealed)
     turn = without.bot_cpu / WINDOW
     return [
         Line(
@@ -68,11 +78,9 @@ async def _turn(database: str, plain_url: str | None, sealed_url: str | None) ->
 
 async def _added_to_storage(*rigs: Rig) -> float:
     """The difference between two whole bots is mostly noise, so this times only what differs."""
-    for rig in rigs:
-        await rig.bots[0].terminate()
     plain, sealed = (open_configured(r.world.settings(**r.bots[0].options), owner=False) for r in rigs)
     async with plain as without, sealed as with_key:
-        added = [await with_key.write(_store_a_turn) - await without.write(_store_a_turn) for _ in range(200)]
+        added = [await with_key.write(_store_a_turn) - await without.write(_store_a_turn) for _ in range(100)]
     return statistics.median(added)
 
 
@@ -94,7 +102,7 @@ def _store_a_turn(tx: Tx) -> float:
 async def rotation() -> list[Line]:
     old, new = new_key(), new_key()
     with tempfile.TemporaryDirectory(prefix="wipeboard-benchmark-") as name:
-        await stores.fill(folder := Path(name), CHANNELS)
+        shutil.copytree(await stores.filled(CHANNELS), folder := Path(name), dirs_exist_ok=True)
         began = time.process_time()
         async with open_store(folder, None, owner=True, keys=[decode_key(old) or b""]):
             converting = time.process_time() - began

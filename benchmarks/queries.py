@@ -1,7 +1,7 @@
 """The exact total of a large table, from the model's call to the result. The baseline reads no files."""
 
-import statistics
 import time
+from collections.abc import AsyncGenerator
 from datetime import date, timedelta
 from decimal import Decimal
 from io import BytesIO
@@ -15,13 +15,12 @@ from playground.model.request import Request
 from tests.world import CY, GENERAL
 
 ROWS = 200_000
-RUNS = 5
 HEADER = ("id", "date", "region", "product", "amount")
 
 Row = tuple[int, date, str, str, Decimal]
 
 
-async def table() -> list[Line]:
+async def table() -> AsyncGenerator[list[Line]]:
     rows = [
         (
             n,
@@ -32,18 +31,20 @@ async def table() -> list[Line]:
         )
         for n in range(ROWS)
     ]
-    total, lines = f"{sum(row[-1] for row in rows):.2f}", []
+    total = f"{sum(row[-1] for row in rows):.2f}"
+    files = (
+        ("a CSV file", "sales.csv", _csv(rows)),
+        ("a CSV file with semicolons and 1.234,50 €", "sales.csv", _german_csv(rows)),
+        ("a workbook", "sales.xlsx", _workbook(rows)),
+    )
     async with running("wipeboard") as rig:
-        for kind, name, data in (
-            ("a CSV file", "sales.csv", _csv(rows)),
-            ("a CSV file with semicolons and 1.234,50 €", "sales.csv", _german_csv(rows)),
-            ("a workbook", "sales.xlsx", _workbook(rows)),
-        ):
-            seconds = statistics.median([await _query(rig, name, data, total) for _ in range(RUNS)])
-            work = f"The exact total of {ROWS:,} rows in {kind} ({mb(len(data))}), median"
-            score = Score(seconds * 1000, "{} ms", "lower", must=3000)
-            lines.append(Line(work, "", ms(seconds), score, is_ratio=False))
-    return lines
+        while True:
+            yield [_line(kind, data, await _query(rig, name, data, total)) for kind, name, data in files]
+
+
+def _line(kind: str, data: bytes, seconds: float) -> Line:
+    work = f"The exact total of {ROWS:,} rows in {kind} ({mb(len(data))})"
+    return Line(work, "", ms(seconds), Score(seconds * 1000, "{} ms", "lower", must=3000), is_ratio=False)
 
 
 async def _query(rig: Rig, name: str, data: bytes, total: str) -> float:

@@ -4,7 +4,7 @@ import asyncio
 import random
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import AsyncGenerator, Sequence
 from itertools import accumulate
 from pathlib import Path
 
@@ -35,18 +35,23 @@ _WORDS = ["".join(_chance.choices("abcdefghijklmnoprstuvw", k=_chance.randint(3,
 _ZIPF = list(accumulate(1 / rank for rank in range(1, len(_WORDS) + 1)))
 
 
-async def recall() -> list[Line]:
+async def recall() -> AsyncGenerator[list[Line]]:
     with tempfile.TemporaryDirectory(prefix="wipeboard-benchmark-") as folder:
         await _fill(Path(folder))
-        async with running("wipeboard", store=Path(folder), keep=2 * MESSAGES) as rig:
-            for user in PEOPLE:
-                rig.slack.add_user(user, f"Person {user}")
-            sums = [Call("calculate", {"expression": "1+1"})] * SAMPLES
-            await _cpu_per_turn(rig, sums)  # outlasts the trim that follows a start
-            first = await _first_call(rig)
-            usual = await _cpu_per_turn(rig, [_search(_text(4)) for _ in range(SAMPLES)])
-            common = await _cpu_per_turn(rig, [_search(" ".join(_WORDS[:5]))] * SAMPLES)
-            without = await _cpu_per_turn(rig, sums)
+        while True:
+            yield await _run_on(Path(folder))
+
+
+async def _run_on(store: Path) -> list[Line]:
+    async with running("wipeboard", store=store, keep=2 * MESSAGES) as rig:
+        for user in PEOPLE:
+            rig.slack.add_user(user, f"Person {user}")
+        sums = [Call("calculate", {"expression": "1+1"})] * SAMPLES
+        await _cpu_per_turn(rig, sums)  # outlasts the trim that follows a start
+        first = await _first_call(rig)
+        usual = await _cpu_per_turn(rig, [_search(_text(4)) for _ in range(SAMPLES)])
+        common = await _cpu_per_turn(rig, [_search(" ".join(_WORDS[:5]))] * SAMPLES)
+        without = await _cpu_per_turn(rig, sums)
     return [
         _cpu_line(f"CPU for a warm `recall` of four words among {MESSAGES:,} messages", usual - without),
         _cpu_line("The same for the five commonest words", common - without),

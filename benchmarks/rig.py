@@ -14,6 +14,7 @@ from typing import Any, Literal, TypeVar
 
 import psutil
 
+from bot.settings import Settings
 from bot.turns import notices
 from bot.turns.plans import Remark, Result
 from playground.model import LocalModel, Say
@@ -24,9 +25,12 @@ from tests.process import RUN, BotProcess, bot_process
 from tests.world import BEN, GENERAL, MANIFEST, World
 
 T = TypeVar("T")
-Build = Literal["baseline", "wipeboard"]
+Build = Literal["baseline", "streaming", "wipeboard"]
 
-COMMANDS = {"baseline": (sys.executable, Path(__file__).with_name("baseline.py")), "wipeboard": RUN}
+_BASELINE = (sys.executable, Path(__file__).with_name("baseline.py"))
+COMMANDS = {"baseline": _BASELINE, "streaming": (*_BASELINE, "--stream"), "wipeboard": RUN}
+# By default the model is OpenAI's, whose list price is looked up. A model on loopback would have none.
+DEFAULTS = {"prices": f"{Settings.model_fields['model'].default}=openai"}
 QUESTION = "What should we check before we move the billing service to the new cluster next week?"
 TOO_LONG = notices.closing(Result(Outcome.ANSWERED, [Remark.TOO_LONG]))  # said once in a long thread
 TURN_SECONDS = 120
@@ -73,10 +77,12 @@ class Rig:
         self.world.model.requests.clear()  # nothing here reads them, and they are large
         return self.answer
 
-    async def turn(self, channel: str = GENERAL, thread: Message | None = None, user: str = BEN) -> Message:
+    async def turn(
+        self, channel: str = GENERAL, thread: Message | None = None, user: str = BEN, text: str = QUESTION
+    ) -> Message:
         """Asks, and returns the question once the whole answer is in Slack. One at a time per channel."""
         ended = self.slack.endings[thread.channel if thread else channel] = asyncio.Event()
-        question: Message = await self.world.mention(QUESTION, user, channel, thread, wait=False)
+        question: Message = await self.world.mention(text, user, channel, thread, wait=False)
         async with asyncio.timeout(TURN_SECONDS):
             await ended.wait()
         shown = self.slack.replies(question)[-1].text
@@ -125,24 +131,32 @@ def bytes_in(folder: Path) -> int:
 
 
 @asynccontextmanager
-async def running(
+async def running(build: Build, **options: Any) -> AsyncIterator[Rig]:
+    """As `prepared`, then started and warmed up by three turns for each replica."""
+    async with prepared(build, **options) as rig:
+        for bot in rig.bots:
+            await bot.start()
+        await rig.converse(3 * len(rig.bots))
+        yield rig
+
+
+@asynccontextmanager
+async def prepared(
     build: Build, *, store: Path | None = None, replicas: int = 1, **settings: Any
 ) -> AsyncIterator[Rig]:
-    """Started on a copy of `store`, or on an empty folder, and warmed up by a turn for each replica."""
+    """Ready to start on a copy of `store`, or on an empty folder."""
+    settings = DEFAULTS | settings
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="wipeboard-benchmark-")))
         if store:
             shutil.copytree(store, folder, dirs_exist_ok=True)
         world = World(await enter(WatchedSlack()), await enter(LocalModel()), folder)
-        if build == "baseline":
+        if build != "wipeboard":
             world.slack.subscribed = {"app_mention"}  # all that it would ask Slack for
         bots = [await enter(bot_process(world, COMMANDS[build], **settings)) for _ in range(replicas)]
         rig = Rig(world, bots)
         try:
-            for bot in bots:
-                await bot.start()
-            await rig.converse(3 * replicas)
             yield rig
         except Exception as error:
             error.add_note("\n".join(f"The output of {build}:\n{bot.output[-2000:]}" for bot in bots))

@@ -1,5 +1,6 @@
 """Memory that would take too long to build by real turns, written by each build's own storage code."""
 
+import tempfile
 import time
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from tests.world import BEN
 
 THREADS, TURNS = 10, 10  # in each channel, which makes 200 messages
 _BEGAN = int(time.time()) - 24 * 3600
+_filled: dict[int, tempfile.TemporaryDirectory[str]] = {}  # removed at exit
 
 
 def channel_id(number: int) -> str:
@@ -32,6 +34,15 @@ def channel_id(number: int) -> str:
 def _ts(thread: int, turn: int, *, reply: bool = False) -> str:
     """Threads begin five minutes apart, so that each reads the questions that began those before it."""
     return f"{_BEGAN + thread * 300 + turn * 20 + reply}.000100"
+
+
+async def filled(count: int) -> Path:
+    """A store of that many full channels, built once for all rows and runs. Work on a copy."""
+    if count not in _filled:
+        folder = tempfile.TemporaryDirectory(prefix="wipeboard-benchmark-")
+        await fill(Path(folder.name), count)
+        _filled[count] = folder
+    return Path(_filled[count].name)
 
 
 async def fill(folder: Path, count: int) -> None:

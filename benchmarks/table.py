@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-HEADINGS = ("Work", "Baseline", "Wipeboard", "Ratio", "Must reach", "Aim for", "Meets")
+FIGURES = ("Work", "Baseline", "Streaming baseline", "Wipeboard")
+HEADINGS = (*FIGURES, "Ratio", "Range in runs", "Must reach", "Aim for", "Meets")
+MISSED = "**missed**"
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Score:
         for name, target in (("aim", self.aim), ("must", self.must)):
             if target is not None and sign * self.value >= sign * target:
                 return name
-        return "**missed**"
+        return MISSED
 
 
 @dataclass(frozen=True)
@@ -38,13 +40,19 @@ class Line:
     wipeboard: str = ""
     score: Score | None = None
     is_ratio: bool = True  # else the score is the figure in Wipeboard's column
+    streaming: str = ""  # the second baseline's figure; the score is always against the first
+    range: str = ""  # of the score in several runs, or else of Wipeboard's figure
+
+    @property
+    def is_missed(self) -> bool:
+        return self.score is not None and self.score.verdict == MISSED
 
     def cells(self) -> list[str]:
-        figures, score = [self.work, self.baseline, self.wipeboard], self.score
+        figures, score = [self.work, self.baseline, self.streaming, self.wipeboard], self.score
         if score is None:
-            return [*figures, "", "", "", ""]
+            return [*figures, "", self.range, "", "", ""]
         ratio = score.show(score.value) if self.is_ratio else ""
-        return [*figures, ratio, score.show(score.must), score.show(score.aim), score.verdict]
+        return [*figures, ratio, self.range, score.show(score.must), score.show(score.aim), score.verdict]
 
 
 def number(value: float) -> str:
