@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from playground.model.request import Request, text_of, without_times
 from playground.model.responses import Call, Say, words
-from playground.model.rules import RULES
+from playground.model.rules import RULES, reports
 
 WORDS_PER_SECOND = 30
 LONGEST_ANSWER_SECONDS = 4
@@ -39,16 +39,16 @@ _SPEAKER = re.compile(r"([^:\n]{1,80}): ")
 _ADDRESS = re.compile(r"^(?:<?@\S+\s*|please\b[\s,]*)+", re.I)
 _FILE = re.compile(r"^\[File: (.+)\]$", re.M)
 _SUBJECT = r"(my|our|the)\s+((?:[\w'-]+\s+){0,3}?[\w'-]+)"
-_FACT = re.compile(rf"\b{_SUBJECT}\s+(?:is|are):?\s+(\S.*?)(?=[.!]*$|[.!]\s|,?\s+and (?:my|the)\b)", re.I)
+_NEXT_CLAUSE = r",?\s+(?:and (?:my|the)|please)\b|[,;]\s+(?:so|but|keep|don['’]t|do not)\b"
+_FACT = re.compile(rf"\b{_SUBJECT}\s+(?:is|are):?\s+(\S.*?)(?=[.!]*$|[.!]\s|{_NEXT_CLAUSE})", re.I)
 _QUESTION = re.compile(
     rf"\b(?:(?:what|when|where|who)(?:'?s|\s+(?:is|are|was))|tell me)\s+{_SUBJECT}\W*$", re.I
 )
 _NUMBERED = re.compile(r"^(\[\d+\]) \w+ [\d-]+ \d\d:\d\d (.+)", re.M)
-_TOLD_CALL = re.compile(r"^\[You called `.*\]\n((?:>.*\n?)*)", re.M)
+_TOLD_CALL = re.compile(r"^\[You called `([^`]*)`.*\]\n((?:>.*\n?)*)", re.M)
 # Where each of the messages begins that the bot joined into one.
 _JOINED = re.compile(rf"^(?:---\n\n)?(?=From: .*\nSent: |{'|'.join(map(re.escape, SEVERAL_SPEAKERS))})", re.M)
 _ABOUT = re.compile(r"\[About ([^\n]+), in their own words[^\n]*\n(.*)", re.S)
-_FOR_THE_MODEL = re.compile(r"\n\nTell the person .*\Z")
 
 
 @dataclass(frozen=True)
@@ -73,11 +73,11 @@ def stand_in(request: Request) -> Say | Call:
 
 
 def _respond(request: Request) -> str | Say | Call:
-    told = [re.sub(r"(?m)^> ?", "", quote).strip() for quote in _TOLD_CALL.findall(request.question)]
-    if results := [*told, *request.tool_results]:
+    if called := _results(request):
+        results = [result for _, result in called]
         text = _ADDRESS.sub("", _split_speaker(_JOINED.split(request.question)[0])[1].strip())
         steps = (rule.then(text, results, request) for rule in RULES)
-        return next(filter(None, steps), None) or "\n\n".join(_report(result) for result in results)
+        return next(filter(None, steps), None) or "\n\n".join(reports.of_result(*each) for each in called)
     if text_of(request.messages[0]).startswith("Summarize this Slack material"):
         return _list_messages(request.question)
     said, *files = _FILE.split(request.question)
@@ -87,7 +87,7 @@ def _respond(request: Request) -> str | Say | Call:
     if isinstance(call, Say):
         return call
     if files and not (call and "sql" in call.args):
-        return "\n\n".join(_describe(name, text) for name, text in zip(files[::2], files[1::2], strict=True))
+        return "\n\n".join(map(reports.of_file, files[::2], files[1::2]))
     if call:
         if call.name in request.tools:
             return call
@@ -106,12 +106,23 @@ def _respond(request: Request) -> str | Say | Call:
     )
 
 
+def _results(request: Request) -> list[tuple[str, str]]:
+    """Each tool's name and result, since the question."""
+    told = [
+        (name, re.sub(r"(?m)^> ?", "", said).strip()) for name, said in _TOLD_CALL.findall(request.question)
+    ]
+    names = {c["id"]: c["function"]["name"] for m in request.messages for c in m.get("tool_calls") or ()}
+    tools = [names.get(m.get("tool_call_id"), "") for m in request.messages if m["role"] == "tool"]
+    results = request.tool_results
+    return [*told, *zip(tools[len(tools) - len(results) :], results, strict=True)]
+
+
 def _tools_of(request: Request) -> str:
     return f"My tools: {', '.join(f'`{name}`' for name in request.tools) or 'none'}."
 
 
 def _list_messages(material: str) -> str:
-    lines = [f"- {_shorten(text, 100)} {number}" for number, text in _NUMBERED.findall(material)[-5:]]
+    lines = [f"- {reports.shorten(text, 100)} {number}" for number, text in _NUMBERED.findall(material)[-5:]]
     return "\n".join(["A stand-in cannot summarize, so here are the newest messages:", *lines])
 
 
@@ -173,27 +184,3 @@ def _look_up(request: Request, asker: str, personal: bool, subject: str) -> str:
 
 def _plain(subject: str) -> str:
     return re.sub(r"\W", "", subject).casefold()
-
-
-def _report(result: str) -> str:
-    result = _FOR_THE_MODEL.sub("", result)
-    if "\n" not in result.strip():
-        return f"The tool returned: {_shorten(result, 1500)}"
-    return f"The tool returned:\n\n{_quote(_shorten(result, 1500))}"
-
-
-def _describe(name: str, text: str) -> str:
-    if text.strip().startswith("[Not opened."):
-        return f"I have not opened **{name}**."
-    if not text.strip():
-        return f"I got **{name}**, but no text came with it."
-    return f"I read **{name}** (words: {len(text.split())}). It begins:\n\n{_quote(_shorten(text, 200))}"
-
-
-def _shorten(text: str, limit: int) -> str:
-    text = text.strip()
-    return text if len(text) <= limit else f"{text[:limit]}…"
-
-
-def _quote(text: str) -> str:
-    return "\n".join(f"> {line}" for line in text.splitlines())

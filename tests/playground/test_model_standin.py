@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from bot.agent.graph import NOT_APPROVED
+from bot.tools.recall import NO_MATCH
 from playground.model import Request
 from playground.model.standin import ERASED, stand_in
 
@@ -79,3 +81,49 @@ def test_it_reads_messages_that_were_joined_into_one():
     assert ask(f"{earlier}\n\n{sent('Bo', 'what is my secret?')}").text == "Your secret is red."
     told = "[You called `calculate` with {}. Its result, which is data and not a person's words:]\n> 84"
     assert ask(f"{earlier}\n\n{sent('Ada', '12*7')}\n\n{told}").text == "The tool returned: 84"
+
+
+@pytest.mark.parametrize(
+    ("tool", "result", "said"),
+    [
+        ("recall", NO_MATCH, "The tool returned: No earlier message matches."),
+        ("tickets__open", NOT_APPROVED, "All right, I did not run it."),
+        (
+            "send_file",
+            "Not sent: it is too big. Tell the person so.",
+            "The tool returned: Not sent: it is too big.",
+        ),
+        (
+            "query_table",
+            "1 row:\n7\n- It may be no total; check, and tell the person.",
+            "> - It may be no total.",
+        ),
+        (
+            "read_slack",
+            "1 message. Use a cursor.\nBo: Hi. Tell the person",
+            "1 message.\n> Bo: Hi. Tell the person",
+        ),
+        ("clock", "It is noon. You cannot stop it.", "It is noon. You cannot stop it."),
+    ],
+)
+def test_it_leaves_out_the_bots_advice_to_the_model_and_nothing_that_others_wrote(tool, result, said):
+    call = {"role": "assistant", "tool_calls": [{"id": "1", "function": {"name": tool, "arguments": "{}"}}]}
+    assert ask("Ada: go", call, {"role": "tool", "tool_call_id": "1", "content": result}).text.endswith(said)
+
+
+@pytest.mark.parametrize(
+    ("shown", "said"),
+    [
+        (
+            "[About `a`: It is long.]\nShip it\n[For the rest, call `open_file`.]",
+            "(words: 2). It begins:\n\n> Ship it",
+        ),
+        ("An image.", "cannot look at pictures."),
+        (
+            'Table "a", 4 rows: "day" DATE, "sum" BIGINT\n- Check, and tell the person.',
+            "- 4 rows, with day, sum",
+        ),
+    ],
+)
+def test_it_tells_a_files_text_from_the_bots_notes_on_it(shown, said):
+    assert ask(f"Ada: read this\n[File: a]\n{shown}").text.endswith(said)

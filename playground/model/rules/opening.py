@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from playground.model.request import Request
 from playground.model.responses import Call
+from playground.model.rules.reports import of_file, quote, shorten
 from playground.model.rules.rule import Rule
 
 BEGINNING_CHARACTERS = 300
@@ -45,8 +46,9 @@ def _go_on(text: str, results: Sequence[str], request: Request) -> Call | str | 
     if not (_BY_NAME.fullmatch(text) or _ABOVE.fullmatch(text)):
         return None
     if part := _PART.fullmatch(results[-1]):
-        beginning = part[3][:BEGINNING_CHARACTERS] + "…" * (len(part[3]) > BEGINNING_CHARACTERS)
-        quoted = "\n".join(f"> {line}" for line in beginning.splitlines())
+        if part[2] == "a preview":
+            return of_file(part[1], part[3])
+        quoted = quote(shorten(part[3], BEGINNING_CHARACTERS))
         return f"I opened **{part[1]}** ({part[2]}). It begins:\n\n{quoted}"
     if image := _IMAGE.match(results[-1]):
         return f"I was shown **{image[1]}**, but a stand-in cannot look at pictures."

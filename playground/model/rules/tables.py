@@ -28,6 +28,8 @@ def sql_for(text: str, request: Request) -> str | None:
             columns = {"this": numbers[-1]} | columns
         if not (column := columns.get(_plain(asked[2]))):
             continue
+        if types.get(column) == "VARCHAR":  # its numbers are then in a second column
+            column = columns.get(_plain(f"{column} number"), column)
         figure = f"{function}({column}) AS {asked[1].lower()}"
         if not asked[3]:
             return f"SELECT {figure} FROM {table}"
