@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from playground.slack import File, LocalSlack, Message, Private, View
 from playground.web.markup import as_markup
-from playground.web.snapshot import may_delete
+from playground.web.snapshot import Votes, may_delete
 
 T = TypeVar("T")
 MAX_CHARACTERS = 40_000
@@ -27,7 +27,7 @@ class Action(BaseModel):
     values: dict[str, Any] = {}
 
 
-async def perform(slack: LocalSlack, action: Action) -> str | None:
+async def perform(slack: LocalSlack, action: Action, votes: Votes) -> str | None:
     """Returns the `ts` of a message that was posted. Raises ValueError with a sentence for the person."""
     user = person(slack, action.user)
     if len(action.text) > MAX_CHARACTERS:
@@ -55,7 +55,10 @@ async def perform(slack: LocalSlack, action: Action) -> str | None:
         case "shortcut":
             await slack.shortcut(user, _message(slack, action), action.id)
         case "click":
-            await slack.click(user, _surface(slack, action), action.id, action.value)
+            sent = await slack.click(user, _surface(slack, action), action.id, action.value)
+            if sent.payload["actions"][0]["type"] == "feedback_buttons":
+                votes[user, action.ts] = action.value
+                slack.changed()
         case "submit":
             await slack.submit(user, action.values)
         case "cancel":

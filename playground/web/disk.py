@@ -16,6 +16,8 @@ _POINTER = 4  # an overflow page starts with the number of the next one
 _WAL_HEADER, _FRAME_HEADER = 32, 24
 _UNPRINTABLE = dict.fromkeys([*range(32), *range(127, 160), 0xFFFD], "·")
 
+_Span = tuple[int, int]
+
 
 class _DatabasePage(NamedTuple):
     number: int
@@ -24,8 +26,11 @@ class _DatabasePage(NamedTuple):
     body: bytes
 
 
-def search(folder: Path, text: str) -> list[dict[str, Any]]:
-    """Each file's size, its number of matches and the bytes around the first. A to Z match in either case."""
+def search(folder: Path, text: str, other: str = "") -> list[dict[str, Any]]:
+    """Each file's size, its number of matches and the bytes around the first. A to Z match in either case.
+
+    `other` is only counted, in the same reading of the files.
+    """
     files = dict(_read(folder))
     pages = {name: list(_pages(data)) for name, data in files.items()}
     versions: dict[tuple[str, int], set[_DatabasePage]] = defaultdict(set)
@@ -40,11 +45,10 @@ def search(folder: Path, text: str) -> list[dict[str, Any]]:
             for page in versions.get((database, number), ())
         )
 
-    report = []
-    for name, data in files.items():
-        database, lowered = name.removesuffix("-wal"), data.lower()
-        whole: list[tuple[int, int]] = []
-        split: list[tuple[int, int]] = []
+    def find(name: str, text: str) -> tuple[list[_Span], list[_Span]]:
+        database, lowered = name.removesuffix("-wal"), files[name].lower()
+        whole: list[_Span] = []
+        split: list[_Span] = []
         for needle in _spellings(text):
             whole += _spans(lowered, needle)
             # Long values are cut into chained pages, which may lie anywhere in the database or its log.
@@ -53,9 +57,13 @@ def search(folder: Path, text: str) -> list[dict[str, Any]]:
                 for cut in range(1, len(needle)) if page.next else ():
                     if page.body.endswith(needle[:cut]) and goes_on(database, page.next, needle[cut:]):
                         split.append((end - cut, end))
-        spans = whole + split
+        return whole + split, split
+
+    report = []
+    for name, data in files.items():
+        spans, split = find(name, text)
         found = {"matches": len(spans), "split": len(split), "excerpt": spans and _excerpt(data, *spans[0])}
-        report.append({"name": name, "size": len(data), **found})
+        report.append({"name": name, "size": len(data), **found, "others": len(find(name, other)[0])})
     return report
 
 
@@ -72,7 +80,7 @@ def _spellings(text: str) -> set[bytes]:
     return {form.encode(errors="replace").lower() for form in forms if form}
 
 
-def _spans(data: bytes, needle: bytes) -> Iterator[tuple[int, int]]:
+def _spans(data: bytes, needle: bytes) -> Iterator[_Span]:
     end = 0
     while (start := data.find(needle, end)) >= 0:
         end = start + len(needle)
@@ -104,4 +112,5 @@ def _excerpt(data: bytes, start: int, end: int) -> list[str]:
 
 
 if __name__ == "__main__":
-    json.dump(search(Path(sys.argv[1]), json.load(sys.stdin)), sys.stdout)
+    for line in sys.stdin:
+        print(json.dumps(search(Path(sys.argv[1]), *json.loads(line))), flush=True)

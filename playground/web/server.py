@@ -3,7 +3,6 @@
 import asyncio
 import json
 import socket
-import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -14,9 +13,9 @@ from aiohttp.typedefs import Handler
 from pydantic import BaseModel, ValidationError
 
 from playground.slack import LocalSlack
-from playground.web import disk
 from playground.web.actions import Action, perform, person
 from playground.web.last_request import LastRequest
+from playground.web.searcher import Searcher
 from playground.web.snapshot import Snapshots
 
 MAX_UPLOAD_BYTES = 50 * 2**20
@@ -40,6 +39,7 @@ _HEADERS = {
 
 class _Search(BaseModel):
     text: str
+    other: str = ""
 
 
 class Page:
@@ -57,9 +57,14 @@ class Page:
         self._listener = listener
         self._slack = slack
         self._last_request = last_request
-        self._data_dir = data_dir
+        self._searcher = Searcher(data_dir)
         name, host = model or (None, None)
-        self._setup = {"model": name, "modelHost": host, "dataDir": str(data_dir)}
+        self._setup = {
+            "model": name,
+            "modelHost": host,
+            "dataDir": str(data_dir),
+            "maxUpload": MAX_UPLOAD_BYTES,
+        }
         self._snapshots = Snapshots(slack)
         self._assets = {path.name: path for path in _STATIC.iterdir() if path.suffix in _TYPES}
         self._watchers: dict[web.WebSocketResponse, asyncio.Event] = {}
@@ -85,6 +90,7 @@ class Page:
         self._unsubscribe()
         await asyncio.gather(*(watcher.close() for watcher in self._watchers))
         await self._runner.cleanup()
+        await self._searcher.close()
 
     def _changed(self) -> None:
         # The workspace records all its traffic for tests, so trim the records or memory would grow.
@@ -129,18 +135,13 @@ class Page:
 
     async def _act(self, request: web.Request) -> web.Response:
         action = Action.model_validate_json(await request.read())
-        return web.json_response({"ts": await perform(self._slack, action)})
+        return web.json_response({"ts": await perform(self._slack, action, self._snapshots.votes)})
 
     async def _search(self, request: web.Request) -> web.Response:
-        text = _Search.model_validate_json(await request.read()).text.strip()
-        if len(text) > MAX_SEARCH_CHARACTERS:
+        asked = _Search.model_validate_json(await request.read())
+        if max(len(asked.text.strip()), len(asked.other)) > MAX_SEARCH_CHARACTERS:
             raise ValueError(f"Search for at most {MAX_SEARCH_CHARACTERS} characters.")
-        command = [sys.executable, "-I", "-S", disk.__file__, str(self._data_dir)]
-        pipe = asyncio.subprocess.PIPE
-        child = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, stderr=pipe)
-        report, _ = await child.communicate(json.dumps(text).encode())
-        if child.returncode:
-            raise ValueError("The data files could not be read, so the text may still be in them.")
+        report = await self._searcher.search(asked.text.strip(), asked.other)
         return web.Response(body=report, content_type="application/json")
 
     async def _upload(self, request: web.Request) -> web.Response:

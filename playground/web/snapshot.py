@@ -9,10 +9,14 @@ from playground.web.markup import as_typed, from_markdown, from_mrkdwn
 
 _CACHED_TEXTS = 2048
 
+Votes = dict[tuple[str, str], str]  # "positive" or "negative", by person and `ts`
+
 
 class Snapshots:
     def __init__(self, slack: LocalSlack) -> None:
         self._slack = slack
+        # Slack's client shows a vote to its voter alone, so the workspace does not hold it.
+        self.votes: Votes = {}
         self._trees = {
             "mrkdwn": lru_cache(_CACHED_TEXTS)(partial(from_mrkdwn, slack)),
             "markdown": lru_cache(_CACHED_TEXTS)(partial(from_markdown, slack)),
@@ -68,6 +72,7 @@ class Snapshots:
             "blocks": self._blocks(text, blocks, "markdown" if message.markdown else "mrkdwn"),
             "tasks": [_task(task) for task in message.tasks.values()],
             "files": [self._file(user, file) for file in message.files],
+            "vote": self.votes.get((user, message.ts)),
             "streaming": message.streaming,
             "stopped": message.stopped_by_user,
             "edited": bool(message.edited) and not message.bot_id,

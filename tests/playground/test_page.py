@@ -114,3 +114,12 @@ async def test_markdown_nested_without_end_is_shown_as_it_is(http, slack):
     message.markdown = True
     async with http.ws_connect(f"/api/watch?user={BEN}") as watch:
         assert message.raw_text in await watch.receive_str(timeout=10)
+
+
+async def test_a_search_that_fails_says_so_and_the_next_one_works(http, tmp_path):
+    damaged = tmp_path / "a.db"
+    damaged.write_bytes(b"SQLite format 3\0\0\0")  # pages of no size
+    assert "may still be in them" in await (await http.post("/api/search", json={"text": "a"})).text()
+    damaged.write_text("one two two")
+    [found] = await (await http.post("/api/search", json={"text": "one", "other": "two"})).json()
+    assert (found["matches"], found["others"]) == (1, 2)

@@ -13,16 +13,17 @@ function drawSidebar({ channels, dm, people, user, model, modelHost }) {
   const place = (id, symbol, name) => {
     const onclick = () => {
       go(id);
-      composers.channel.field.focus();
+      composers.channel.invite();
     };
     return h("button", { "aria-current": id === state.place && "page", onclick }, icon(symbol), name);
   };
-  redraw($("#places"), [state.place, dm], () => [
+  redraw($("#places"), [state.place, state.inspecting, dm], () => [
     h("h2", {}, "Channels"),
     channels.filter(({ id }) => id !== dm).map(({ id, name }) => place(id, "hash", name)),
     h("h2", {}, channelOf(dm).name),
     place(dm, "talk", "Messages"),
     place("home", "home", "App Home"),
+    h("button.inspect", { "aria-pressed": `${state.inspecting}`, onclick: () => change({ inspecting: !state.inspecting }) }, "Inspector"),
   ]);
   const choice = (person) =>
     h(
@@ -34,17 +35,14 @@ function drawSidebar({ channels, dm, people, user, model, modelHost }) {
       h("small", {}, person.admin ? "Admin" : "Member"),
     );
   redraw($("#people"), people, () => [h("legend", {}, "You are"), people.filter(({ bot }) => !bot).map(choice)]);
+  const code = (text) => h("code", {}, text);
   $("#model").classList.toggle("stand-in", !model);
   redraw($("#model"), model, () =>
     model
       ? [h("strong", {}, model), `Your messages go to this model at ${modelHost}.`]
       : [
           h("strong", {}, "Not a language model"),
-          "A few rules stand in for one. Set ",
-          h("code", {}, "OPENAI_API_KEY"),
-          " or ",
-          h("code", {}, "OPENAI_BASE_URL"),
-          " for a real model.",
+          h("span", {}, "A few rules stand in for one. Set ", code("OPENAI_API_KEY"), " or ", code("OPENAI_BASE_URL"), " for a real model."),
         ],
   );
 }
@@ -66,31 +64,31 @@ function drawChannel(channel, { dm, prompts, bot }) {
   drawMessages($("#channel .messages"), messages, "Nothing here yet. What you say here stays in this conversation.");
 }
 
+const hasRoomForOnePane = () => getComputedStyle($("#channel")).getPropertyValue("--alone") !== "";
+
 function drawThread(channel) {
-  const messages = channel.messages.filter(({ ts, thread }) => state.thread === (thread ?? ts));
+  // On a narrow screen a thread covers its channel, where a receipt would go unseen.
+  const borrows = hasRoomForOnePane();
+  const isBorrowed = (message) => borrows && message.private && !message.thread && message.ts > state.threadSince;
+  const messages = channel.messages.filter((message) => state.thread === (message.thread ?? message.ts) || isBorrowed(message));
   $("#thread-about").textContent = titleOf(channel);
   $("#working").hidden = !channel.working.includes(state.thread);
   $("#suspended").hidden = !channel.suspended.includes(state.thread);
   composers.thread.aim({ channel: channel.id, thread: state.thread }, "Reply");
-  drawMessages($("#thread .messages"), messages);
+  drawMessages($("#thread .messages"), messages, "This thread was deleted.");
 }
 
-function followAnswer(channel) {
-  const { awaited } = state;
-  if (awaited && (channel.working.includes(awaited) || channel.messages.some(({ thread }) => thread === awaited))) {
-    Object.assign(state, { thread: awaited, awaited: null });
+/** The only moves that the page makes by itself. None takes a box away from someone who is writing in it. */
+function followThread(channel) {
+  const awaited = state.awaited?.ts;
+  const reply = awaited && channel.messages.find(({ thread }) => thread === awaited);
+  if (reply || channel.working.includes(awaited)) {
+    const isWriting = composers.thread.hasFocus || (composers.channel.isInUse && hasRoomForOnePane());
+    const isAnswer = !reply || reply.user === state.workspace.bot;
+    if (isAnswer && !isWriting) Object.assign(state, { thread: awaited, threadSince: awaited });
+    state.awaited = null;
   }
-  if (!channel.messages.some(({ ts }) => ts === state.thread)) state.thread = null;
-}
-
-let newestNotice = "";
-
-/** On a narrow screen a thread covers its channel, where a receipt would go unseen. */
-function uncoverNotice(channel) {
-  const notice = channel.messages.findLast((message) => message.private && !message.thread);
-  if (!notice || notice.ts <= newestNotice) return;
-  newestNotice = notice.ts;
-  if (state.thread && !$("#channel").offsetParent) change({ thread: null });
+  if (!composers.thread.isInUse && !channel.messages.some(({ ts }) => ts === state.thread)) state.thread = null;
 }
 
 /** Screen readers hear each of the bot's messages once, when it is complete. */
@@ -101,10 +99,12 @@ function announce(channel) {
 }
 
 onChange((workspace) => {
+  const isFirst = !document.body.dataset.user;
   const channel = channelOf();
   const focused = document.activeElement;
-  if (channel) followAnswer(channel);
+  if (channel) followThread(channel);
   document.body.dataset.user = workspace.user;
+  document.body.classList.toggle("inspecting", state.inspecting);
   $("#channel").hidden = !channel;
   $("#thread").hidden = !channel || !state.thread;
   $("#home").hidden = Boolean(channel);
@@ -118,17 +118,16 @@ onChange((workspace) => {
   drawInspector(workspace);
   drawHint();
   // A pane that closed or was covered hands the focus to the one that is left.
-  if (focused.closest("main") && focused.isConnected && !focused.offsetParent) {
-    composers[state.thread ? "thread" : "channel"].field.focus();
+  if (isFirst || (focused.closest("main") && focused.isConnected && !focused.offsetParent)) {
+    composers[state.thread ? "thread" : "channel"].invite();
   }
-  if (channel) uncoverNotice(channel);
 });
 
-const closeThread = () => change({ thread: null });
+const closeThread = () => go(state.place);
 $("#thread header").append(iconButton("close", "Close thread", closeThread));
 $("#thread").addEventListener("keydown", (event) => event.key === "Escape" && !event.defaultPrevented && closeThread());
 $("#stop").onclick = () => act({ type: "stop", channel: state.place, ts: state.thread });
 
 startInspector(drawHint);
-watch("UADA");
-composers.channel.field.focus();
+watch(state.user);
+addEventListener("resize", () => change());

@@ -1,4 +1,4 @@
-// Draws Block Kit. `surface` says where the blocks are: {channel, ts} or {view}.
+// Draws Block Kit. `surface` says where the blocks are: {channel, ts} or {view}, with this person's `vote` there.
 import { drawChart, drawTable } from "./charts.js";
 import { h, iconButton } from "./dom.js";
 import { ask, openMenu } from "./popups.js";
@@ -75,7 +75,7 @@ function drawElement(element, block, surface) {
       return h(`button.button.${style}`, { type: "button", onclick: () => use(element.value) }, text(element.text));
     }
     case "feedback_buttons":
-      return feedback(element, use);
+      return feedback(element, use, surface.vote);
     case "overflow": {
       const items = element.options.map((option) => ({ label: option.text.text, run: () => use(option.value) }));
       return iconButton("more", "More options", (event) => openMenu(event.currentTarget, items));
@@ -90,15 +90,9 @@ function drawElement(element, block, surface) {
   return control;
 }
 
-function feedback(element, use) {
-  const buttons = ["positive", "negative"].map((side) => {
-    const press = ({ currentTarget }) => {
-      for (const button of buttons) button.ariaPressed = button === currentTarget;
-      use(side);
-    };
-    return iconButton(side, element[`${side}_button`].text.text, press, { "aria-pressed": "false" });
-  });
-  return h("div.feedback", {}, buttons);
+function feedback(element, use, vote) {
+  const button = (side) => iconButton(side, element[`${side}_button`].text.text, () => use(side), { "aria-pressed": `${side === vote}` });
+  return h("div.feedback", {}, ["positive", "negative"].map(button));
 }
 
 // Each gives its control, and a function that reads it.

@@ -1,9 +1,10 @@
 // The box for typing a message, with attachments and completion of mentions and commands.
-import { fill, h, icon, iconButton } from "./dom.js";
+import { fill, h, icon, iconButton, size } from "./dom.js";
+import { keep } from "./kept.js";
 import { call, send, state, toast } from "./store.js";
 
 export class Composer {
-  #drafts = new Map();
+  #drafts;
   #key = "";
   #target = {};
   #files = [];
@@ -12,6 +13,8 @@ export class Composer {
   #sending = Promise.resolve();
 
   constructor(pane) {
+    this.#drafts = new Map(keep(`${pane.id}-drafts`, () => this.#typed()));
+    this.uploads = h("div.uploads");
     this.list = h("ul.completions", { id: `${pane.id}-completions`, role: "listbox", hidden: true });
     this.chips = h("div.chips");
     this.field = h("textarea", {
@@ -31,7 +34,7 @@ export class Composer {
     const submit = iconButton("send", "Send", () => this.#send());
     submit.classList.add("send");
     const row = h("div.row", {}, this.field, iconButton("attach", "Attach a file", () => picker.click()), submit);
-    pane.append(h("div.composer", {}, this.list, this.chips, row, picker));
+    pane.append(h("div.composer", {}, this.list, this.uploads, this.chips, row, picker));
     pane.ondrop = (event) => {
       if (event.dataTransfer.files.length) event.preventDefault();
       this.#attach(event.dataTransfer.files);
@@ -39,10 +42,30 @@ export class Composer {
     pane.ondragover = (event) => void (event.dataTransfer.types.includes("Files") && event.preventDefault());
   }
 
+  /** Takes the focus, unless that would raise a keyboard over half of the screen. */
+  invite() {
+    if (!matchMedia("(pointer: coarse)").matches) this.field.focus();
+  }
+
+  get hasFocus() {
+    return document.activeElement === this.field;
+  }
+
+  /** The next key would go on with a draft here. */
+  get isInUse() {
+    return this.hasFocus && Boolean(this.field.value || this.#files.length);
+  }
+
+  /** The drafts without their files, which cannot be stored. */
+  #typed() {
+    const all = new Map(this.#drafts).set(this.#key, [this.field.value]);
+    return [...all].filter(([, [text]]) => text).map(([key, [text]]) => [key, [text, []]]);
+  }
+
   /** Each person keeps a draft in each conversation. */
   aim(target, label) {
     this.field.placeholder = this.field.ariaLabel = label;
-    const key = JSON.stringify([state.workspace.user, target]);
+    const key = JSON.stringify([state.user, target]);
     if (key === this.#key) return;
     this.#drafts.set(this.#key, [this.field.value, this.#files]);
     [this.#key, this.#target] = [key, target];
@@ -57,7 +80,11 @@ export class Composer {
   }
 
   #attach(files) {
-    this.#files = [...this.#files, ...files];
+    const { maxUpload } = state.workspace;
+    for (const file of files) {
+      if (file.size <= maxUpload) this.#files = [...this.#files, file];
+      else toast(`${file.name} has ${size(file.size)}. The playground takes files of up to ${size(maxUpload)}.`);
+    }
     const drop = (file) => {
       this.#hold(this.field.value, this.#files.filter((other) => other !== file));
       this.field.focus();
@@ -71,14 +98,28 @@ export class Composer {
     if (!text.trim() && !files.length) return;
     this.#hold("", []);
     this.field.focus();
-    const upload = async (file) => (await call(`/api/upload?name=${encodeURIComponent(file.name)}`, file)).id;
-    this.#sending = this.#sending
-      .then(async () => send(text, { ...target, files: await Promise.all(files.map(upload)) }))
-      .catch((error) => {
-        toast(error.message);
-        if (key !== this.#key) this.#drafts.set(key, [text, files]);
-        else this.#hold([text, this.field.value].filter(Boolean).join("\n"), [...files, ...this.#files]);
-      });
+    const uploaded = Promise.all(files.map((file) => this.#upload(file)));
+    // Its turn comes after the message before it, however long that one's files take.
+    const ready = Promise.all([uploaded, this.#sending]).then(([ids]) => ids);
+    const sent = send(text, { ...target, files: ready }).catch((error) => {
+      toast(error.message);
+      const [newer, newerFiles] = key === this.#key ? [this.field.value, this.#files] : (this.#drafts.get(key) ?? ["", []]);
+      const draft = [[text, newer].filter(Boolean).join("\n"), [...files, ...newerFiles]];
+      if (key === this.#key) this.#hold(...draft);
+      else this.#drafts.set(key, draft);
+    });
+    this.#sending = Promise.all([this.#sending, sent]);
+  }
+
+  async #upload(file) {
+    const bar = h("progress", { max: file.size || 1, value: 0, "aria-label": `Uploading ${file.name}` });
+    const row = h("div", {}, h("span", {}, `Uploading ${file.name}`), bar, h("small", {}, size(file.size)));
+    this.uploads.append(row);
+    try {
+      return (await call(`/api/upload?name=${encodeURIComponent(file.name)}`, file, (sent) => (bar.value = sent))).id;
+    } finally {
+      row.remove();
+    }
   }
 
   #press(event) {

@@ -50,21 +50,22 @@ export const iconButton = (name, label, onclick, more = {}) =>
 const drawn = new WeakMap();
 const controlsIn = (element) => [...element.querySelectorAll("a, button, input, select, textarea")];
 
-/** Refills an element if its data has changed, and leaves the keyboard's focus where it was. */
+/** Refills an element if its data has changed, and leaves the keyboard's focus where it was. True if it did. */
 export function redraw(element, data, draw) {
   const signature = JSON.stringify(data);
-  if (drawn.get(element) === signature) return;
+  if (drawn.get(element) === signature) return false;
   drawn.set(element, signature);
   const focused = controlsIn(element).indexOf(document.activeElement);
   fill(element, draw());
   if (focused >= 0) (controlsIn(element)[focused] ?? controlsIn(element).at(-1))?.focus({ preventScroll: true });
+  return true;
 }
 
 export const count = (number, one, many = `${one}s`) => `${number.toLocaleString("en")} ${number === 1 ? one : many}`;
 
 export function size(bytes) {
   if (bytes < 1024) return `${bytes} B`;
-  return bytes < 2 ** 20 ? `${Math.round(bytes / 1024)} KB` : `${(bytes / 2 ** 20).toFixed(1)} MB`;
+  return bytes < 2 ** 20 ? `${Math.round(bytes / 1024)} KB` : `${Number((bytes / 2 ** 20).toFixed(1))} MB`;
 }
 
 export const clock = (seconds, timeStyle = "short") => new Date(seconds * 1000).toLocaleTimeString([], { timeStyle });

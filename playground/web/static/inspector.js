@@ -1,15 +1,22 @@
 // Searches the data files and the last model request for one text.
 import { $, clock, count, fill, h, redraw, size } from "./dom.js";
+import { keep } from "./kept.js";
 import { call } from "./store.js";
 
 const RESCAN_MILLISECONDS = 1000;
+const AFTER_A_CHANGE_MILLISECONDS = 100;
 const MASKED = /(\[masked [\w ]+\])/;
 
 /** `onDisk` and `inRequest` count the matches of `text`. Null is not known. `request` is its number. */
-export const findings = { text: "", onDisk: null, inRequest: null, request: 0 };
+export const findings = { text: "", onDisk: null, inRequest: null, request: 0, other: {} };
+
+let otherText = "";
+/** Has each scan count a second text in the same bytes, as `findings.other`. */
+export const alsoLookFor = (text) => (otherText = text);
 
 let request = null;
 let requestsSeen = 0;
+let messagesSeen = "";
 let scans = 0;
 let timer;
 let report = () => {};
@@ -18,7 +25,7 @@ export function startInspector(onFindings) {
   report = onFindings;
   $("#needle").oninput = () => searchFor($("#needle").value, 150);
   document.addEventListener("visibilitychange", () => document.hidden || scanIn(0));
-  scanIn(0);
+  searchFor(keep("needle", () => $("#needle").value) ?? "");
 }
 
 export function searchFor(text, delay = 0) {
@@ -29,12 +36,15 @@ export function searchFor(text, delay = 0) {
   scanIn(delay);
 }
 
-export async function drawInspector({ requests, dataDir }) {
+export async function drawInspector({ requests, dataDir, channels }) {
   $("#folder").textContent = dataDir;
+  const messages = channels.map((channel) => channel.messages.length).join();
+  if (messages !== messagesSeen && findings.onDisk !== null) scanIn(AFTER_A_CHANGE_MILLISECONDS);
+  messagesSeen = messages;
   if (requests === requestsSeen) return;
   requestsSeen = requests;
-  const last = await call("/api/request");
-  if (requests !== requestsSeen) return;
+  const last = await call("/api/request").catch(() => null);
+  if (!last || requests !== requestsSeen) return;
   request = last;
   findings.request = requests;
   drawRequest();
@@ -44,16 +54,20 @@ function scanIn(delay) {
   const mine = ++scans;
   clearTimeout(timer);
   timer = setTimeout(async () => {
-    const found = await call("/api/search", { text: findings.text }).catch((error) => error);
+    const other = otherText.slice(0, 500);
+    const found = await call("/api/search", { text: findings.text, other }).catch((error) => error);
     if (mine !== scans) return;
+    findings.other = found instanceof Error ? {} : { text: other, onDisk: total(found, "others") };
     drawFiles(found);
     if (!document.hidden) scanIn(RESCAN_MILLISECONDS * (findings.text ? 1 : 5));
   }, delay);
 }
 
+const total = (files, what) => files.reduce((sum, file) => sum + file[what], 0);
+
 function drawFiles(found) {
   const failed = found instanceof Error;
-  findings.onDisk = failed || !findings.text ? null : found.reduce((sum, file) => sum + file.matches, 0);
+  findings.onDisk = failed || !findings.text ? null : total(found, "matches");
   verdict($("#disk-verdict"), findings.onDisk);
   redraw($("#files"), failed ? found.message : found, () =>
     failed ? h("li.error", {}, found.message) : found.toReversed().map(drawFile),

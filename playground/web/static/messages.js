@@ -2,7 +2,8 @@
 import { drawBlocks } from "./blocks.js";
 import { $, clock, count, h, icon, iconButton, redraw, size } from "./dom.js";
 import { ask, openMenu } from "./popups.js";
-import { act, attempt, change, personOf, state, toast } from "./store.js";
+import { act, attempt, go, personOf, state, toast } from "./store.js";
+import { scroll, showEnd, showRow } from "./scrolling.js";
 import { link } from "./text.js";
 
 export function avatar({ id, name, bot }) {
@@ -12,22 +13,24 @@ export function avatar({ id, name, bot }) {
 
 /** Keeps each message's element, so that streaming disturbs no selection, focus or scrolling. */
 export function drawMessages(list, messages, empty) {
-  const following = list.scrollHeight - list.scrollTop - list.clientHeight < 60;
   const hadFocus = list.contains(document.activeElement);
   const rows = new Map([...list.children].map((row) => [row.dataset.ts, row]));
+  let news = null;
   const wanted = messages.map((message) => {
     const row = rows.get(message.ts) ?? h("article.message", { "data-ts": message.ts });
     row.classList.toggle("private", Boolean(message.private));
-    redraw(row, message, () => drawMessage(message));
+    if (redraw(row, message, () => drawMessage(message)) && message.private) news = row;
     return row;
   });
   if (!wanted.length) wanted.push(h("p.empty", {}, empty));
-  const isOther = wanted[0] !== list.firstChild;
+  const isOther = !wanted.some((row) => row.isConnected);
+  const hasGrown = messages.some(({ ts, user }) => user === state.user && !rows.has(ts));
   for (const row of rows.values()) if (!wanted.includes(row)) row.remove();
   wanted.forEach((row, index) => list.children[index] === row || list.insertBefore(row, list.children[index]));
-  const last = messages.at(-1);
-  const isForMe = last && !rows.has(last.ts) && (last.private || last.user === state.workspace.user);
-  if (following || isOther || isForMe) list.scrollTop = list.scrollHeight;
+  // A private message is news also when it changes, as when a receipt takes the place of a preview.
+  if (news && (!isOther || news === wanted.at(-1))) showRow(list, news);
+  else if (isOther || hasGrown) showEnd(list);
+  else scroll(list);
   if (hadFocus && !list.contains(document.activeElement)) $("textarea", list.parentElement).focus();
 }
 
@@ -47,7 +50,7 @@ function drawMessage(message) {
       {},
       h("header", {}, h("strong", {}, author.name), author.bot && h("span.badge", {}, "App"), h("time", {}, clock(ts))),
       message.tasks.map(drawTask),
-      h(`div.blocks.${message.streaming ? "streaming" : ""}`, {}, drawBlocks(message.blocks, { channel, ts })),
+      h(`div.blocks.${message.streaming ? "streaming" : ""}`, {}, drawBlocks(message.blocks, { channel, ts, vote: message.vote })),
       message.edited && h("small", {}, "(edited)"),
       message.stopped && h("small", {}, "(stopped)"),
       message.files.map(drawFile),
@@ -87,7 +90,7 @@ function tools(message) {
 }
 
 function openThread(message) {
-  change({ thread: message.thread ?? message.ts, awaited: null });
+  go(message.channel, message.thread ?? message.ts);
   $("#thread textarea").focus();
 }
 

@@ -1,7 +1,19 @@
 // The workspace as the server last sent it, where the person is in it, and the calls that change it.
 import { $ } from "./dom.js";
+import { keep, startOver } from "./kept.js";
 
-export const state = { workspace: null, place: "CGENERAL", lastChannel: "CGENERAL", thread: null, awaited: null };
+export const state = {
+  workspace: null,
+  trial: null, // its data folder, which no other run of `wipeboard try` has
+  user: "UADA",
+  place: "CGENERAL",
+  lastChannel: "CGENERAL",
+  thread: null,
+  threadSince: null, // the time of the channel's newest message when the thread was opened
+  awaited: null, // {ts} of the post whose thread opens when the bot starts to answer
+  inspecting: false, // a phone shows the inspector in place of the chat
+};
+Object.assign(state, keep("state", () => ({ ...state, workspace: null })));
 
 const listeners = [];
 export const onChange = (listener) => listeners.push(listener);
@@ -14,10 +26,27 @@ export function change(changes = {}) {
 export const personOf = (id) => state.workspace.people.find((person) => person.id === id) ?? { id, name: "Slackbot" };
 export const channelOf = (id = state.place) => state.workspace.channels.find((channel) => channel.id === id);
 
+const tabOf = (place) => ({ home: "home", [state.workspace.dm]: "messages" })[place];
+
+/** Every move that the person makes. Opening one of the bot's tabs, even again, has the bot fill it anew. */
 export function go(place, thread = null) {
-  const tab = { home: "home", [state.workspace.dm]: "messages" }[place];
-  if (tab && place !== state.place) act({ type: "open_tab", id: tab });
-  change({ place, thread, awaited: null, lastChannel: tab ? state.lastChannel : place });
+  const tab = tabOf(place);
+  if (tab && (place !== state.place || tab === "home")) act({ type: "open_tab", id: tab });
+  const threadSince = channelOf(place)?.messages.at(-1)?.ts;
+  change({ place, thread, threadSince, awaited: null, inspecting: false, lastChannel: tab ? state.lastChannel : place });
+}
+
+function receive(workspace) {
+  if (state.trial && state.trial !== workspace.dataDir) return startOver();
+  const before = state.workspace;
+  $("#offline").hidden = true;
+  Object.assign(state, { workspace, trial: workspace.dataDir, user: workspace.user });
+  if (before && before.user !== workspace.user) {
+    state.awaited = null;
+    if (state.place === before.dm) Object.assign(state, { place: workspace.dm, thread: null });
+  }
+  if (before?.user !== workspace.user && tabOf(state.place)) act({ type: "open_tab", id: tabOf(state.place) });
+  change();
 }
 
 let socket;
@@ -28,40 +57,37 @@ export function watch(user) {
     socket.close();
   }
   socket = new WebSocket(`ws://${location.host}/api/watch?user=${user}`);
-  socket.onmessage = ({ data }) => {
-    const [before, workspace] = [state.workspace, JSON.parse(data)];
-    const place = state.place;
-    $("#offline").hidden = true;
-    if (before && before.user !== workspace.user && [before.dm, "home"].includes(place)) {
-      Object.assign(state, { workspace, place: null });
-      go(place === "home" ? place : workspace.dm);
-    } else change({ workspace });
-  };
+  socket.onmessage = ({ data }) => receive(JSON.parse(data));
   socket.onclose = () => {
     $("#offline").hidden = false;
     setTimeout(() => socket.readyState === WebSocket.CLOSED && watch(user), 2000);
   };
 }
 
-/** The server's JSON. Throws an Error whose message can be shown. */
-export async function call(path, body) {
-  const options = body && { method: "POST", body: body instanceof Blob ? body : JSON.stringify(body) };
-  const response = await fetch(path, options).catch(() => Promise.reject(new Error("The playground did not answer.")));
-  if (!response.ok) throw new Error(await response.text());
-  return response.json();
+/** The server's JSON. Rejects with an Error whose message can be shown. `fetch` could not report progress. */
+export function call(path, body, onProgress) {
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    request.open(body ? "POST" : "GET", path);
+    if (onProgress) request.upload.onprogress = ({ loaded }) => onProgress(loaded);
+    request.onerror = () => reject(new Error("The playground did not answer."));
+    request.onload = () => (request.status === 200 ? resolve(JSON.parse(request.response)) : reject(new Error(request.response)));
+    request.send(body && (body instanceof Blob ? body : JSON.stringify(body)));
+  });
 }
 
-export const attempt = (action) => call("/api/act", { user: state.workspace.user, ...action });
+export const attempt = (action) => call("/api/act", { user: state.user, ...action });
 
 /** Like `attempt`, but shows a refusal and gives null. */
 export const act = (action) => attempt(action).catch((error) => toast(error.message));
 
-/** Posts a message. Its thread opens when the bot starts to answer. */
+/** Posts a message, as the person and from the place of this moment. `files` may be a promise of their ids. */
 export async function send(text, { channel = state.place, thread = "", files = [] } = {}) {
-  const { ts } = await attempt({ type: "send", channel, ts: thread, text, files, on_screen: state.lastChannel });
-  if (ts && !thread) change({ awaited: ts });
-  if (!ts) change({ thread: null }); // a command's reply shows in the channel, which a thread may cover
-  return ts;
+  const action = { type: "send", user: state.user, channel, ts: thread, text, on_screen: state.lastChannel };
+  const post = { ts: null };
+  change({ awaited: thread ? null : post, inspecting: false });
+  post.ts = (await attempt({ ...action, files: await files })).ts;
+  change();
 }
 
 let fading;
