@@ -1,14 +1,19 @@
-"""The real `wipeboard try` as a child process."""
+"""The real `wipeboard try`: as a child process, or much more cheaply in a thread of this one."""
 
+import asyncio
 import os
 import re
 import subprocess
 import tempfile
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from bot.settings import Settings
+from handlers.cli.trial import open_trial
 from tests.process import INHERITED, WIPEBOARD
+from tests.world import CLOSED_PORT
 
 
 @dataclass
@@ -45,3 +50,26 @@ def trial_process(folder, arguments=("--no-browser",), **variables):
                     child.wait(30)
                 finally:
                     child.kill()
+
+
+@contextmanager
+def trial_in_a_thread(*, tracker=False, **options):
+    """For tests that cannot run an event loop themselves. The options are fields of Settings."""
+    settings = Settings(_env_file=None, slack_api_url=CLOSED_PORT, **options)
+    started, stop = Future(), Future()
+
+    async def serve():
+        try:
+            async with open_trial(settings, tracker=tracker) as trial:
+                started.set_result(trial)
+                await asyncio.wrap_future(stop)
+        finally:
+            started.cancel()
+
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(asyncio.run, serve())
+        try:
+            yield started.result()
+        finally:
+            stop.set_result(None)
+            running.result()

@@ -37,7 +37,7 @@ from storage.errors import SetupError
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _SMALL_TALK = [
     ("UBEN", "CGENERAL", "The launch review is on Thursday at 10. Bring your numbers."),
-    ("UCY", "CGENERAL", "Sign-ups are up 18% since the new onboarding 🎉"),
+    ("UCY", "CGENERAL", "Sign-ups are up 18% since the new onboarding!"),
     ("UCY", "CRANDOM", "The team lunch is on Friday. Noodles or tacos?"),
     ("UBEN", "CRANDOM", "Tacos, and I will book the table."),
 ]
@@ -78,14 +78,15 @@ async def _serve(settings: Settings, port: int, open_browser: bool) -> None:
 
 
 @asynccontextmanager
-async def open_trial(configured: Settings, port: int = 0) -> AsyncIterator[Trial]:
+async def open_trial(configured: Settings, port: int = 0, *, tracker: bool = True) -> AsyncIterator[Trial]:
+    """`tracker` is the practice MCP server, which takes a second to start."""
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
         listener = stack.enter_context(_listen(port))
         data_dir = Path(stack.enter_context(TemporaryDirectory(prefix="wipeboard-try-")))
         slack = await enter(_workspace(configured.command))
         settings = _isolated(configured, slack, data_dir)
-        if not configured.mcp_config:
+        if tracker and not configured.mcp_config:
             settings = settings.model_copy(update={"mcp_config": stack.enter_context(_practice_tools())})
         if not _has_model(configured):
             model = await enter(_stand_in_server())
@@ -185,9 +186,10 @@ def _offline_tools(settings: Settings) -> tuple[str, ...]:
         "search_knowledge_base": settings.knowledge_dir,
         "web_search": settings.searxng_url,
         "fetch_page": settings.searxng_url,
+        "*__*": settings.mcp_config,
         "get_weather": {"weather_url", "weather_key"} & settings.model_fields_set,
     }
-    always = ["calculate", "recall", "remember", "summarize", "*__*"]
+    always = ["calculate", "recall", "remember", "summarize"]
     always += ["open_file", "query_table", "read_slack", "schedule", "search_slack", "send_file", "chart"]
     return (*always, *(name for name, on in set_up.items() if on))
 

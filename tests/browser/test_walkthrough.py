@@ -1,21 +1,17 @@
 """The three steps that a newcomer is led through."""
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.browser.visitor import press
-from tests.world import marker
 
 
 def holds(folder, text):
     return any(text.encode() in path.read_bytes() for path in folder.iterdir())
 
 
-def test_a_secret_is_told_found_forgotten_and_gone(visitor, trial):
-    page, hint = visitor.page, visitor.page.locator("#hint")
+def test_a_secret_is_told_found_forgotten_and_gone_and_a_key_is_never_stored(visitor, trial):
+    page, hint = visitor.page, visitor.hint
     expect(page.get_by_role("navigation")).to_contain_text("Not a language model")
-    visitor.become("Ben")
-    visitor.visit("Messages")  # no other test's secret is here
     secret = hint.locator("code").inner_text().split()[-1]
     press(hint, "Send it for me")
     expect(visitor.thread).to_contain_text(f"your secret is {secret}")
@@ -26,8 +22,7 @@ def test_a_secret_is_told_found_forgotten_and_gone(visitor, trial):
     assert holds(trial.data_dir, secret)
 
     press(hint, "Open the menu")
-    page.get_by_role("menuitem", name="Forget this message").click()
-    visitor.dialog.locator("[type=submit]").click()
+    visitor.forget()
     expect(page.locator(".private").last).to_contain_text("Erased")
     assert not holds(trial.data_dir, secret)
     expect(page.locator("#disk-verdict")).to_have_text("Not found")
@@ -38,13 +33,39 @@ def test_a_secret_is_told_found_forgotten_and_gone(visitor, trial):
     expect(page.locator("#request-verdict")).to_have_text("Not found")
     expect(hint).to_contain_text("Gone from the disk and from the model's request.")
 
+    press(hint, "Paste a made-up key")
+    key = page.get_by_role("searchbox").input_value()
+    expect(visitor.thread).to_contain_text(key)
+    expect(visitor.thread).to_contain_text("my prompt has [masked GitHub token]")
+    expect(visitor.private()).to_contain_text("rotate the credential")
+    expect(page.locator("#request .turn .masked").last).to_have_text("[masked GitHub token]")
+    expect(page.locator("#request-verdict")).to_have_text("Not found")
+    visitor.expect_on_disk("acme/shop", True)
+    visitor.expect_on_disk(key, False)
 
-@pytest.mark.long
-def test_the_hint_starts_over_when_the_secret_went_before_it_was_found(visitor):
-    hint, secret = visitor.page.locator("#hint"), marker()
-    visitor.answer_to(f"my secret is {secret}")
-    visitor.choose(visitor.message(secret), "Delete message")
+
+def test_the_hint_copes_with_secrets_of_ones_own(visitor):
+    hint, step = visitor.hint, visitor.hint.locator("[aria-current]")
+    answer = visitor.answer_to("my secret is purple-cow-9, please keep it safe")
+    visitor.expect_on_disk("Purple-cow", True)
+    expect(step).to_contain_text("Forget it")
+    expect(answer).to_contain_text("your secret is purple-cow-9.")
+
+    visitor.answer_to("my secret is hello")
+    expect(step).to_contain_text("“hello” is too common")
+
+    visitor.answer_to("my secret is “create table”")  # as every SQLite file says
+    press(hint, "Search for it")
+    press(hint, "Open the menu")
+    visitor.forget()
+    expect(step).to_contain_text("Your message is off the disk, but other text there has “create table”")
+
+    press(hint, "Send a better secret")
+    expect(step).to_contain_text("Find it on disk")
+    expect(visitor.thread.locator(".feedback")).to_be_visible()
+    visitor.choose(visitor.message("my secret", visitor.thread), "Delete message")
     press(visitor.dialog, "Delete")
-    visitor.expect_on_disk(secret, False)
+    expect(visitor.private()).to_contain_text("I erased")
+    press(hint, "Search for it")
     expect(hint.get_by_role("button", name="Send a new secret")).to_be_visible()
     expect(hint).not_to_contain_text("Gone from the disk")

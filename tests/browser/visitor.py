@@ -2,13 +2,15 @@
 
 from playwright.sync_api import expect
 
+DESKTOP = {"width": 1440, "height": 860}
+
 
 class Visitor:
-    def __init__(self, page):
-        self.page = page
+    def __init__(self, page, url):
+        self.page, self.url = page, url
         self.channel, self.thread = page.locator("#channel"), page.locator("#thread")
         self.dialog = page.get_by_role("dialog")
-        self.toast = page.locator("#toast")
+        self.toast, self.hint = page.locator("#toast"), page.locator("#hint")
 
     def become(self, name):
         self.page.get_by_role("radio", name=name).check()
@@ -21,6 +23,22 @@ class Visitor:
         box = (pane or self.channel).get_by_role("textbox")
         box.fill(text)
         box.press("Enter")
+
+    def attach(self, *files):
+        """Each is a name and its bytes."""
+        chosen = [{"name": name, "mimeType": "text/plain", "buffer": data} for name, data in files]
+        self.channel.locator("[type=file]").set_input_files(chosen)
+
+    def elsewhere(self, name, text, thread=""):
+        """Posts in #general from another tab."""
+        action = {
+            "type": "send",
+            "user": f"U{name.upper()}",
+            "channel": "CGENERAL",
+            "ts": thread,
+            "text": text,
+        }
+        return self.page.request.post(f"{self.url}/api/act", data=action).json()["ts"]
 
     def ask(self, text):
         """Starts a thread. Returns the bot's reply, which may not be complete yet."""
@@ -43,6 +61,11 @@ class Visitor:
         message.hover()
         press(message, "More actions")
         self.page.get_by_role("menuitem", name=item).click()
+
+    def forget(self):
+        """In the menu that is open."""
+        self.page.get_by_role("menuitem", name="Forget this message").click()
+        self.dialog.locator("[type=submit]").click()
 
     def expect_on_disk(self, text, found):
         self.page.get_by_role("searchbox").fill(text)

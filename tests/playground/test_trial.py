@@ -72,7 +72,8 @@ async def test_it_works_with_every_provider_and_the_inspector_shows_the_request(
         model.queue(Call("calculate", {"expression": "6*7"}, reasoning=thought), "It is 42")
         url = model.url if api == "responses" else None
         tools = {"searxng_url": CLOSED_PORT, "weather_url": CLOSED_PORT, "geocoding_url": CLOSED_PORT}
-        async with open_trial(Settings(openai_base_url=url, **tools, **using(api, model))) as trial:
+        settings = Settings(openai_base_url=url, **tools, **using(api, model))
+        async with open_trial(settings, tracker=False) as trial:
             asked = await trial.slack.post(BEN, GENERAL, f"<@{trial.slack.bot_user}> {question}")
             await trial.slack.until(lambda: "It is 42" in str([r.text for r in trial.slack.replies(asked)]))
             body = (await (await http.get(f"{trial.url}/api/request")).json())["body"]
