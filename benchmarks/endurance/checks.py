@@ -56,20 +56,21 @@ def _check_replies(slack: LocalSlack, records: Records) -> Tally:
         if message.user != slack.bot_user or replies.is_settled_card(message):
             continue
         if id := replies.run_of(message.text):
-            asked[message.channel, message.ts].append(_Asked(id, message, is_owed=True))
+            is_owed = not records.has_lost_a_source(records.questions[id])
+            asked[message.channel, message.ts].append(_Asked(id, message, is_owed))
         elif not replies.is_schedule_news(message):
             said[message.channel, message.root].append(message)
     tally = Tally()
     for thread in asked.keys() | said.keys():
         _match(asked[thread], said[thread], records)
         _check_order(asked[thread], records)
-        for each in filter(lambda each: each.is_owed, asked[thread]):
-            if each.answers:
-                tally["Acknowledged questions and runs", "answered"] += 1
+        for each in asked[thread]:
+            if not each.is_owed:
+                tally["Questions and runs", "deleted or never acknowledged, so at most one reply"] += 1
+            elif each.answers:
+                tally["Questions and runs", "answered"] += 1
             elif each.sentence:
-                tally[
-                    "Acknowledged questions and runs", f"a sentence: {replies.sentence(each.sentence)}"
-                ] += 1
+                tally["Questions and runs", f"a sentence: {replies.sentence(each.sentence)}"] += 1
             else:
                 records.fault(Fault.UNANSWERED, str(each))
     return tally
@@ -112,16 +113,10 @@ def _check_runs(slack: LocalSlack, records: Records) -> Tally:
     for run, times in runs.items():
         if times > 1:
             records.fault(Fault.RUN_TWICE, str(run))
-    news = " ".join(message.text for message in slack.live_messages() if replies.is_schedule_news(message))
     owed = [(question.id, due) for question, due in records.repeats_due]
-    owed += [(each.id, None) for each in records.questions.values() if _must_run_once(each, news)]
+    once = (each for each in records.questions.values() if each.kind == "remind" and each.is_scheduled)
+    owed += [(each.id, None) for each in once if not records.has_lost_a_source(each)]
     for run in owed:
         if not runs[run]:
             records.fault(Fault.RUN_MISSED, str(run))
     return Tally(("Traffic", f"runs of {'a repeating' if due else 'a one-off'} schedule") for _, due in runs)
-
-
-def _must_run_once(question: Question, news: str) -> bool:
-    """Unless it was deleted, or its owner was told that an erasure has ended it."""
-    has_ended = question.message.deleted or f"/p{question.message.ts.replace('.', '')}" in news
-    return question.kind == "remind" and question.is_scheduled and not has_ended

@@ -38,6 +38,7 @@ class Question:
     is_edited: bool = False
     is_approved: bool = False
     is_scheduled: bool = False  # the model was told that its schedule is stored
+    read: set[str] = field(default_factory=set)  # the markers in the prompt that led to its call
 
     @property
     def text(self) -> str:
@@ -57,6 +58,13 @@ class Records:
     faults: dict[Fault, set[str]] = field(default_factory=lambda: defaultdict(set))
     counts: Counter[tuple[str, str]] = field(default_factory=Counter)  # by heading and name
     timeline: list[tuple[float, str]] = field(default_factory=list)
+
+    def has_lost_a_source(self, question: Question) -> bool:
+        """Whether someone has deleted it or what its call came from, which erases a schedule and its runs."""
+        sources = (
+            each for each in self.questions.values() if each is question or each.marker in question.read
+        )
+        return any(each.message.deleted for each in sources)
 
     def note(self, what: str) -> None:
         self.timeline.append((time.time(), what))

@@ -47,6 +47,7 @@ class Script:
         if request.tool_results:
             question.is_scheduled |= request.tool_results[-1].startswith("Scheduled.")
         elif call := self._call(question, kind):
+            question.read = seen
             return call
         echoes = [token if token in self._records.details else disguised(token) for token in sorted(seen)]
         words = [f"Re {id}:", *echoes, f"End of {id}."]
