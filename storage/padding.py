@@ -7,8 +7,9 @@ padding lies in overflow pages alone, and deleting it needs no VACUUM.
 
 from typing import Any
 
-from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from sqlalchemy import Dialect, LargeBinary, TypeDecorator
+
+from storage.serializer import MessageSerializer
 
 PAGE_SIZE = 1024
 PADDING = bytes(PAGE_SIZE)
@@ -39,11 +40,8 @@ def _padding(dialect: Dialect) -> bytes:
     return PADDING if dialect.name == "sqlite" else b""
 
 
-class ErasableSerializer(JsonPlusSerializer):
-    """Pads checkpoints in the same way. When loading, it builds only messages and plain data."""
-
-    def __init__(self) -> None:
-        super().__init__(allowed_msgpack_modules=None)
+class ErasableSerializer(MessageSerializer):
+    """Pads checkpoints in the same way."""
 
     def dumps_typed(self, obj: Any) -> tuple[str, bytes]:
         kind, data = super().dumps_typed(obj)

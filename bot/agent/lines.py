@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime, tzinfo
+from functools import lru_cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from bot.ports.reading import Post, SharedFile
@@ -79,6 +80,7 @@ def zone(name: str) -> tzinfo:
         return UTC
 
 
+@lru_cache(maxsize=2048)  # each turn of a prompt has one, and the next prompt has them again
 def local_time(at: float, timezone: str) -> str:
     """As in "Mon 2027-03-01 09:30 UTC+1". An offset, since abbreviations such as IST mean several zones."""
     moment = datetime.fromtimestamp(at, zone(timezone))

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 from uuid import uuid4
 
@@ -16,7 +17,7 @@ from storage.tables.ledger import Kind
 
 M = TypeVar("M", bound=BaseMessage)
 
-_ATTACHMENT = "enclosure"  # as stored checkpoints spell it
+_ATTACHMENT = "/enclosure/"  # as stored checkpoints spell it
 
 
 class Unit(NamedTuple):
@@ -27,7 +28,12 @@ class Unit(NamedTuple):
 
 
 def unit_of(message: BaseMessage) -> Unit:
-    ts, part = str(message.id).split("/", 2)[:2]
+    return _unit_named(message.id)
+
+
+@lru_cache(maxsize=8192)  # a turn goes through its whole conversation several times
+def _unit_named(message_id: str | None) -> Unit:
+    ts, part = str(message_id).split("/", 2)[:2]
     return Unit(ts, "answer" if part == "answer" else "question")
 
 
@@ -38,7 +44,7 @@ def messages_in(checkpoint: CheckpointTuple | None) -> list[BaseMessage]:
 def by_unit(messages: Iterable[BaseMessage]) -> dict[Unit, list[BaseMessage]]:
     units: dict[Unit, list[BaseMessage]] = {}
     for message in messages:
-        units.setdefault(unit_of(message), []).append(message)
+        units.setdefault(_unit_named(message.id), []).append(message)
     return units
 
 
@@ -56,7 +62,7 @@ def attachment(post: Post, source: Source, text: str, notice: str = "") -> Human
     """A file's text or a forwarded copy. It stands apart so that it can be erased without its question."""
     return HumanMessage(
         text,
-        id=f"{post.ts}/{_ATTACHMENT}/{source.kind}/{source.id}",
+        id=f"{post.ts}{_ATTACHMENT}{source.kind}/{source.id}",
         name=post.author,
         additional_kwargs={"notice": notice} if notice else {},
     )
@@ -64,8 +70,8 @@ def attachment(post: Post, source: Source, text: str, notice: str = "") -> Human
 
 def attached(message: BaseMessage) -> tuple[str, ...]:
     """The kind and id of an attachment's source; empty for any other message."""
-    _, part, *source = str(message.id).split("/")
-    return tuple(source) if part == _ATTACHMENT else ()
+    _, is_attachment, source = str(message.id).partition(_ATTACHMENT)
+    return tuple(source.split("/")) if is_attachment else ()
 
 
 def file_notices(messages: Iterable[BaseMessage]) -> str:

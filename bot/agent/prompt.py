@@ -129,6 +129,8 @@ class _Timeline:
     def _before(self, place: int, room: int) -> list[Part]:
         parts = [_aside(ERASED_TURN)] if place in self._erased else []
         posts = self._posts.get(place, [])
+        if not posts and place < len(self.earlier):
+            return parts
         lines = _newest_that_fit([_stamped(post, self._scene) for post in posts], room)
         is_first = place == min(self._posts, default=len(self.earlier))
         has_gap = len(lines) < len(posts) or (is_first and self._scene.background.has_gap)
@@ -140,7 +142,7 @@ class _Timeline:
         """Every tool call gets its result, and no result stands alone."""
         turn, names = self._turns[ts], self._scene.names
         parts = []
-        for message in (message for message in turn if isinstance(message, HumanMessage)):
+        for message in (message for message in turn if message.type == "human"):
             if attached(message):
                 parts.append(attachment_part(message, self._scene))
             else:
@@ -157,8 +159,9 @@ class _Timeline:
             reasoning = "" if ts == self._scene.ts else readable_reasoning(answer)
             if tokens_in(reasoning) > OLD_REASONING_TOKENS:
                 answer, reasoning = without_reasoning(answer), ""
-            tokens = tokens_in(all_text([answer]) + reasoning)
-            parts.append(Part("answer", answer.text, tokens, answer, tokens - tokens_in(answer.text)))
+            text = answer.text
+            tokens = tokens_in((all_text([answer]) if answer.tool_calls else text) + reasoning)
+            parts.append(Part("answer", text, tokens, answer, tokens - tokens_in(text)))
             for call in answer.tool_calls:
                 result = results.get(str(call["id"])) or ToolMessage(missing, tool_call_id=call["id"])
                 parts.append(Part("result", result.text, tokens_in(result.text), result))

@@ -43,6 +43,8 @@ class UnstoredResults:
 
     def put_into(self, messages: Sequence[BaseMessage]) -> list[BaseMessage]:
         """Copies, for a prompt."""
+        if not self._texts:
+            return list(messages)
         texts = (self._texts.get(message.response_metadata.get(_KEY)) for message in messages)
         return [
             message if text is None else message.model_copy(update={"content": text})

@@ -155,7 +155,7 @@ class AgentRun:
             self._scene = replace(self._scene, background=around.background)
         messages = await self._reader.channels.still_readable(messages)
         background = self._scene.background
-        said = [f"<@{m.name}>{m.text}" for m in messages if m.type == "human"] + [background.about_asker]
+        said = [f"<@{m.name}>{m.content}" for m in messages if m.type == "human"] + [background.about_asker]
         topic = background.channel.topic if background.channel else ""
         names = await self._reader.names([topic, *(line.text for line in background.lines), *said])
         scene = replace(self._scene, names=names, timezones=self._reader.timezones)

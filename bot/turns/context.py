@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bot.agent.lines import clip, line_of
-from bot.agent.messages import by_unit, messages_in
 from bot.agent.scene import Background, Line
 from bot.channels.policy import is_dm
 from bot.memory.excerpts import Excerpt
@@ -41,9 +40,7 @@ async def gather(reader: TurnReader, plan: Think | Resume) -> Context:
         post.ts: Line(post.ts, "" if post.from_bot else post.author, line_of(post)) for post in chatter.posts
     }
     # Of a stored question, only unfurls that came late are among the posts.
-    is_root_stored = job.root in posts and any(
-        unit.ts == job.root for unit in by_unit(messages_in(plan.turn.checkpoint))
-    )
+    is_root_stored = job.root in posts and any(unit.ts == job.root for unit in plan.turn.units)
     background = Background(
         channel,
         notes=[Line(note.ts, note.author, f"<@{note.author}>: {note.text}") for note in notes],
@@ -65,8 +62,7 @@ async def gather(reader: TurnReader, plan: Think | Resume) -> Context:
 async def _chatter(reader: TurnReader, plan: Think | Resume) -> Excerpt:
     turn = plan.turn
     # Once the conversation is at its limit, posts older than its oldest message count as trimmed too.
-    units = by_unit(messages_in(turn.checkpoint))
-    is_full = len(units) >= max(turn.policy.keep, MIN_MESSAGES)
-    oldest = min((unit.ts for unit in units), key=float) if is_full else ""
+    is_full = len(turn.units) >= max(turn.policy.keep, MIN_MESSAGES)
+    oldest = min((unit.ts for unit in turn.units), key=float) if is_full else ""
     # Erased answers may mean that the bot was out of the channel, and so heard nothing for a while.
     return await reader.chatter(oldest=oldest, may_have_missed_posts=bool(plan.erased_answers))

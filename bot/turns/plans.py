@@ -8,6 +8,7 @@ begin ──► Think or Resume ──► Thought ──► settle ──► Del
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
+from functools import cached_property
 from typing import Any
 
 from langchain_core.messages import BaseMessage, ToolCall
@@ -63,9 +64,13 @@ class Turn:
         job = self.job
         return Address(job.channel, job.root, job.details["asker"], job.details["asker_team"], job.ts)
 
+    @cached_property
+    def units(self) -> Mapping[Unit, list[BaseMessage]]:
+        return by_unit(messages_in(self.checkpoint))
+
     def stored(self, kind: ledger.Kind) -> list[BaseMessage]:
         """What the checkpoint holds of this question, or of its answer."""
-        return by_unit(messages_in(self.checkpoint)).get(Unit(self.job.ts, kind), [])
+        return list(self.units.get(Unit(self.job.ts, kind), ()))
 
 
 @dataclass(frozen=True)

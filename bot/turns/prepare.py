@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from langchain_core.messages import BaseMessage, ToolMessage
+from langchain_core.messages import BaseMessage
 
 from bot.agent import messages
 from bot.agent.messages import messages_in
@@ -56,7 +56,7 @@ async def prepare(
         now=turn.now,
         turn_number=turn.key.number,
         is_dm=is_dm(turn.job.channel),
-        is_full=len(messages.by_unit(remembered)) >= turn.policy.keep,
+        is_full=len(turn.units if remembers else messages.by_unit(remembered)) >= turn.policy.keep,
         has_trimmed_turns=turn.has_trimmed_turns,
         command=command,
         tools=tools,
@@ -81,8 +81,9 @@ async def prepare(
     return Prepared(question, remembered, withheld, scene, timezone, around.posts, frozenset(links), applying)
 
 
-def _links_in(message: BaseMessage) -> set[str]:
-    if isinstance(message, ToolMessage):
-        return set(message.artifact or ())
-    is_posted = message.type == "human" and messages.attached(message)[:1] in ((), ("post",))
-    return find_links(message.text) if is_posted and "://" in message.text else set()
+def _links_in(message: BaseMessage) -> Collection[str]:
+    if message.type == "tool":
+        return getattr(message, "artifact", None) or ()
+    if message.type != "human" or "://" not in str(message.content):
+        return ()
+    return find_links(message.text) if messages.attached(message)[:1] in ((), ("post",)) else ()

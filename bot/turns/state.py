@@ -149,7 +149,7 @@ def _update_ledger(tx: Tx, turn: Turn, thought: Thought, held: Collection[Unit])
             was_read_before = job.asks_again and entry.turn != turn.key.number
             read_at = None if thought.result.outcome in _NEVER_READ and not was_read_before else entry.turn
             ledger.change(tx, [entry], state=state, revision=thought.revision, turn=read_at)
-    capped = by_unit(messages_in(turn.checkpoint)).keys() - held
+    capped = [unit for unit in turn.units if unit not in held]
     found = (ledger.find(tx, job.channel, *unit) for unit in capped)
     ledger.change(tx, [entry for entry in found if entry and entry.state == "stored"], state="trimmed")
     if capped:

@@ -7,7 +7,6 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import psycopg
-from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from psycopg.abc import Buffer
 from psycopg.errors import LockNotAvailable
 from psycopg.types.string import StrDumperUnknown
@@ -17,6 +16,7 @@ from sqlalchemy.exc import DBAPIError
 from storage.errors import ConnectionLost, OlderBotRunning, SetupError, StorageFailure
 from storage.keyring import Keyring
 from storage.postgres import connecting, holders, tables
+from storage.serializer import MessageSerializer
 from storage.store import Database
 from storage.tables import sealing_keys
 from storage.transaction import Tx
@@ -162,7 +162,7 @@ class PostgresDatabase(Database):
 
     def _connect(self) -> None:
         self._connection = self._engine.connect()
-        strict = JsonPlusSerializer(allowed_msgpack_modules=None)
+        strict = MessageSerializer()
         self._saver = tables.SaverInTransaction(self._raw, serde=strict)
 
     def _begin(self, *, write: bool) -> None:

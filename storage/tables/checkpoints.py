@@ -11,18 +11,18 @@ from contextlib import contextmanager, suppress
 from langchain_core.messages import BaseMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import Checkpoint, CheckpointMetadata, CheckpointTuple, empty_checkpoint
-from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from sqlalchemy import text
 
 from storage.errors import DamageFound, Unreadable
 from storage.keyring import PLAIN, key_of
+from storage.serializer import MessageSerializer
 from storage.tables import texts
 from storage.transaction import Tx
 
 UNDECODABLE = (ValueError, LookupError, TypeError, AttributeError, NotImplementedError)
 _POSTGRES_CORRUPT = ("XX001", "XX002")
 _TABLE, _SEALED = "checkpoints", "sealed"
-_SERIALIZER = JsonPlusSerializer(allowed_msgpack_modules=None)
+_SERIALIZER = MessageSerializer()
 
 
 def config_for(thread_id: str) -> RunnableConfig:

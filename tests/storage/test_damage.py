@@ -4,9 +4,9 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
 from storage.padding import PAGE_SIZE
+from storage.serializer import MessageSerializer
 from storage.sqlite.database import FILE_NAME
 from tests.acting import forget_by_shortcut
 from tests.cli.conftest import cli, empty_folder  # noqa: F401
@@ -86,7 +86,7 @@ async def test_an_undecodable_checkpoint_is_left_alone_until_an_erasure_needs_it
 @pytest.mark.parametrize("failures", [1, 1000])
 async def test_a_failure_to_load_that_passes_destroys_nothing(world, monkeypatch, failures):
     question = await world.ask(secret := marker())
-    loads, left = JsonPlusSerializer.loads_typed, iter(range(failures))
+    loads, left = MessageSerializer.loads_typed, iter(range(failures))
 
     def flaky(self, data):
         if next(left, None) is not None:
@@ -94,7 +94,7 @@ async def test_a_failure_to_load_that_passes_destroys_nothing(world, monkeypatch
         return loads(self, data)
 
     with monkeypatch.context() as patch:
-        patch.setattr(JsonPlusSerializer, "loads_typed", flaky)
+        patch.setattr(MessageSerializer, "loads_typed", flaky)
         await world.ask("and now?", thread=question)
     assert (secret in world.prompt) == (failures == 1)
     await world.ask("and later?", thread=question)
