@@ -13,7 +13,7 @@ from pathlib import Path
 import click
 import psutil
 
-from benchmarks import comparisons, encryption, growth, large, queries, recall, runs, start
+from benchmarks import comparisons, encryption, forget_me, growth, large, queries, recall, runs, start
 from benchmarks.table import Line, markdown
 
 ROWS: dict[str, runs.Row] = {
@@ -26,6 +26,7 @@ ROWS: dict[str, runs.Row] = {
     "growth": growth.lasting,
     "long-conversation": growth.long_conversation,
     "forget": large.forget,
+    "forget-me": forget_me.forget_me,
     "scale": large.scale,
     "recall": recall.recall,
     "table": queries.table,

@@ -36,13 +36,17 @@ async def _running_on(count: int) -> AsyncIterator[Rig]:
         _filled[count] = tempfile.TemporaryDirectory(prefix="wipeboard-benchmark-")
         await stores.fill(Path(_filled[count].name), count)
     async with running("wipeboard", store=Path(_filled[count].name)) as rig:
-        async with open_store(rig.world.folder, None, owner=False) as store:
-
-            async def is_trimmed() -> bool:
-                return set(await store.read(channels.due)).isdisjoint(map(stores.channel_id, range(count)))
-
-            await rig.slack.until(is_trimmed, timeout=120)
+        await until_trimmed(rig, count)
         yield rig
+
+
+async def until_trimmed(rig: Rig, count: int) -> None:
+    async with open_store(rig.world.folder, None, owner=False) as store:
+
+        async def is_trimmed() -> bool:
+            return set(await store.read(channels.due)).isdisjoint(map(stores.channel_id, range(count)))
+
+        await rig.slack.until(is_trimmed, timeout=120)
 
 
 async def forget() -> list[Line]:
@@ -53,17 +57,17 @@ async def forget() -> list[Line]:
         rig.answer = Say(words(57), delay=0.2)
         async with asyncio.TaskGroup() as load:
             people = rig.add_channels(BUSY_CHANNELS).items()
-            askers = [load.create_task(_keep_asking(rig, channel, user)) for channel, user in people]
+            askers = [load.create_task(keep_asking(rig, channel, user)) for channel, user in people]
             waits = [await _forget(rig, number) for number in range(SAMPLES)]
             for asker in askers:
                 asker.cancel()
     p95 = statistics.quantiles(waits, n=20, method="inclusive")[-1]
     work = f"Forget, confirmation to receipt, p95, on {mb(size)} with {BUSY_CHANNELS} channels asking nonstop"
-    score = Score(p95 * 1000, "{} ms", "lower", must=1000, aim=100)
+    score = Score(p95 * 1000, "{} ms", "lower", must=250, aim=100)
     return [Line(work, "never erases", f"{ms(p95)} (median {ms(statistics.median(waits))})", score, False)]
 
 
-async def _keep_asking(rig: Rig, channel: str, user: str) -> None:
+async def keep_asking(rig: Rig, channel: str, user: str) -> None:
     while True:
         await rig.converse(5, channel, user)
 

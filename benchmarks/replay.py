@@ -94,4 +94,6 @@ def _set_clock(world: World, second: float) -> None:
 async def _preview(world: World, ban: Ban) -> int:
     """The count that the dialog of Forget this message shows for the full rule."""
     erase, cause = preview.forgetting(Target([ban])), Cause(ADA, GENERAL, "preview")
-    return int((await world.bot.store.write(preview.count, erase, cause))["answers"])
+    return sum(
+        each.get("answers", 0) for each in (await preview.count(world.bot.store, erase, cause)).values()
+    )

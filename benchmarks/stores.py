@@ -2,11 +2,14 @@
 
 import tempfile
 import time
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.checkpoint.sqlite import SqliteSaver
+from sqlalchemy import Table
 
 from benchmarks import baseline
 from benchmarks.rig import QUESTION, Rig, words
@@ -16,11 +19,12 @@ from bot.ports.reading import Post
 from bot.turns.context import EARLIER_QUESTIONS, EARLIER_SECONDS
 from playground.slack import LocalSlack
 from playground.slack.records import Message
+from storage import rows, schema
 from storage.opening import open_store
-from storage.tables import channels, checkpoints, conversations, ledger, reads, replies, threads
+from storage.tables import channels, checkpoints, conversations, ledger, reads, rechecks, replies, threads
 from storage.tables.conversations import Conversation
 from storage.transaction import Tx
-from tests.world import BEN
+from tests.world import BEN, CY
 
 THREADS, TURNS = 10, 10  # in each channel, which makes 200 messages
 _BEGAN = int(time.time()) - 24 * 3600
@@ -80,6 +84,54 @@ def _add_channel(tx: Tx, channel: str, held: list[CheckpointTuple | None]) -> No
             if ts == root:
                 earlier = ledger.asked_before(tx, question, seconds=EARLIER_SECONDS, limit=EARLIER_QUESTIONS)
                 reads.record(tx, conversation, 1, [entry.source for entry in earlier])
+    channels.set_trim_due(tx, channel, None)
+
+
+async def fill_with_chains(folder: Path, count: int, length: int, kept: int) -> None:
+    """Channels of `length` one-turn threads, by Ben and Cy in turn. Only the newest `kept` hold text.
+
+    Each has recalled the turn before it and read its asker's last question, so every row leads to that text.
+    """
+    held = [_one_turn(thread) for thread in range(length - kept, length)]
+    async with open_store(folder, None, owner=True) as store:
+        for number in range(count):
+            await store.write(_add_chain, channel_id(number), length, held)
+
+
+def _link(channel: str, thread: int) -> ledger.Entry:
+    ts = f"{_BEGAN - 10**6 + thread * 60}.000100"
+    asker, conversation = CY if thread % 2 else BEN, f"{LocalSlack.team_id}:{channel}:{ts}"
+    return ledger.Entry(channel, ts, "question", ts, conversation, asker, float(ts), 1, "trimmed")
+
+
+def _one_turn(thread: int) -> CheckpointTuple | None:
+    link = _link("", thread)
+    question = messages.question(Post("", link.ts, link.ts, link.author, QUESTION))
+    return updated("any", None, [question, messages.in_answer(AIMessage(words(57)), link.ts)])
+
+
+def _add_chain(tx: Tx, channel: str, length: int, held: list[CheckpointTuple | None]) -> None:
+    asked = [_link(channel, thread) for thread in range(length)]
+    for thread, checkpoint in enumerate(held, length - len(held)):
+        asked[thread] = asked[thread]._replace(state="stored")
+        checkpoints.replace(tx, asked[thread].conversation, checkpoint)
+    answers = [question._replace(kind="answer") for question in asked]
+    read = (
+        (question.conversation, *earlier.source, 1)
+        for thread, question in enumerate(asked[1:], 1)
+        for earlier in (*asked[max(thread - 2, 0) : thread], answers[thread - 1])
+    )
+    new: dict[Table, Iterable[Any]] = {
+        schema.messages: asked + answers,
+        schema.reads: read,
+        schema.conversations: (Conversation(q.conversation, channel, 10**9, turn=1) for q in asked),
+        schema.threads: (threads.KnownThread(*q.thread, tx.now, q.conversation, q.author) for q in asked),
+        # As if compared with Slack today, so that the local Slack need not hold it all.
+        schema.rechecks: (rechecks.Recheck(*q.thread, tx.now, due=tx.now + 3600) for q in asked),
+        schema.replies: (replies.PostedReply(channel, f"{q.at + 1:.6f}", q.ts, q.ts, job=0) for q in asked),
+    }
+    for table, values in new.items():
+        rows.add_missing(tx, table, values)
     channels.set_trim_due(tx, channel, None)
 
 

@@ -8,6 +8,7 @@ from functools import partial
 
 from bot import metrics
 from bot.forgetting import finish, notice, replay, sent_files, withdrawal
+from bot.forgetting.large.recount import recount
 from bot.memory.reader import Reader
 from bot.model.client import Models
 from bot.permissions import Permissions
@@ -63,6 +64,8 @@ async def serving_inbox(
         async def serve(job: inbox.Job) -> None:
             if job.kind == "erasure":
                 await finish.finish_erasures(store)
+            elif job.kind == "recount":
+                await recount(store, job.id, notifier.readable)
             elif job.kind == "receipt":
                 confirm = partial(finish.confirm, store, writer, send_receipt, notifier.readable, job)
                 await _tell(store, job, draining, confirm)

@@ -102,7 +102,7 @@ class Restore:
         lines = {key: line for file in files for key, line in file.unmatched.items()}
         lacking = replay.for_the_operator(tx, sorted(lines.values(), key=lambda line: line.at))
         return Replayed(
-            erasures=sum(line.kind == "erasure" for line in lacking),
+            erasures=replay.count_erasures(lacking),
             was_ahead=bool(lacking),
             begins=min((file.oldest for file in files if file.oldest), default=None),
             ends=max((file.newest for file in files if file.newest), default=None),

@@ -20,7 +20,12 @@ def among(column: Column[str], *, channel: Column[str] | None = None) -> ColumnE
 
 
 def fetch(tx: Tx, query: Executable, keys: Keys, /, **parameters: Any) -> list[Row]:
-    return [row for some in _portions(keys) for row in tx.connection.execute(query, some | parameters)]
+    return list(stream(tx, query, keys, **parameters))
+
+
+def stream(tx: Tx, query: Executable, keys: Keys, /, **parameters: Any) -> Iterator[Row]:
+    for some in _portions(keys):
+        yield from tx.connection.execute(query, some | parameters).all()
 
 
 def run(tx: Tx, statement: Executable, keys: Keys, /, **parameters: Any) -> None:

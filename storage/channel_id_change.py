@@ -5,7 +5,18 @@ from sqlalchemy import Column, delete, exists, func, update
 from storage import rows, schema
 from storage.outcomes import Outcome
 from storage.sources import Thread
-from storage.tables import approvals, audit, bans, checkpoints, conversations, gaps, ledger, texts, threads
+from storage.tables import (
+    approvals,
+    audit,
+    bans,
+    checkpoints,
+    conversations,
+    fence,
+    gaps,
+    ledger,
+    texts,
+    threads,
+)
 from storage.tables.bans import FOREVER, Ban
 from storage.tables.packs.unpacking import unpack
 from storage.transaction import Tx
@@ -15,6 +26,7 @@ ID_CHANGED = "channel id changed"  # in the audit log, under the new id and with
 
 def rekey(tx: Tx, old: str, new: str) -> None:
     """Audited, so that a restore follows it too: later erasures name only the new id."""
+    fence.wait(tx)  # a large erasure's plan names channels and conversations
     if move_memory(tx, old, new):
         audit.add(tx, "workspace", new, ID_CHANGED, {}, scope=[f"channel:{old}"])
 

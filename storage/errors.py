@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class SetupError(Exception):
@@ -48,6 +48,14 @@ class MissingKey(StorageFailure):
 
 class Unreadable(Exception):
     """A conversation's checkpoint is damaged. The transaction can go on without it."""
+
+
+class Fenced(Exception):
+    """A large erasure is under way. The store runs the transaction again after it."""
+
+    def __init__(self, channels: Collection[str] | None) -> None:
+        super().__init__()
+        self.channels = channels  # those that it needs; None for all
 
 
 class DamageFound(Exception):

@@ -44,6 +44,13 @@ def remove(tx: Tx, table: Table, /, **key: Any) -> bool:
     return bool(tx.connection.execute(_delete(table, *key), _bound(key)).rowcount)
 
 
+def remove_each(tx: Tx, table: Table, keys: Iterable[Iterable[Any]]) -> None:
+    """Each key has the values of the table's primary key."""
+    names = table.primary_key.columns.keys()
+    if each := [_bound(dict(zip(names, key, strict=True))) for key in keys]:
+        tx.connection.execute(_delete(table, *names), each)
+
+
 def given(table: FromClause, /, **values: Any) -> list[ColumnElement[bool]]:
     """A condition for each value that is not None."""
     return [table.c[name] == value for name, value in values.items() if value is not None]

@@ -14,10 +14,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
-from storage.errors import ConnectionLost, DamageFound, NeedsToWrite, Replaced
+from storage.errors import ConnectionLost, DamageFound, Fenced, NeedsToWrite, Replaced, StorageFailure
 from storage.journal import Journal
 from storage.keyring import Keyring
-from storage.tables import inbox
+from storage.tables import fence, inbox
 from storage.transaction import Tx
 
 P = ParamSpec("P")
@@ -26,6 +26,7 @@ T = TypeVar("T")
 Serve = Callable[[inbox.Job], Awaitable[None]]  # a job stays in the inbox until this removes it
 
 RESCAN_SECONDS = 1.0
+FENCE_POLL_SECONDS = 0.25
 # How many transactions share one commit.
 MAX_ORDINARY = 12  # few, since an urgent one must wait for the commit that is under way
 MAX_URGENT = 64
@@ -46,6 +47,10 @@ class Database(ABC):
     @abstractmethod
     def transaction(self, *, write: bool) -> AbstractContextManager[Tx]:
         """Writers exclude each other, across processes too. Raises StorageFailure."""
+
+    @abstractmethod
+    def reading_apart(self) -> AbstractContextManager[Tx]:
+        """A read transaction on a connection of its own, from any thread. Raises StorageFailure."""
 
     @abstractmethod
     def scrub(self) -> bool:
@@ -98,7 +103,10 @@ class Store:
         self.lanes = lanes(self)
         self.journal = Journal(self.read)
         self.interrupted = asyncio.Event()  # set after a commit that stops or evicts a turn
+        self.erasing = asyncio.Lock()  # held by the task that takes a large erasure's steps
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="store")
+        self._reading_thread = ThreadPoolExecutor(1, thread_name_prefix="long reads")
+        self._reading_apart = asyncio.Lock()
         self._waiting: list[_Work] = []
         self._urgent: list[_Work] = []
         self._damaged: set[str] = set()
@@ -109,6 +117,23 @@ class Store:
             return await self._submit(lambda tx: function(tx, *args, **kwargs), write=False)
         except NeedsToWrite:
             return await self.write(function, *args, **kwargs)
+
+    async def read_apart(self, function: Callable[[Tx], T]) -> T:
+        """For a long read, which then holds up no ack. A scrub waits for it."""
+
+        def run() -> T:
+            with self.database.reading_apart() as tx:
+                tx.damaged = frozenset(self._damaged)
+                return function(tx)
+
+        async def attempt() -> T:
+            async with self._reading_apart:
+                return await asyncio.get_running_loop().run_in_executor(self._reading_thread, run)
+
+        try:
+            return await self._past_the_fence(attempt)
+        except (StorageFailure, DamageFound, NeedsToWrite):  # a server may have no connection to spare
+            return await self.read(function)
 
     async def write(self, function: Callable[Concatenate[Tx, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Returns once the change is durable."""
@@ -141,11 +166,14 @@ class Store:
     async def scrub(self) -> None:
         """Returns once text removed so far has left the files, however long a reader delays that."""
         delay = 0.01
-        while not await self._on_thread(self.database.scrub):
+        while not (await self.try_to_scrub() or await self._scrub_between_long_reads()):
             if delay < 0.5 <= delay * 2:
                 log.warning("another program is reading the database; erasure waits until it has finished")
             await asyncio.sleep(delay)
             delay = min(delay * 2, 0.5)
+
+    async def try_to_scrub(self) -> bool:
+        return await self._on_thread(self.database.scrub)
 
     async def rewrite_files(self) -> None:
         await self._on_thread(self.database.rewrite_files)
@@ -153,13 +181,33 @@ class Store:
     async def close(self) -> None:
         if self._worker:
             await self._worker
+        await asyncio.to_thread(self._reading_thread.shutdown)
         await self._on_thread(self.database.close)
         self._thread.shutdown()
 
     def _on_thread(self, function: Callable[[], T]) -> asyncio.Future[T]:
         return asyncio.get_running_loop().run_in_executor(self._thread, function)
 
-    def _submit(self, function: Callable[[Tx], T], *, write: bool, urgent: bool = False) -> asyncio.Future[T]:
+    async def _scrub_between_long_reads(self) -> bool:
+        async with self._reading_apart:
+            return await self.try_to_scrub()
+
+    async def _past_the_fence(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        while True:
+            try:
+                return await attempt()
+            except Fenced as fenced:
+                is_up, delay = partial(fence.is_up, channels=fenced.channels), 0.01
+            while await self._enqueue(is_up, write=False):
+                await asyncio.sleep(delay)  # another process may be the one to end it
+                delay = min(delay * 2, FENCE_POLL_SECONDS)
+
+    def _submit(self, function: Callable[[Tx], T], *, write: bool, urgent: bool = False) -> Awaitable[T]:
+        return self._past_the_fence(partial(self._enqueue, function, write=write, urgent=urgent))
+
+    def _enqueue(
+        self, function: Callable[[Tx], T], *, write: bool, urgent: bool = False
+    ) -> asyncio.Future[T]:
         result: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         queue = self._urgent if urgent else self._waiting
         queue.append(_Work(function, write, result, tuple(_conditions.get())))

@@ -8,7 +8,8 @@ from typing import Any
 
 from bot.evidence.mentions import mentioning
 from bot.forgetting.changeset import Cause
-from bot.forgetting.forget import Target, forget
+from bot.forgetting.forget import Target, forget_at_once
+from bot.forgetting.large.finishing import take_all
 from bot.memory import export
 from bot.memory.places import PLACES, Exported
 from bot.memory.places.conversations import Conversations, exported_from
@@ -25,6 +26,7 @@ async def export_for_operator(
     store: Store, *, user: str | None, channel: str | None, ts: str | None, mentions: bool = False
 ) -> dict[str, Any]:
     """All that the store holds. The command line does not talk to Slack, and its user can read the files."""
+    await take_all(store)  # what a large erasure has yet to reach is forgotten already
     named = await store.read(export.collect, user=user, channel=channel, ts=ts)
     document, listed = named.as_json(named.items), set(_keyed(named.items))
     for heading in ("derived", "mentions") if mentions else ("derived",):
@@ -49,7 +51,7 @@ async def target_of(
 def _lost_to(tx: Tx, target: Target, listed: Collection[Hashable]) -> Items:
     """Other than what is listed already."""
     with tx.rehearsal() as trial:
-        channels = set(forget(trial, target, Cause("operator", ANYWHERE, "preview")).by_channel)
+        channels = set(forget_at_once(trial, target, Cause("operator", ANYWHERE, "preview")).by_channel)
         changed = [conversation.id for conversation in conversations.dirty(trial)]
         left = _held(trial, channels, changed, listed)
     held = _held(tx, channels, changed, listed)

@@ -7,7 +7,7 @@ from bot.evidence.pieces import examine
 from bot.forgetting.record import Erasure
 from storage.damage import damaged_pages
 from storage.store import Store
-from storage.tables import audit, erasures, inbox
+from storage.tables import audit, erasures, fence, inbox
 from storage.transaction import Tx
 
 
@@ -41,6 +41,8 @@ async def verify(store: Store, erasure: Erasure) -> Verification:
 
 
 def _unfinished(tx: Tx, erasure_id: str) -> list[str]:
+    if any(job.details["id"] == erasure_id for job in inbox.in_lane(tx, fence.LANE)):
+        return ["it is a large one, and still under way; a running bot finishes it"]
     if erasures.find(tx, erasure_id) is None:
         return ["only the journal knows it, so the database was restored; the bot's next start replays it"]
     if any(job.details.get("id") == erasure_id for job in inbox.in_lane(tx, inbox.ERASURES)):

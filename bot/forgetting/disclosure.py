@@ -17,6 +17,10 @@ ByChannel = Mapping[str, Mapping[str, int]]
 
 FORGET_ME = "forget me"
 
+# Counts the erased answers that were still being written. They hold no stored text, so people are not
+# shown this count.
+UNFINISHED = "unfinished"
+
 
 async def closed_to(
     readable: Readable, person: str, here: str, channels: Collection[str], seconds: float
@@ -39,3 +43,13 @@ def told(counts: ByChannel, closed: Collection[str], reason: str) -> Counter[str
             answers = min(there.get("answers", 0), asked)
             total += Counter(questions=asked, answers=answers, notes=there.get("notes", 0))
     return total
+
+
+def grew(shown: Counter[str], now: Counter[str], *, withdraw: bool = False) -> bool:
+    """Whether an erasure would now take more than the person was shown."""
+    grown = set(now - shown) - {UNFINISHED}
+    if not withdraw:  # the replies stay in Slack
+        grown.discard("replies")
+    if now["answers"] + now[UNFINISHED] <= shown["answers"] + shown[UNFINISHED]:
+        grown.discard("answers")  # any further answer was already being written at the preview
+    return bool(grown)

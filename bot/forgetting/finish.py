@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from bot import metrics
 from bot.forgetting.disclosure import Readable, closed_to, told
+from bot.forgetting.large import finishing, steps
 from bot.memory import checkpoint
 from bot.ports.failures import SlackFailure
 from bot.ports.writing import SlackWriter
@@ -34,6 +35,7 @@ class Receipt:
     left_the_files: bool  # false where the database server keeps old bytes for a while
     met_damage: bool  # some of the text may lie in a damaged part of the database, which cannot be changed
     is_journaled: bool = True  # false while a restore could still undo it
+    had_grown: bool = False  # a large erasure would have taken more than was shown, and so took nothing
 
 
 async def finish_erasures(store: Store) -> set[str]:
@@ -41,7 +43,8 @@ async def finish_erasures(store: Store) -> set[str]:
 
     Returns the channels that have text which could not be removed, since it lies in damaged pages.
     """
-    jobs = await store.read(inbox.in_lane, inbox.ERASURES)
+    while (jobs := await store.read(_ready)) is None:
+        await finishing.take_all(store)
     await checkpoint.clean_all(store)
     await store.scrub()
     with suppress(TimeoutError):  # an evicted turn writes nothing, but its request may be on its way out
@@ -91,8 +94,14 @@ async def confirm(
             left_the_files=store.database.scrubs_files,
             met_damage=details.get("met_damage", False),
             is_journaled=await store.journal.save(),
+            had_grown=details.get("had_grown", False),
         )
         await send(receipt)
+
+
+def _ready(tx: Tx) -> list[inbox.Job] | None:
+    """None while a large erasure is under way, since another's trace stops at what that one has marked."""
+    return None if steps.under_way(tx) else inbox.in_lane(tx, inbox.ERASURES)
 
 
 def _stopping(tx: Tx) -> set[tuple[str, int | None]]:

@@ -1,7 +1,7 @@
 """The one routine that forgets, for the shortcuts, Slack's deletions, commands and the command line.
 
 Each function is one transaction. From its commit on, nothing that it names can be read or written;
-`finish.py` then makes the text leave the files, after a crash too.
+`finish.py` then makes the text leave the files, after a crash too. What is too much for one goes to `large/`.
 """
 
 from collections.abc import Collection, Sequence
@@ -11,9 +11,11 @@ from bot.agent.messages import all_text, tool_uses
 from bot.channels.policy import policy_of
 from bot.forgetting import aftermath, notice, opened_parts, trace
 from bot.forgetting.changeset import Cause, Changeset, Erased
+from bot.forgetting.large import plan as large_plan
+from bot.forgetting.large.portions import fits_one_commit
 from bot.forgetting.quotes import answers_quoting, answers_with_results, removed_words
 from bot.forgetting.reasoning import erase_narrowly
-from bot.forgetting.record import MENTIONS, Horizon, Taken, answers_among, scope_of
+from bot.forgetting.record import MENTIONS, Horizon, Taken, about_me_under, answers_among, scope_of
 from bot.forgetting.sent_files import discard
 from bot.memory import checkpoint, retention
 from bot.memory.differences import EXPIRED, OFFLINE, RECHECKED
@@ -30,7 +32,6 @@ from storage.tables import (
     inbox,
     ledger,
     notes,
-    preferences,
     reads,
     replies,
     sent_files,
@@ -51,6 +52,12 @@ class Target:
     by_filter: bool = False  # these were picked from the stored messages
     mentions: Ban | None = None  # the author whose mentions were looked for, and where
 
+    @property
+    def is_sweeping(self) -> bool:
+        """Whether it names whole people or channels, and nothing else."""
+        whole = all(ban.scope in ("author", "channel") for ban in self.bans)
+        return whole and not (self.answers or self.narrow or self.by_filter)
+
 
 @dataclass(frozen=True)
 class _Found:
@@ -65,6 +72,12 @@ class _Found:
 
 def forget(tx: Tx, target: Target, cause: Cause, previous: Post | None = None) -> Erased:
     """`previous` is a deleted message as Slack's event shows it. Nothing of it is stored."""
+    if target.is_sweeping and not fits_one_commit(tx, target.bans, target.lost_at):
+        return large_plan.queue(tx, target.bans, target.lost_at, cause)
+    return forget_at_once(tx, target, cause, previous)
+
+
+def forget_at_once(tx: Tx, target: Target, cause: Cause, previous: Post | None = None) -> Erased:
     tells_author = cause.actor == "slack" and cause.reason not in (EXPIRED, RECHECKED)
     aftermaths = aftermath.assess(tx, target.bans, previous) if tells_author else {}
     found = _find(tx, target, target.lost_at or FOREVER)
@@ -145,10 +158,9 @@ def _take(
     if cause.actor == "slack":  # a file outlives its deleted message, for whoever has the link
         discard(tx, [file.id for file in sent_files.carried_by(tx, _messages(target))])
 
-    asked_by = None if cause.actor in ("slack", "workspace") else cause.actor
     lost_channel = cause.channel if target.lost_at else None
     forgotten = Forgotten(
-        target.bans, found.until, found.questions, found.answers, lost_reads, asked_by, lost_channel
+        target.bans, found.until, found.questions, found.answers, lost_reads, cause.asked_by, lost_channel
     )
     for place in PLACES:
         changes.count(place.forget(tx, forgotten))
@@ -163,10 +175,7 @@ def _describe(tx: Tx, taken: Taken, target: Target, found: _Found, banned_until:
     people = {ban.id for ban in target.bans if ban.scope == "author"}
     authors = {e.author for e in found.questions | found.answers} | {r.source.author for r in found.reads}
     taken.subjects = (people | authors) - {""}
-    everywhere = (
-        preferences.find(tx, each) for each in people if Ban("author", ANYWHERE, each) in target.bans
-    )
-    taken.about_me = [(held.person, held.at) for held in everywhere if held]
+    taken.about_me = about_me_under(tx, target.bans)
 
 
 def _horizon(tx: Tx, channel: str, aged_before: float = 0) -> Horizon:

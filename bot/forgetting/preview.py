@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 from bot.forgetting import forget
 from bot.forgetting.changeset import Cause, Erased
-from bot.forgetting.disclosure import ByChannel, Readable, closed_to, told
+from bot.forgetting.disclosure import UNFINISHED, ByChannel, Readable, closed_to, grew, told
 from bot.forgetting.forget import Target
+from bot.forgetting.large import plan as plans
+from bot.forgetting.large.tally import tally
 from storage.store import Store
 from storage.tables import confirmations, conversations, ledger
 from storage.transaction import Tx
@@ -15,10 +17,6 @@ from storage.transaction import Tx
 Erase = Callable[[Tx, Cause], Erased]
 
 LOOK_UP_SECONDS = 0.8  # a dialog must open, and a press be acked, within three
-
-# Counts the erased answers that were still being written. They hold no stored text, so people are not
-# shown this count.
-UNFINISHED = "unfinished"
 
 
 class CountsGrew(Exception):
@@ -37,7 +35,7 @@ class Previews:
     readable: Readable
 
     async def count(self, erase: Erase, cause: Cause) -> Counter[str]:
-        counts = await self.store.write(_rehearse, erase, cause)
+        counts = await count(self.store, erase, cause)
         return told(counts, await self._closed(cause, counts), cause.reason)
 
     async def carry_out_once(
@@ -51,8 +49,8 @@ class Previews:
 
         try:
             await self.store.write_urgently(once, ())
-        except CountsGrew as grew:
-            if not (closed := await self._closed(cause, grew.channels)):
+        except CountsGrew as grown:
+            if not (closed := await self._closed(cause, grown.channels)):
                 raise
             await self.store.write_urgently(once, closed)
 
@@ -64,44 +62,44 @@ def forgetting(target: Target) -> Erase:
     return lambda tx, cause: forget.forget(tx, target, cause)
 
 
-def count(tx: Tx, erase: Erase, cause: Cause) -> Counter[str]:
-    """Counts what would be erased. It needs a write transaction, but changes nothing."""
-    return told(_rehearse(tx, erase, cause), (), cause.reason)
+async def count(store: Store, erase: Erase, cause: Cause) -> ByChannel:
+    """What would be erased. It changes nothing."""
+    counts, plan = await store.write(_rehearse, erase, cause)
+    return await tally(store, plan) if plan else counts
 
 
 def carry_out(
     tx: Tx, erase: Erase, cause: Cause, shown: Mapping[str, int] | None, closed: Collection[str] = ()
-) -> Counter[str]:
-    """Erases, or raises CountsGrew. `shown` is what was counted, or None to erase any amount."""
-    by_channel = _erase_and_count(tx, erase, cause)
-    counts = told(by_channel, closed, cause.reason)
-    if shown is not None and _grew(Counter(shown), counts, withdraw=cause.withdraw):
+) -> Erased:
+    """Erases, or raises CountsGrew. `shown` is what was counted, or None to erase any amount.
+
+    A large erasure is only queued. If it has grown, its recount drops it.
+    """
+    erased, by_channel = _erase_and_count(tx, erase, cause)
+    if shown is None:
+        return erased
+    if erased.is_large and erased.job:
+        plans.hold_to(tx, erased.job, shown)
+    elif grew(Counter(shown), told(by_channel, closed, cause.reason), withdraw=cause.withdraw):
         raise CountsGrew(by_channel)
-    return counts
+    return erased
 
 
-def _rehearse(tx: Tx, erase: Erase, cause: Cause) -> ByChannel:
+def _rehearse(tx: Tx, erase: Erase, cause: Cause) -> tuple[ByChannel, plans.Plan | None]:
     with tx.rehearsal() as trial:
-        return _erase_and_count(trial, erase, cause)
+        erased, counts = _erase_and_count(trial, erase, cause)
+        return counts, plans.find(trial, erased.job) if erased.is_large and erased.job else None
 
 
-def _erase_and_count(tx: Tx, erase: Erase, cause: Cause) -> ByChannel:
+def _erase_and_count(tx: Tx, erase: Erase, cause: Cause) -> tuple[Erased, ByChannel]:
     running = [conversation.id for conversation in conversations.running(tx)]
     waiting = _waiting(tx, running)
-    counts = defaultdict(Counter[str], erase(tx, cause).by_channel)
+    erased = erase(tx, cause)
+    counts = defaultdict(Counter[str], {channel: each.copy() for channel, each in erased.by_channel.items()})
     for channel, _ in {(entry.channel, entry.ts) for entry in waiting - _waiting(tx, running)}:
         counts[channel][UNFINISHED] += 1
-    return counts
+    return erased, counts
 
 
 def _waiting(tx: Tx, conversation_ids: Collection[str]) -> set[ledger.Entry]:
     return {entry for each in conversation_ids for entry in ledger.in_conversation(tx, each, "waiting")}
-
-
-def _grew(shown: Counter[str], now: Counter[str], *, withdraw: bool) -> bool:
-    grown = set(now - shown) - {UNFINISHED}
-    if not withdraw:  # the replies stay in Slack
-        grown.discard("replies")
-    if now["answers"] + now[UNFINISHED] <= shown["answers"] + shown[UNFINISHED]:
-        grown.discard("answers")  # any further answer was already being written at the preview
-    return bool(grown)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from storage.sources import Source
-from storage.tables import erasures, ledger
+from storage.sources import ANYWHERE, Source
+from storage.tables import erasures, ledger, preferences
 from storage.tables.bans import Ban
 from storage.tables.ledger import Entry
 from storage.transaction import Tx
@@ -66,9 +66,26 @@ def save(tx: Tx, erasure: Erasure) -> None:
     erasures.add(tx, erasure.id, erasure.at, erasure.model_dump_json(exclude_defaults=True))
 
 
+def save_part(tx: Tx, part: Erasure) -> None:
+    """A large erasure's first part has its bans, and each later one the answers of a step."""
+    erasures.add_part(tx, part.id, part.at, part.model_dump_json(exclude_defaults=True))
+
+
 def find(tx: Tx, erasure_id: str) -> Erasure | None:
+    """With all of its parts. One that is still under way has no counts."""
+    parts = [Erasure.model_validate_json(part) for part in erasures.parts(tx, erasure_id)]
     record = erasures.find(tx, erasure_id)
-    return None if record is None else Erasure.model_validate_json(record)
+    whole = next(iter(parts), None) if record is None else Erasure.model_validate_json(record)
+    if whole and parts:
+        whole.at = parts[0].at
+        whole.answers = [answer for part in parts for answer in part.answers]
+        whole.about_me = [wording for part in parts for wording in part.about_me]
+    return whole
+
+
+def about_me_under(tx: Tx, bans: Iterable[Ban]) -> list[tuple[str, float]]:
+    people = (ban.id for ban in bans if ban[:2] == ("author", ANYWHERE))
+    return [(held.person, held.at) for person in people if (held := preferences.find(tx, person))]
 
 
 def answers_among(entries: Iterable[Entry]) -> list[Answer]:

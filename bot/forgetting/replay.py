@@ -62,6 +62,11 @@ def for_the_operator(tx: Tx, lines: Sequence[Line]) -> list[Line]:
     return lacking
 
 
+def count_erasures(lines: Sequence[Line]) -> int:
+    """A large one has several lines."""
+    return len({line.data["id"] for line in lines if line.kind == "erasure"})
+
+
 def _replay(tx: Tx, lines: Sequence[Line]) -> int | None:
     """Returns the number of erasures, or None if the database turns out to lack nothing."""
     if not (lacking := missing(tx, list(lines))):
@@ -75,9 +80,11 @@ def _replay(tx: Tx, lines: Sequence[Line]) -> int | None:
 def _apply(tx: Tx, lacking: Sequence[Line]) -> None:
     from bot.forgetting.again import erase_again  # it loads the graph, which few commands need
 
-    for line in lacking:
+    for line in lacking:  # first, so that the start of a large erasure can tell whether it ever ended
         if line.kind == "erasure":
             erasures.add(tx, line.key, line.at, json.dumps(line.data))
+    for line in lacking:
+        if line.kind == "erasure":
             erase_again(tx, _erasure_in(line))
         elif line.kind == "audit":
             audit.add_row(tx, line.data | {"key": line.key, "at": line.at})
@@ -87,7 +94,7 @@ def _apply(tx: Tx, lacking: Sequence[Line]) -> None:
 
 
 def _note_restore(tx: Tx, actor: str, lacking: Sequence[Line]) -> int:
-    count = sum(line.kind == "erasure" for line in lacking)
+    count = count_erasures(lacking)
     gaps.note(tx, lossy=True)  # Slack repeats none of the events that the database has lost
     audit.add(tx, actor, ANYWHERE, RESTORED, {"erasures": count})
     return count

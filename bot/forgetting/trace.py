@@ -33,7 +33,7 @@ def follow(tx: Tx, readers: Iterable[TurnKey], *, with_traced: bool = False) -> 
     `with_traced` includes the answers that an earlier erasure took, whose replies may still be in Slack.
     """
     reach = Reach()
-    while wave := _earlier_than(reach.first_turn, readers):
+    while wave := earlier_than(reach.first_turn, readers):
         reach.first_turn |= wave
         answers = set(ledger.answers_since(tx, wave, with_traced=with_traced)) - reach.answers
         reach.answers |= answers
@@ -41,7 +41,8 @@ def follow(tx: Tx, readers: Iterable[TurnKey], *, with_traced: bool = False) -> 
     return reach
 
 
-def _earlier_than(known: Mapping[str, int], readers: Iterable[TurnKey]) -> dict[str, int]:
+def earlier_than(known: Mapping[str, int], readers: Iterable[tuple[str, int]]) -> dict[str, int]:
+    """The first turn of each conversation that is not known to have read as early."""
     earlier: dict[str, int] = {}
     for conversation, turn in readers:
         if turn < earlier.get(conversation, known.get(conversation, turn + 1)):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bot.memory import forwarded_files
 from bot.ports.reading import Post
 from storage.sources import Source
-from storage.tables import bans, conversations, edits, ledger, reads, replies, sent_files
+from storage.tables import bans, conversations, edits, fence, ledger, reads, replies, sent_files
 from storage.tables.conversations import Conversation
 from storage.transaction import Tx
 
@@ -28,13 +28,17 @@ def require_current(tx: Tx, turn: TurnKey) -> Conversation:
     conversation = conversations.find(tx, turn.conversation)
     if conversation is None or conversation.turn != turn.number:
         raise Evicted
+    fence.wait(tx, [conversation.channel])
     return conversation
 
 
 def admit(tx: Tx, turn: TurnKey, sources: Collection[Source]) -> set[Source]:
-    require_current(tx, turn)
+    conversation = require_current(tx, turn)
     admitted = set(sources) - refused(tx, sources)
-    reads.record(tx, *turn, admitted | {answer for answer in _senders(tx, admitted).values() if answer})
+    read = admitted | {answer for answer in _senders(tx, admitted).values() if answer}
+    if elsewhere := {source.channel for source in read if source.kind == "answer"} - {conversation.channel}:
+        fence.wait(tx, elsewhere)
+    reads.record(tx, *turn, read)
     return admitted
 
 

@@ -4,8 +4,8 @@ It compares memory with Slack when events may have been missed, and leaves out w
 be compared. A turn reads through `for_turn`, which also records each read, so that a forget can follow it.
 """
 
-from collections.abc import Collection
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple, TypeVar
 
 from bot.agent.read_elsewhere import WITHHELD
 from bot.channel_access import ChannelAccess, ChannelRule
@@ -22,10 +22,12 @@ from bot.memory.turn_reader import TurnReader
 from bot.ports.reading import SlackReader
 from storage.sources import ANYWHERE
 from storage.store import Store
-from storage.tables import inbox, notes, schedules
+from storage.tables import fence, inbox, notes, schedules
 from storage.tables.notes import Note
 from storage.tables.schedules import Schedule
 from storage.transaction import Tx
+
+T = TypeVar("T")
 
 
 class ChannelNotes(NamedTuple):
@@ -53,7 +55,7 @@ class Reader:
         def read(tx: Tx, trust: Trust) -> HistoryPage:
             return page_of_history(tx, trust, channel, filters, number, size)
 
-        page = await read_checked(self._store.read, self._reconciler, read)
+        page = await self._checked(read, is_long=True)
         closed = await self._rule.closed_in_private(
             viewer, {c for each in page.shown for c in each.read_from}
         )
@@ -68,11 +70,11 @@ class Reader:
             kept = [note for note in held if note.conversation in usable]
             return ChannelNotes(kept, len(held) - len(kept))
 
-        return await read_checked(self._store.read, self._reconciler, read)
+        return await self._checked(read)
 
     async def about(self, person: str) -> str:
         """Their `about me`, which is for their own eyes alone."""
-        return await self._store.read(about_me.text_of, person)
+        return await self._checked(lambda tx, _: about_me.text_of(tx, person))
 
     async def schedules(self, user: str, channel: str, *, with_others: bool) -> list[Schedule]:
         """The person's, and everyone's in this channel. Those elsewhere, or unchecked, lack their text."""
@@ -83,7 +85,7 @@ class Reader:
             elsewhere = [s for s in schedules.of(tx, owner=user) if s.channel != channel]
             return [s if s.conversation in usable else s._replace(text="") for s in (*elsewhere, *here)]
 
-        return await read_checked(self._store.read, self._reconciler, read)
+        return await self._checked(read)
 
     async def sources(self, channel: str, reply: str) -> Sources | NoSources:
         """What the answer in that reply could have read. The caller must hide other people's channels."""
@@ -94,7 +96,7 @@ class Reader:
                 return answer
             return sources_of(tx, answer) if trust.among(tx, {answer.conversation}) else "unchecked"
 
-        return await read_checked(self._store.read, self._reconciler, read)
+        return await self._checked(read)
 
     async def export_own(self, user: str, channels: Collection[str]) -> dict[str, Any]:
         """A person's data in these channels. `left_out` counts the rest, and `withheld` the unchecked.
@@ -112,7 +114,7 @@ class Reader:
             counts["of_others"] = sum(left_out for _, left_out in own)
             return held.as_json(item for item, _ in own) | counts
 
-        document = await read_checked(self._store.read, self._reconciler, read)
+        document = await self._checked(read, is_long=True)
         uses = [
             (m, use) for m in document["messages"] for use in m.get("tool_uses", ()) if "read_from" in use
         ]
@@ -122,3 +124,11 @@ class Reader:
                 use.update(arguments={}, result=WITHHELD)
                 answer.pop("reasoning", None)
         return document
+
+    async def _checked(self, read: Callable[[Tx, Trust], T], *, is_long: bool = False) -> T:
+        def past_the_fence(tx: Tx, trust: Trust) -> T:
+            fence.wait(tx)
+            return read(tx, trust)
+
+        run = self._store.read_apart if is_long else self._store.read
+        return await read_checked(run, self._reconciler, past_the_fence)

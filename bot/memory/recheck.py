@@ -69,7 +69,7 @@ class Recheck:
             self._reconciler_calls = self._reconciler.calls
 
     async def _plan(self) -> None:
-        needed, listed = await self._store.read(rechecks.needed), await self._store.read(rechecks.listed)
+        needed, listed = [await self._store.read_apart(each) for each in (rechecks.needed, rechecks.listed)]
         new = sorted(needed - listed)
         for start in range(0, len(new), ADDED_PER_COMMIT):  # so that no ack waits for all of a large store's
             await self._store.write(_enlist, new[start : start + ADDED_PER_COMMIT])

@@ -21,7 +21,7 @@ from bot.settings import Settings
 from storage.errors import Replaced
 from storage.sources import Thread
 from storage.store import Store
-from storage.tables import conversations, gaps, inbox, ledger, reads, replies, schedules, threads
+from storage.tables import conversations, fence, gaps, inbox, ledger, reads, replies, schedules, threads
 from storage.tables.conversations import Conversation
 from storage.tables.replies import PostedReply
 from storage.tables.runs import FIRST_TURN, drop_old
@@ -153,6 +153,7 @@ def _key(job: inbox.Job) -> str:
 
 
 def _about_to_post(tx: Tx, job: inbox.Job, settings: Settings, *, is_stale: bool) -> Schedule | None:
+    fence.wait(tx)
     inbox.change(tx, job.id, phase="delivering", details=job.details | {"is_stale": is_stale})
     end_if_too_old(tx, job.details["schedule"], settings)
     return schedules.find(tx, job.details["schedule"])
@@ -179,6 +180,7 @@ def _skip(tx: Tx, job: inbox.Job, news: News | None) -> None:
 
 def _ask(tx: Tx, job: inbox.Job, heading: str, team: str) -> bool:
     """The question takes the heading's ts, so deleting the heading forgets the run."""
+    fence.wait(tx)
     if not (schedule := _finish(tx, job)):
         return False
     schedules.change(tx, schedule.id, is_skipping=False)

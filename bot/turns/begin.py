@@ -20,7 +20,7 @@ from bot.turns.intake import why_closed
 from bot.turns.plans import Card, Deliver, Plan, Result, Resume, Think, Thought, Turn, Withdraw
 from storage.errors import Unreadable
 from storage.outcomes import Outcome
-from storage.tables import approvals, conversations, gaps, inbox, ledger
+from storage.tables import approvals, conversations, fence, gaps, inbox, ledger
 from storage.tables.ledger import Entry
 from storage.transaction import Tx
 
@@ -35,6 +35,7 @@ log = logging.getLogger(__name__)
 
 def begin(tx: Tx, offered: inbox.Job, settings: Settings) -> Plan | None:
     """Raising the turn number fences off any earlier run. None if the job has left its lane, or must wait."""
+    fence.wait(tx, [offered.channel])
     job = inbox.find(tx, offered.id)
     if job is None or job.lane != offered.lane:
         return None

@@ -9,7 +9,7 @@ from bot.memory import gate
 from bot.memory.gate import Evicted, TurnKey
 from storage.errors import StorageFailure
 from storage.store import Store
-from storage.tables import conversations, inbox
+from storage.tables import conversations, fence, inbox
 from storage.transaction import Tx
 
 POLL_SECONDS = 0.25  # for other processes; this one's commits are noticed at once
@@ -94,13 +94,15 @@ class Cancellation:
 
     async def _look(self) -> None:
         turns, asked_at = set(self._turns), time.monotonic()
-        current, stopped = await self._store.read(_current_and_stopped)
+        current, stopped, is_fenced = await self._store.read(_standing)
+        if is_fenced:  # any turn may hold forgotten text, so each asks before it posts, and then waits
+            asked_at = -TRUSTED_SECONDS
         for turn in turns & self._turns:
             turn.learn(is_current=turn.key in current, is_stopped=turn.job in stopped, as_of=asked_at)
 
 
-def _current_and_stopped(tx: Tx) -> tuple[set[TurnKey], set[int]]:
-    return {TurnKey(c.id, c.turn) for c in conversations.running(tx)}, inbox.stopped(tx)
+def _standing(tx: Tx) -> tuple[set[TurnKey], set[int], bool]:
+    return {TurnKey(c.id, c.turn) for c in conversations.running(tx)}, inbox.stopped(tx), fence.is_up(tx)
 
 
 def _expire(scope: asyncio.Timeout | None) -> None:

@@ -9,17 +9,17 @@ from typing import Any
 from bot.backups import clear_by
 from bot.evidence.exports import EXPORT, note_export
 from bot.evidence.inventory import export_for_operator, target_of
-from bot.forgetting import preview
-from bot.forgetting.changeset import Cause, Erased
+from bot.forgetting import preview, record
+from bot.forgetting.changeset import Cause
+from bot.forgetting.disclosure import told
 from bot.forgetting.finish import finish_erasures
-from bot.forgetting.forget import Target
+from bot.forgetting.large.recount import recount
 from bot.memory.counts import counts_in
 from bot.settings import Settings
 from handlers.cli.selection import Selection
 from handlers.listeners.wording import in_words
 from handlers.stores import existing_store
 from storage.sources import ANYWHERE
-from storage.transaction import Tx
 
 OUT_OF_REACH = (
     "Out of reach: Slack's own copy, what the model provider or a tool already received, and exports "
@@ -70,7 +70,7 @@ def remarks_on(document: Mapping[str, Any]) -> list[str]:
 async def count(settings: Settings, chosen: Selection) -> Counter[str]:
     async with existing_store(settings) as store:
         erase = preview.forgetting(await target_of(store, **asdict(chosen)))
-        return await store.write(preview.count, erase, _cause(chosen))
+        return told(await preview.count(store, erase, _cause(chosen)), (), "")
 
 
 async def forget(settings: Settings, chosen: Selection, shown: Mapping[str, int] | None) -> str | None:
@@ -79,12 +79,17 @@ async def forget(settings: Settings, chosen: Selection, shown: Mapping[str, int]
     If that would take more than `shown`, it erases nothing and returns None.
     """
     async with existing_store(settings) as store:
-        target = await target_of(store, **asdict(chosen))
+        erase = preview.forgetting(await target_of(store, **asdict(chosen)))
         try:
-            counts, erasure_id = await store.write(_erase, target, _cause(chosen), shown)
+            erased = await store.write(preview.carry_out, erase, _cause(chosen), shown)
         except preview.CountsGrew:
             return None
+        if erased.is_large and erased.job:
+            await recount(store, erased.job)
         damaged = await finish_erasures(store)
+        if (erasure := await store.read(record.find, erased.id)) is None:  # its recount found more
+            return None
+        counts, erasure_id = told(erasure.counts, (), ""), erasure.id
         where = LEFT_THE_FILES if store.database.scrubs_files else LEFT_THE_ROWS
         if damaged and chosen.channel in (None, *damaged):
             where = MET_DAMAGE
@@ -103,16 +108,6 @@ def on_backups(settings: Settings, erased_at: float) -> str:
     if day := clear_by(settings, erased_at):
         return f"The daily backups are clear of it by {day} (UTC), provided that the bot is running then."
     return "WIPEBOARD_BACKUP_DIR is not set, so Wipeboard cannot say when your backups are clear of it."
-
-
-def _erase(tx: Tx, target: Target, cause: Cause, shown: Mapping[str, int] | None) -> tuple[Counter[str], str]:
-    done: list[Erased] = []
-
-    def erase(tx: Tx, cause: Cause) -> Erased:
-        done.append(preview.forgetting(target)(tx, cause))
-        return done[-1]
-
-    return preview.carry_out(tx, erase, cause, shown), done[-1].id
 
 
 def _cause(chosen: Selection) -> Cause:

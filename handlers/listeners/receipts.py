@@ -34,6 +34,10 @@ UNCOUNTED = (
     "Forgetting also reaches conversations that I cannot confirm you may read, but I do not count those."
 )
 ROTATE = "*If it held a password or a key, change that now.* Erasing does not undo a leak."
+HAD_GROWN = (
+    "*Nothing was erased.* I counted once more, and it would now take more than you were shown. "
+    "Ask me again to see the new count."
+)
 
 MAX_IDS = 10
 
@@ -46,6 +50,9 @@ _STILL_READABLE = {
 
 
 async def send_receipt(client: AsyncWebClient, settings: Settings, receipt: Receipt) -> None:
+    if receipt.had_grown:
+        await tell_privately(client, receipt.to["user"], receipt.to["channel"], {"text": HAD_GROWN})
+        return
     summary, *details = _lines(receipt)
     details += evidence(settings, [receipt.id] if receipt.id else [])
     details += [] if receipt.is_journaled else [NOT_JOURNALED]

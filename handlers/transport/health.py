@@ -54,7 +54,7 @@ class Health:
         step = self.settings.model_timeout_seconds + self.settings.tool_timeout_seconds
         waits = {
             "a question is stuck": (inbox.oldest(tx, "question", "decision"), self.settings.max_steps * step),
-            "an erasure is stuck": (inbox.oldest(tx, "erasure"), ERASURE_SECONDS),
+            "an erasure is stuck": (inbox.oldest(tx, "erasure", "recount"), ERASURE_SECONDS),
         }
         stuck = [problem for problem, (since, limit) in waits.items() if since and tx.now - since > limit]
         return inbox.count_waiting(tx), stuck

@@ -2,15 +2,15 @@
 
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, cast
 
 import psycopg
 from psycopg.abc import Buffer
 from psycopg.errors import LockNotAvailable
 from psycopg.types.string import StrDumperUnknown
-from sqlalchemy import NullPool, create_engine
+from sqlalchemy import Engine, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from storage.errors import ConnectionLost, OlderBotRunning, SetupError, StorageFailure
@@ -66,6 +66,21 @@ class _WithoutNul(StrDumperUnknown):
         return super().dump(obj.replace("\0", "\ufffd"))
 
 
+def _engine(dial: Callable[[], psycopg.Connection[Any]]) -> Engine:
+    return create_engine(
+        "postgresql+psycopg://",
+        creator=dial,
+        poolclass=NullPool,
+        isolation_level="AUTOCOMMIT",  # we send our own BEGIN
+        hide_parameters=True,
+        use_native_hstore=False,
+    )
+
+
+def _saver(raw: psycopg.Connection[Any]) -> tables.SaverInTransaction:
+    return tables.SaverInTransaction(raw, serde=MessageSerializer())
+
+
 class PostgresDatabase(Database):
     scrubs_files = False
     is_a_server = True
@@ -75,14 +90,7 @@ class PostgresDatabase(Database):
         self.keyring, self._is_replica, self._was_away = Keyring(keys), owner, False
         self._is_migrated = False
         self.parameters = connecting.parameters(url)
-        self._engine = create_engine(
-            "postgresql+psycopg://",
-            creator=self._dial,
-            poolclass=NullPool,
-            isolation_level="AUTOCOMMIT",  # `transaction` sends its own BEGIN
-            hide_parameters=True,
-            use_native_hstore=False,
-        )
+        self._engine, self._for_long_reads = _engine(self._dial), _engine(self._new_connection)
         try:
             self._connect()
         except (*FAILURES, UnicodeError) as error:
@@ -113,6 +121,16 @@ class PostgresDatabase(Database):
             kind = ConnectionLost if self._raw.closed else StorageFailure
             self.close()  # always reconnect, since the server may have become a read-only standby
             raise kind(connecting.reason(error)) from None
+
+    @contextmanager
+    def reading_apart(self) -> Iterator[Tx]:
+        try:
+            with self._for_long_reads.connect() as connection:
+                raw = cast(psycopg.Connection[Any], connection.connection.driver_connection)
+                raw.execute(BEGIN_READ)
+                yield Tx(connection, _saver(raw), self.keyring, may_write=False)
+        except FAILURES as error:
+            raise StorageFailure(connecting.reason(error)) from None
 
     def scrub(self) -> bool:
         return True  # only the server can clear its files, by vacuuming and by recycling its WAL
@@ -152,18 +170,21 @@ class PostgresDatabase(Database):
                 if not tables.apply_next_queue_migration(tx):
                     return
 
+    def _new_connection(self) -> psycopg.Connection[Any]:
+        raw = psycopg.connect(**self.parameters, autocommit=True)
+        raw.adapters.register_dumper(str, _WithoutNul)
+        raw.execute(SESSION)
+        return raw
+
     def _dial(self) -> psycopg.Connection[Any]:
-        self._raw = psycopg.connect(**self.parameters, autocommit=True)
-        self._raw.adapters.register_dumper(str, _WithoutNul)
-        self._raw.execute(SESSION)
+        self._raw = self._new_connection()
         if self._is_replica:
             self._raw.execute(holders.announcement(self.keyring.ids))
         return self._raw
 
     def _connect(self) -> None:
         self._connection = self._engine.connect()
-        strict = MessageSerializer()
-        self._saver = tables.SaverInTransaction(self._raw, serde=strict)
+        self._saver = _saver(self._raw)
 
     def _begin(self, *, write: bool) -> None:
         """Reconnects if the connection died while idle, which is safe since nothing has run on it yet."""

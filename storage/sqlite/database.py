@@ -5,10 +5,11 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import cast
 
 from filelock import FileLock, Timeout
 from langgraph.checkpoint.sqlite import SqliteSaver
-from sqlalchemy import StaticPool, create_engine
+from sqlalchemy import NullPool, StaticPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from storage import migrations
@@ -35,6 +36,7 @@ PRAGMAS = (
     "wal_autocheckpoint=100",  # pages; at the default, the WAL is larger than a small store
     "journal_size_limit=0",
 )
+READING_PRAGMAS = ("PRAGMA query_only=ON", "PRAGMA temp_store=MEMORY")  # a temporary file could hold text
 
 
 class _SaverInTransaction(SqliteSaver):
@@ -102,6 +104,12 @@ class SqliteDatabase(Database):
         engine = create_engine(
             "sqlite://", creator=lambda: self._raw, poolclass=StaticPool, hide_parameters=True
         )
+        self._for_long_reads = create_engine(
+            "sqlite://",
+            creator=lambda: sqlite3.connect(self.path, isolation_level=None),
+            poolclass=NullPool,
+            hide_parameters=True,
+        )
         self._connection = resources.enter_context(engine.connect())
         self._saver = _SaverInTransaction(self._raw, serde=ErasableSerializer())
         with self.transaction(write=False) as tx:
@@ -124,6 +132,19 @@ class SqliteDatabase(Database):
                 yield Tx(self._connection, self._saver, self.keyring, may_write=write)
         except (DBAPIError, sqlite3.Error) as error:
             self._raw.rollback()
+            raise StorageFailure(str(getattr(error, "orig", error))) from None
+
+    @contextmanager
+    def reading_apart(self) -> Iterator[Tx]:
+        try:
+            with self._for_long_reads.connect() as connection:
+                raw = cast(sqlite3.Connection, connection.connection.driver_connection)
+                saver = _SaverInTransaction(raw, serde=ErasableSerializer())
+                saver.is_setup = True
+                for statement in (*READING_PRAGMAS, "BEGIN"):
+                    raw.execute(statement)
+                yield Tx(connection, saver, self.keyring, may_write=False)
+        except (DBAPIError, sqlite3.Error) as error:
             raise StorageFailure(str(getattr(error, "orig", error))) from None
 
     def scrub(self) -> bool:

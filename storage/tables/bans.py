@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Column, ColumnElement, select
+from sqlalchemy import ColumnElement, select
 
 from storage import batches
 from storage.schema import bans
@@ -11,6 +11,8 @@ from storage.sources import ANYWHERE, Source
 from storage.transaction import Tx
 
 FOREVER = 1e18
+
+_Text = ColumnElement[str]
 
 _BANS = select(bans).where(batches.among(bans.c.name, channel=bans.c.channel))
 
@@ -27,7 +29,7 @@ class Ban(NamedTuple):
         return f"{self.scope}:{self.id}"
 
     def conditions(
-        self, *, channel: Column[str], ts: Column[str], thread: Column[str], author: Column[str]
+        self, *, channel: _Text, ts: _Text, thread: _Text, author: _Text
     ) -> list[ColumnElement[bool]]:
         """Selects the rows of a table that the ban names."""
         column = {"message": ts, "file": ts, "thread": thread, "author": author}.get(self.scope)

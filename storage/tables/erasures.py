@@ -3,7 +3,7 @@
 import re
 import secrets
 
-from sqlalchemy import insert
+from sqlalchemy import insert, select
 
 from storage import rows
 from storage.schema import erasures
@@ -27,6 +27,17 @@ def id_from(typed: str) -> str | None:
 
 def add(tx: Tx, erasure_id: str, at: float, record: str) -> None:
     tx.connection.execute(insert(erasures), {"key": erasure_id, "at": at, "record": record})
+
+
+def add_part(tx: Tx, erasure_id: str, at: float, record: str) -> None:
+    """A large erasure records each step before the last as a part."""
+    add(tx, f"{erasure_id}/{secrets.token_hex(6)}", at, record)
+
+
+def parts(tx: Tx, erasure_id: str) -> list[str]:
+    """Oldest first."""
+    query = select(erasures.c.record).where(erasures.c.key.startswith(f"{erasure_id}/"))
+    return list(tx.connection.scalars(query.order_by(erasures.c.at, erasures.c.id)))
 
 
 def find(tx: Tx, erasure_id: str) -> str | None:

@@ -20,6 +20,7 @@ Kind = Literal[
     "status",
     "stop",
     "erasure",
+    "recount",
     "receipt",
     "notice",
     "withdrawal",

@@ -25,8 +25,8 @@ class Read(NamedTuple):
     turn: int
 
 
-def _reads(found: Iterable[Row]) -> list[Read]:
-    return [Read(row.conversation, Source(*row[1:7]), row.turn) for row in found]
+def reads_in(found: Iterable[Row]) -> list[Read]:
+    return [Read(conversation, Source._make(source), turn) for conversation, *source, turn in found]
 
 
 def _by_kind(sources: Collection[Source]) -> Iterator[tuple[str, batches.Keys]]:
@@ -51,25 +51,29 @@ def record(tx: Tx, conversation: str, turn: int, sources: Collection[Source]) ->
 def of(tx: Tx, sources: Collection[Source]) -> list[Read]:
     _unpack_readers(tx, sources)
     query = select(reads).where(_OF_SOURCES)
-    return _reads(
+    return reads_in(
         row for kind, keys in _by_kind(sources) for row in batches.fetch(tx, query, keys, of_kind=kind)
     )
 
 
 def by(tx: Tx, conversation: str) -> list[Read]:
-    return _reads(rows.find(tx, reads, conversation=conversation))
+    return reads_in(rows.find(tx, reads, conversation=conversation))
+
+
+def by_any(tx: Tx, conversations: Collection[str]) -> list[Read]:
+    return reads_in(batches.fetch(tx, select(reads).where(batches.among(r.conversation)), conversations))
 
 
 def from_thread(tx: Tx, thread: Thread) -> list[Read]:
     found = rows.find(tx, reads, source_channel=thread.channel, source_thread=thread.root)
-    return _reads(found) + _packed(tx, {thread})
+    return reads_in(found) + _packed(tx, {thread})
 
 
 def of_files_in(tx: Tx, posts: Collection[str]) -> list[Read]:
     """The reads of the files that these posts carried."""
     query = select(reads).where(batches.among(r.source_thread, channel=r.source_channel))
     carriers = {(ANYWHERE, ts) for ts in posts}
-    return _reads(batches.fetch(tx, query, carriers)) + _packed(tx, carriers)
+    return reads_in(batches.fetch(tx, query, carriers)) + _packed(tx, carriers)
 
 
 def under(tx: Tx, ban: Ban) -> list[Read]:
@@ -80,13 +84,19 @@ def under(tx: Tx, ban: Ban) -> list[Read]:
         channel=r.source_channel, ts=r.source_id, thread=r.source_thread, author=r.source_author
     )
     kind = "file" if ban.scope == "file" else "post"
-    return _reads(tx.connection.execute(select(reads).where(*conditions, r.source_kind == kind)))
+    return reads_in(tx.connection.execute(select(reads).where(*conditions, r.source_kind == kind)))
 
 
 def drop(tx: Tx, sources: Collection[Source]) -> None:
     """For sources whose trace has been followed, so that forgetting them again reaches no newer answer."""
     for kind, keys in _by_kind(sources):
         batches.run(tx, delete(reads).where(_OF_SOURCES), keys, of_kind=kind)
+
+
+def remove(tx: Tx, these: Collection[Read]) -> None:
+    """Unlike `drop`, it leaves other conversations' reads of the same sources."""
+    keys = ((each.conversation, *each.source[:3]) for each in these)
+    rows.remove_each(tx, reads, keys)
 
 
 def move(tx: Tx, conversation: str, source: Source) -> None:

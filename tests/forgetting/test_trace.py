@@ -4,7 +4,8 @@ import pytest
 from sqlalchemy import event
 
 from bot.forgetting.changeset import Cause
-from bot.forgetting.forget import Target, forget
+from bot.forgetting.disclosure import told
+from bot.forgetting.forget import Target, forget, forget_at_once
 from bot.forgetting.preview import count as preview
 from bot.forgetting.preview import forgetting
 from storage.sources import Source
@@ -68,9 +69,8 @@ async def test_a_preview_counts_what_a_forget_erases_and_changes_nothing(world, 
     source = await use(world, leak_after("remember", quote=secret), secret)
     await world.ask("more", thread=source)
     await forward(world, source, RANDOM)
-    counts = await world.bot.store.write(
-        preview, forgetting(Target([Ban("message", GENERAL, source.ts)])), Cause(ADA, GENERAL, "test")
-    )
+    erase = forgetting(Target([Ban("message", GENERAL, source.ts)]))
+    counts = told(await preview(world.bot.store, erase, Cause(ADA, GENERAL, "test")), (), "test")
     assert counts == {"questions": 1, "answers": 3, "notes": 1, "copies": 1, "replies": 3}
     await world.idle()
     assert world.on_disk(secret)
@@ -149,7 +149,7 @@ async def test_talk_that_does_not_concern_the_bot_never_reaches_the_disk(world, 
 
 
 async def test_a_channels_whole_past_is_forgotten_in_a_few_statements(world, secret):
-    """One transaction holds up every ack, so it cannot afford a statement for each trimmed message."""
+    """A replay is one transaction, which cannot afford a statement for each trimmed message."""
 
     def long_ago(tx):
         for number in range(600):
@@ -167,7 +167,7 @@ async def test_a_channels_whole_past_is_forgotten_in_a_few_statements(world, sec
             statements.append(1)
 
         event.listen(tx.connection, "before_cursor_execute", count)
-        outcome = forget(tx, Target([Ban("channel", GENERAL)]), Cause(ADA, GENERAL, "test"))
+        outcome = forget_at_once(tx, Target([Ban("channel", GENERAL)]), Cause(ADA, GENERAL, "test"))
         event.remove(tx.connection, "before_cursor_execute", count)
         return outcome.counts, len(statements), len(conversations.dirty(tx))
 

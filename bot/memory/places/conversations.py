@@ -1,7 +1,7 @@
 """Questions with their files and forwarded copies, and answers with their tool traffic, in checkpoints."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 
 from langchain_core.messages import BaseMessage, RemoveMessage
@@ -25,7 +25,7 @@ from bot.model.provider_data import readable_reasoning
 from bot.ports.reading import Post
 from storage.errors import Unreadable
 from storage.sources import Source, Thread
-from storage.tables import conversations, inbox, ledger, reads, replies, sent_files
+from storage.tables import bans, conversations, inbox, ledger, reads, replies, sent_files
 from storage.tables.bans import Ban
 from storage.tables.ledger import Entry
 from storage.transaction import Tx
@@ -41,7 +41,11 @@ class Conversations(Place):
         for conversation in conversations.among(tx, {read.conversation for read in forgotten.reads}):
             with suppress(Unreadable):
                 if conversation.dirty:  # the others hold no text
-                    counts[conversation.channel, "copies"] += _count_going(tx, conversation.id, sources)
+                    carriers = [
+                        e.source for e in carriers_of_copies(tx, conversation.id, sources.__contains__)
+                    ]
+                    banned = bans.banned(tx, carriers)  # a large erasure has yet to reach these
+                    counts[conversation.channel, "copies"] += sum(each not in banned for each in carriers)
         return counts
 
     def wordings(self, tx: Tx, post: Post) -> list[str]:
@@ -102,19 +106,20 @@ class Conversations(Place):
         return Counts({(place, f"{kind}s"): amount for place, kind, amount in found})
 
 
-def _count_going(tx: Tx, conversation: str, sources: Collection[tuple[str, ...]]) -> int:
+def carriers_of_copies(tx: Tx, conversation: str, is_lost: Callable[[tuple[str, ...]], bool]) -> list[Entry]:
+    """A stored question for each of its attachments that goes. `is_lost` gets a source's kind and id."""
+
     def goes(message: BaseMessage) -> bool:
         named = messages.attached(message)
         sent = sent_files.find(tx, named[1]) if named[:1] == ("file",) else None
-        return (
-            named in sources
-            or copy_of(message) in sources
-            or bool(sent and ("answer", sent.question) in sources)
-        )
+        stands_for = (named, copy_of(message), ("answer", sent.question) if sent else ())
+        return any(map(is_lost, filter(None, stands_for)))
 
-    staying = {e.ts for e in ledger.in_conversation(tx, conversation, "stored") if e.kind == "question"}
+    staying = {e.ts: e for e in ledger.in_conversation(tx, conversation, "stored") if e.kind == "question"}
     held = messages.messages_in(checkpoint.open_stored(tx, conversation)) if staying else []
-    return sum(goes(message) for message in held if messages.unit_of(message).ts in staying)
+    return [
+        staying[ts] for message in held if (ts := messages.unit_of(message).ts) in staying and goes(message)
+    ]
 
 
 def differs_from_stored(tx: Tx, post: Post) -> bool:

@@ -51,5 +51,5 @@ def _reset(tx: Tx, channel: str, lost_at: float) -> None:
     newer = {name: value for name, value in chosen.items() if f"set {name.partition('_')[0]}" in since}
     channels.remove(tx, channel)
     # Choosing also makes the channel due for a trim, which newer messages and notes still need.
-    if newer or ledger.stored(tx, channel=channel) or notes.in_channel(tx, channel):
+    if newer or ledger.count_stored(tx, channel=channel, author=None) or notes.in_channel(tx, channel):
         channels.choose(tx, channel, **newer)
