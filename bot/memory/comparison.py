@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bot.memory import waiting
 from bot.memory.places import PLACES
-from bot.memory.places.conversations import differs_from_stored
+from bot.memory.places.conversations import differing_from_stored
 from bot.ports.reading import Post
 from storage.sources import ANYWHERE, Source, Thread
 from storage.tables import (
@@ -120,9 +120,7 @@ def edited_posts(tx: Tx, expected: Collection[Source], posts: Mapping[str, Post]
     present = [(source, posts[source.id]) for source in expected if source.id in posts]
     theirs = [(source, post) for source, post in present if not (post.ours or post.may_be_retitled)]
     revised = {post for source, post in theirs if float(post.revision or 0) > float(source.revision or 0)}
-    return revised | {
-        post for post in {post for _, post in theirs} - revised if differs_from_stored(tx, post)
-    }
+    return revised | differing_from_stored(tx, {post for _, post in theirs} - revised)
 
 
 def note_return(tx: Tx, channel: str) -> None:

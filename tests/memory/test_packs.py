@@ -132,6 +132,14 @@ async def test_an_answer_that_was_read_is_not_packed(world, secret):
     assert not world.on_disk(secret)
 
 
+async def test_a_conversation_that_has_read_a_runs_question_is_not_packed(world):
+    source, reader = await world.ask("one"), await world.ask("two")
+    run = await world.bot.store.read(ledger.find, GENERAL, source.ts, "question")
+    await world.bot.store.write(ledger.change, [run], origin="schedule")
+    await packed(world)
+    assert not await is_packed(world, reader)
+
+
 async def test_packs_follow_a_new_channel_id(world):
     question = await world.ask("one")
     await packed(world, question)

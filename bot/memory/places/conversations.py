@@ -49,7 +49,7 @@ class Conversations(Place):
         return counts
 
     def wordings(self, tx: Tx, post: Post) -> list[str]:
-        _, stored = _question(tx, post, erasing=True)
+        _, stored = _question(tx, post)
         if not stored:
             return []
         return [messages.shown_text(stored), *(copy.text for copy in _detached(tx, stored, post))]
@@ -122,17 +122,20 @@ def carriers_of_copies(tx: Tx, conversation: str, is_lost: Callable[[tuple[str, 
     ]
 
 
-def differs_from_stored(tx: Tx, post: Post) -> bool:
-    """Whether the post is a stored question that no longer reads as it is stored."""
-    _, stored = _question(tx, post, erasing=False)
-    if not stored:
-        return False
-    return not read_alike(messages.shown_text(stored), post.text) or bool(_detached(tx, stored, post))
+def differing_from_stored(tx: Tx, posts: Collection[Post]) -> set[Post]:
+    """The stored questions among them that no longer read as stored. It opens each conversation once."""
+    asked = {entry: post for post in posts if (entry := ledger.find(tx, post.channel, post.ts, "question"))}
+    held = ((asked[entry], stored) for entry, stored in checkpoint.load(tx, asked).items())
+    return {
+        post
+        for post, stored in held
+        if not read_alike(messages.shown_text(stored), post.text) or _detached(tx, stored, post)
+    }
 
 
-def _question(tx: Tx, post: Post, *, erasing: bool) -> tuple[Entry | None, list[BaseMessage]]:
+def _question(tx: Tx, post: Post) -> tuple[Entry | None, list[BaseMessage]]:
     entry = ledger.find(tx, post.channel, post.ts, "question")
-    return entry, checkpoint.load(tx, [entry], erasing=erasing).get(entry, []) if entry else []
+    return entry, checkpoint.load(tx, [entry], erasing=True).get(entry, []) if entry else []
 
 
 def _detached(tx: Tx, stored: Sequence[BaseMessage], post: Post) -> list[BaseMessage]:
@@ -145,7 +148,7 @@ def _detached(tx: Tx, stored: Sequence[BaseMessage], post: Post) -> list[BaseMes
 def _reword(tx: Tx, edit: Edit) -> Counts:
     post = edit.post
     reads.revise(tx, gate.source_of(post), edit.since)
-    question, stored = _question(tx, post, erasing=True)
+    question, stored = _question(tx, post)
     if question is None:
         return Counts()
     # A trimmed question that has missed an edit keeps its revision, so that a check finds it out of date.

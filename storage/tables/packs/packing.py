@@ -1,6 +1,6 @@
 """Moves the rows of conversations that lead to no text into packs."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cache
 
 from sqlalchemy import ColumnElement, Select, Table, bindparam, delete, exists, func, or_, select
@@ -71,34 +71,32 @@ def _note_people(tx: Tx, held: dict[str, list[Record]]) -> None:
 
 
 def _is_dormant() -> list[ColumnElement[bool]]:
-    """It holds no text, no trace can run on through it, and no other table names it."""
-    own, posted, left = messages.alias().c, replies.c, leftover_replies.c
-    is_own = own.conversation == c.id
-    is_answer_read = exists().where(
+    """It holds no text, no trace can run into it or on through it, and no other table names it."""
+    own, source = messages.alias().c, messages.alias().c
+    is_read = exists().where(
         r.source_channel == own.channel, r.source_id == own.ts, r.source_kind == "answer"
     )
-    is_on_offer = (
-        posted.channel == left.channel,
-        posted.ts == left.ts,
-        schema.threads.c.channel == posted.channel,
+    is_in_use = or_(own.state.in_(("waiting", "stored")), own.origin != "slack", is_read)
+    # The model wrote a run's question, so a trace runs through that as through an answer.
+    is_run = exists().where(
+        source.channel == r.source_channel, source.ts == r.source_id, source.origin != "slack"
     )
-    offered = select(schema.threads.c.conversation).where(
-        *is_on_offer, schema.threads.c.thread == posted.thread
-    )
-    naming = [
-        select(table.c[name])
-        for table in schema.metadata.sorted_tables
-        for name in ("conversation", "lane")
-        if name in table.c and table not in TABLES
-    ]
     return [
         ~or_(c.running.is_not(None), c.dirty),  # in this form, SQLite picks neither column's index
-        ~exists().where(
-            is_own, or_(own.state.in_(("waiting", "stored")), own.origin != "slack", is_answer_read)
-        ),
-        ~exists().where(r.conversation == c.id, r.source_kind == "answer"),
-        *(c.id.not_in(ids.where(ids.selected_columns[0].is_not(None))) for ids in (*naming, offered)),
+        ~exists().where(own.conversation == c.id, is_in_use),
+        ~exists().where(r.conversation == c.id, or_(r.source_kind == "answer", is_run)),
+        *(c.id.not_in(ids.where(ids.selected_columns[0].is_not(None))) for ids in _named_elsewhere()),
     ]
+
+
+def _named_elsewhere() -> Iterator[Select[str]]:
+    """Whatever joins such a table with the ledger would miss a packed row."""
+    for table in schema.metadata.sorted_tables:
+        if table not in TABLES:
+            yield from (select(table.c[name]) for name in ("conversation", "lane") if name in table.c)
+    t, posted, left = schema.threads.c, replies.c, leftover_replies.c
+    is_on_offer = (posted.channel == left.channel, posted.ts == left.ts)
+    yield select(t.conversation).where(*is_on_offer, t.channel == posted.channel, t.thread == posted.thread)
 
 
 @cache
