@@ -5,7 +5,7 @@ Text stands only in `ErasableText` columns and in LangGraph's checkpoints, and `
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, MetaData, String, Table
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, MetaData, String, Table, false
 
 from storage.padding import ErasableText
 
@@ -20,8 +20,9 @@ def _serial() -> Column[int]:
     return Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
 
 
-def _required(name: str, kind: Any = String) -> Column[Any]:
-    return Column(name, kind, nullable=False)
+def _required(name: str, kind: Any = String, *, default: Any = None) -> Column[Any]:
+    """`default` is what the revision that added the column gave the older rows."""
+    return Column(name, kind, nullable=False, server_default=default)
 
 
 gaps = Table(
@@ -42,7 +43,7 @@ conversations = Table(
     _required("turn", Integer),
     Column("running", Integer),
     _required("dirty", Boolean),
-    _required("told_too_long", Boolean),
+    _required("told_too_long", Boolean, default=false()),
     Index("conversations_dirty", "dirty"),
     Index("conversations_running", "running"),
 )
@@ -101,7 +102,7 @@ messages = Table(
     _required("keeps_tools", Boolean),
     _required("revision"),
     _required("origin"),
-    _required("may_quote", Boolean),
+    _required("may_quote", Boolean, default=false()),
     Index("messages_conversation", "conversation", "state", "at"),
     Index("messages_thread", "channel", "thread"),
     Index("messages_channel", "channel", "state", "at"),
@@ -117,8 +118,8 @@ replies = Table(
     _required("question"),
     _required("job", BigInteger),
     _required("withdrawn", Boolean),
-    _required("is_notice", Boolean),
-    _required("is_extra", Boolean),
+    _required("is_notice", Boolean, default=false()),
+    _required("is_extra", Boolean, default=false()),
     Index("replies_question", "channel", "thread", "question"),
 )
 
@@ -357,10 +358,10 @@ audit = Table(
     _required("channel"),
     _required("reason"),
     _required("counts"),
-    _required("key"),
-    _required("erasure"),
-    _required("subjects"),
-    _required("scope"),
+    _required("key", default=""),
+    _required("erasure", default=""),
+    _required("subjects", default=""),
+    _required("scope", default=""),
     Index("audit_channel", "channel", "id"),
     Index("audit_key", "key", unique=True),
 )

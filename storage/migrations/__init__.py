@@ -2,9 +2,12 @@
 
 from pathlib import Path
 
-from sqlalchemy import Connection, inspect, text
+from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, select
 
+from storage import schema
 from storage.errors import SetupError
+
+_version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 
 def revisions() -> list[str]:
@@ -15,9 +18,9 @@ def revisions() -> list[str]:
 
 def is_current(connection: Connection) -> bool:
     """Raises SetupError for a schema that this version does not know."""
-    if not inspect(connection).has_table("alembic_version"):
+    if not inspect(connection).has_table(_version.name):
         return False
-    found, known = connection.scalar(text("SELECT version_num FROM alembic_version")), revisions()
+    found, known = connection.scalar(select(_version)), revisions()
     if found is not None and found not in known:
         raise SetupError(
             f"The database comes from a newer Wipeboard (schema {found}). Upgrade Wipeboard, "
@@ -28,6 +31,22 @@ def is_current(connection: Connection) -> bool:
 
 def upgrade(connection: Connection) -> None:
     """Runs inside the caller's transaction, so all pending revisions are applied or none is."""
+    if connection.dialect.name == "sqlite" and not inspect(connection).has_table(_version.name):
+        _create(connection)
+    else:
+        apply_revisions(connection)
+
+
+def _create(connection: Connection) -> None:
+    """What all the revisions would build, without the 13 MB that Alembic takes. A test compares the two."""
+    schema.metadata.create_all(connection, checkfirst=False)
+    _version.create(connection)
+    connection.execute(_version.insert().values(version_num=revisions()[-1]))
+    connection.execute(schema.gaps.insert().values(last=1, last_lossy=1, listening_at=0, clock_offset=0))
+    connection.execute(schema.identity.insert().values(bot_user="", marks=0))
+
+
+def apply_revisions(connection: Connection) -> None:
     from alembic import command
     from alembic.config import Config
 
