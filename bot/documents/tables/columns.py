@@ -7,7 +7,7 @@ from collections.abc import Collection, KeysView, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from functools import cached_property
-from itertools import repeat
+from itertools import filterfalse, repeat
 from math import isclose
 from typing import Literal
 
@@ -152,15 +152,17 @@ def _numbers(cells: Cells, table: Sequence[Cells], delimiter: str) -> list[Colum
     values = cells.spelled(numbers.plain)
     column = Column(cells.name, _number_type(values), values, notes)
     amounts = list(filter(None, map(float, filter(None, values))))
+    total = sum(amounts)
     for end, others in ((0, "below"), (-1, "above")):
         number = float(values[end] or 0)
-        if len(amounts) > 3 and number and isclose(sum(amounts), 2 * number, rel_tol=1e-12):
+        if len(amounts) > 3 and number and isclose(total, 2 * number, rel_tol=1e-12):
             row = cells.row_indexes[end] + 1
             notes.append(f"In {name}, row {row} is the sum of those {others}. If it is a total, exclude it.")
     if column.sql_type == "DOUBLE":
         notes.append(f"{name} has too many digits for exact sums.")
-    units = {*numbers.units.values(), *filter(None, [same_unit(cells.unit)])}
-    is_partly_percent = "%" in numbers.units.values() and any(
+    written_units = set(numbers.units.values())
+    units = {*written_units, *filter(None, [same_unit(cells.unit)])}
+    is_partly_percent = "%" in written_units and any(
         value not in numbers.units and float(plain) for value, plain in numbers.plain.items()
     )
     if len(units) > 1 or is_partly_percent:
@@ -235,7 +237,7 @@ def _checked(
     cells: Cells, table: Sequence[Cells], column: Column, read: Mapping[Value, str], *doubts: str
 ) -> list[Column]:
     kind = "date" if column.sql_type in ("DATE", "TIMESTAMP") else "number"
-    unread = {value for value in cells.distinct if value not in read and text_of(value)}
+    unread = set(filter(text_of, filterfalse(read.__contains__, cells.distinct)))
     if missing := {value for value in unread if text_of(value).lower() in MISSING}:
         column.notes.append(f"In {quoted(cells.name)}, these are NULL: {cells.examples(missing)}.")
     if unread := unread - missing:

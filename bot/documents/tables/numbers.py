@@ -101,8 +101,20 @@ def _by_shape(texts: Sequence[str]) -> Iterator[tuple[_Shape, list[str]]]:
 
 def _translated(texts: Sequence[str], table: Mapping[int, int | None]) -> list[str]:
     """One call for all is many times faster than one for each."""
-    together = "\0".join(texts).translate(table).split("\0")
+    joined = "\0".join(texts)
+    together = (joined.translate(table) if joined.isascii() else _replaced(joined, table)).split("\0")
     return together if len(together) == len(texts) else [text.translate(table) for text in texts]
+
+
+def _replaced(text: str, table: Mapping[int, int | None]) -> str:
+    """As `translate`, which is slow once a text has a € in it. The table may give only ASCII."""
+    narrow = {old: new for old, new in table.items() if old < 128}
+    mapping = bytes(narrow.get(byte) or byte for byte in range(256))
+    dropped = bytes(old for old, new in narrow.items() if new is None)
+    text = text.encode(errors="surrogatepass").translate(mapping, dropped).decode(errors="surrogatepass")
+    for old in table.keys() - narrow.keys():
+        text = text.replace(chr(old), "" if (new := table[old]) is None else chr(new))
+    return text
 
 
 @cache

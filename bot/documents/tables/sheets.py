@@ -8,6 +8,7 @@ cell, and knows neither number formats nor hidden rows. Those are searched for i
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from html import unescape
 from io import BytesIO
 from typing import Any
@@ -29,6 +30,7 @@ _PREFIX = re.compile(rb"<(\w+:)worksheet\b")
 _PLACE = re.compile(rb""" r=["']([A-Z]*)(\d+)""")
 _FORMULA = rb"<f\b[^>]*?(?:/>|>([^<]*)</f>)(?!\s*<v(?: [^>/]*)?>%b[^<])"
 _ERROR_OR_BOOLEAN = re.compile(rb' t="[eb]"[^>/]*>(?:\s*<f\b[^>]*?(?:/>|>[^<]*</f>))?\s*<v>([^<]+)')
+_STYLED = rb'<c r="%b"(?: t="n")? s="(%b)"(?: t="n")?>'
 _BUILT_IN_FORMATS = {9: "0%", 10: "0.00%"} | dict.fromkeys([5, 6, 7, 8, 42, 44], "$0")
 
 
@@ -37,18 +39,24 @@ def read_sheets(package: Package, data: bytes) -> Iterator[Grid]:
     formats = {number.encode(): unit for number, style in book.styles.items() if (unit := _unit(style))}
     struck = "|".join(number for number, style in book.styles.items() if style.is_struck).encode()
     for sheet in book.sheets:
-        cells = _sheet(values, sheet.name)
+        with ThreadPoolExecutor(1) as thread:  # calamine releases the interpreter's lock, so both run at once
+            reading = thread.submit(_sheet, values, sheet.name)
+            grid, xml = Grid([], sheet.name, hidden_columns=sheet.hidden_columns), sheet.xml
+            if prefix := _PREFIX.search(xml[:2000]):
+                xml = xml.replace(b"<" + prefix[1], b"<").replace(b"</" + prefix[1], b"</")
+            units = _units_by_column(xml, formats)
+            lost = list(_lost_cells(xml, book.has_placeholders))
+            grid.hidden = _rows_with(xml, b"<row ", HIDDEN_ROW)
+            if struck:
+                grid.struck = _rows_with(xml, b"<c ", rb' s="(?:%b)"[^>/]*>(?!</c>)' % struck)
+        cells = reading.result()
         rows: list[Any] = cells.to_python(skip_empty_area=False)
-        grid, xml = Grid(rows, sheet.name, hidden_columns=sheet.hidden_columns), sheet.xml
-        if prefix := _PREFIX.search(xml[:2000]):
-            xml = xml.replace(b"<" + prefix[1], b"<").replace(b"</" + prefix[1], b"</")
+        grid.rows = rows
         if sheet.is_hidden:
             grid.notes.append("Its sheet is hidden.")
-        _apply_formats(grid, xml, formats)
-        _restore_cells(grid, xml, book.has_placeholders)
-        grid.hidden = _rows_with(xml, b"<row ", HIDDEN_ROW)
-        if struck:
-            grid.struck = _rows_with(xml, b"<c ", rb' s="(?:%b)"[^>/]*>(?!</c>)' % struck)
+        _apply_formats(grid, xml, formats, units)
+        for position, value in lost:
+            _put(grid, xml, position, value)
         if b"<mergeCell" in xml:
             _fill_merged(grid, cells.merged_cell_ranges or [])
         yield grid
@@ -73,19 +81,23 @@ def _unit(style: SavedStyle) -> str:
     return unit[0] if unit else digits if re.fullmatch("00+", digits) else ""
 
 
-def _apply_formats(grid: Grid, xml: bytes, formats: dict[bytes, str]) -> None:
-    if not formats:
-        return
-    styled = rb'<c r="(%b)(%b)"(?: t="n")? s="(' + b"|".join(formats) + rb')"(?: t="n")?>'
+def _units_by_column(xml: bytes, formats: dict[bytes, str]) -> dict[bytes, set[str]]:
     by_column = defaultdict(set)
-    for column, style in set(re.findall(styled.replace(b"(%b)(%b)", rb"([A-Z]+)\d+"), xml)):
-        by_column[column].add(formats[style])
+    if formats:
+        for column, style in set(re.findall(_STYLED % (rb"([A-Z]+)\d+", b"|".join(formats)), xml)):
+            by_column[column].add(formats[style])
+    return by_column
+
+
+def _apply_formats(
+    grid: Grid, xml: bytes, formats: dict[bytes, str], by_column: dict[bytes, set[str]]
+) -> None:
     for column, units in by_column.items():
         index = _index(column)
         if len(units) == 1 and not min(units).startswith("0"):
             grid.units[index] = min(units)
             continue
-        for _, number, style in re.findall(styled % (column, rb"\d+"), xml):
+        for number, style in re.findall(_STYLED % (column + rb"(\d+)", b"|".join(formats)), xml):
             row = grid.rows[int(number) - 1] if int(number) <= len(grid.rows) else []
             if index < len(row) and isinstance(value := row[index], float):
                 row[index] = _as_formatted(value, formats[style])
@@ -99,14 +111,15 @@ def _as_formatted(value: float, unit: str) -> str:
     return f"{text}{'0' if is_like_thousands else ''} {unit}"
 
 
-def _restore_cells(grid: Grid, xml: bytes, has_placeholders: bool) -> None:
+def _lost_cells(xml: bytes, has_placeholders: bool) -> Iterator[tuple[int, str]]:
+    """Those that calamine does not give as they are shown, by their positions in the XML."""
     for found in _ERROR_OR_BOOLEAN.finditer(xml):
         text = found[1].decode()
-        _put(grid, xml, found.start(), {"0": "FALSE", "1": "TRUE"}.get(text, text))
+        yield found.start(), {"0": "FALSE", "1": "TRUE"}.get(text, text)
     for found in re.finditer(_FORMULA % (b"(?!0<)" if has_placeholders else b""), xml):
         tag = xml[xml.rfind(b"<c", 0, found.start()) : found.start()]
         if b't="str"' not in tag or not xml.startswith((b"<v></v>", b"<v/>", b"<v />"), found.end()):
-            _put(grid, xml, found.start(), f"={unescape((found[1] or b'?').decode())}")
+            yield found.start(), f"={unescape((found[1] or b'?').decode())}"
 
 
 def _put(grid: Grid, xml: bytes, position: int, value: Value) -> None:
