@@ -14,7 +14,7 @@ ON_FIRST_USE = {
 }
 FOR_ANSWERS = {"aiohttp", "slack_sdk", "slack_bolt", "langgraph.graph", "langsmith.client"}
 FOR_THE_STORE = {"sqlalchemy", "langchain_core"}
-EVERYTHING = {"pydantic", *FOR_THE_STORE, *FOR_ANSWERS, *ON_FIRST_USE}
+EVERYTHING = {"asyncio", "pydantic", *FOR_THE_STORE, *FOR_ANSWERS, *ON_FIRST_USE}
 
 # Each step adds to those before it, so that one process serves them all.
 STEPS = {

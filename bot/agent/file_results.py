@@ -6,7 +6,8 @@ from typing import NamedTuple
 from langchain_core.messages import BaseMessage
 
 from bot.agent.lines import clip, file_label
-from bot.documents import Document, parts
+from bot.documents import parts
+from bot.documents.content import Document
 from bot.ports.reading import SharedFile
 
 NOTICE_CHARACTERS = 450

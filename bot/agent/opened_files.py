@@ -5,8 +5,7 @@ from collections import defaultdict
 
 from cachetools import LRUCache
 
-from bot.documents import MAX_BYTES, Document, Image
-from bot.documents.content import MAX_OPENED_CHARACTERS
+from bot.documents.content import MAX_BYTES, MAX_OPENED_CHARACTERS, Document, Image
 from bot.documents.parts import part_size
 from bot.ports.failures import FileRefused
 

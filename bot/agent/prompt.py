@@ -19,7 +19,7 @@ from bot.agent.instructions import instructions
 from bot.agent.lines import clip, local_time, speaker_and_words, with_names
 from bot.agent.messages import all_text, attached, thread_of, unit_of
 from bot.agent.scene import Line, Scene
-from bot.documents import Image
+from bot.documents.content import Image
 from bot.model.provider_data import readable_reasoning, without_reasoning
 
 # These are sent as user messages. Sent as its own words, a small model repeats them in place of an answer.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from bot.agent.opened_files import OpenedFiles
-from bot.documents import Image
+from bot.documents.content import Image
 from bot.ports.reading import Channel
 
 

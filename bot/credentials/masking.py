@@ -1,6 +1,5 @@
 """The one way to mask text, and the switch for it."""
 
-import asyncio
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -68,6 +67,8 @@ def read_alike(one: str, other: str) -> bool:
 
 async def off_the_loop(lengths: Iterable[int], work: Callable[[], T]) -> T:
     """For work that masks texts of these lengths. No step of it keeps the interpreter's lock for long."""
+    import asyncio  # here, since it would be a quarter of the start of the child that reads files
+
     is_slow = _is_on and any(total > QUICK_CHARACTERS for total in accumulate(lengths))
     return await asyncio.to_thread(work) if is_slow else work()
 

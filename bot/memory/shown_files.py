@@ -16,7 +16,7 @@ from langchain_core.messages import BaseMessage
 from bot.agent import stored_files
 from bot.agent.messages import unit_of
 from bot.channel_access import ChannelAccess
-from bot.documents import MAX_BYTES
+from bot.documents.content import MAX_BYTES
 from bot.memory import gate
 from bot.memory.gate import TurnKey
 from bot.ports.failures import FileRefused, SlackFailure

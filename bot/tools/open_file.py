@@ -9,8 +9,9 @@ from pydantic import BaseModel, Field
 
 from bot.agent.file_results import heading, part_result, preview_result
 from bot.agent.lines import file_label
-from bot.documents import Document, Image, parts, read_shared
-from bot.documents.content import MAX_OPENED_CHARACTERS
+from bot.documents import parts
+from bot.documents.content import MAX_OPENED_CHARACTERS, Document, Image
+from bot.documents.parsing import read_shared
 from bot.documents.tables.client import preview
 from bot.memory.shown_files import ShownFile
 from bot.ports.failures import FileRefused, SlackFailure

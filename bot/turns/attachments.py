@@ -10,7 +10,8 @@ from bot.agent import messages, stored_files
 from bot.agent.lines import speaker_of
 from bot.agent.opened_files import require_vision
 from bot.agent.stored_files import Holds
-from bot.documents import Document, Image, read_shared
+from bot.documents.content import Document, Image
+from bot.documents.parsing import read_shared
 from bot.documents.tables.client import preview
 from bot.documents.tables.names import table_files
 from bot.memory.shown_files import ShownFile, files_of

@@ -5,8 +5,15 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from bot.agent.messages import messages_in
-from bot.documents import MAX_BYTES, Document, read_page
-from bot.documents.content import EMPTY, MAX_CHARACTERS, MAX_OPENED_CHARACTERS, ONLY_PICTURES
+from bot.documents.content import (
+    EMPTY,
+    MAX_BYTES,
+    MAX_CHARACTERS,
+    MAX_OPENED_CHARACTERS,
+    ONLY_PICTURES,
+    Document,
+)
+from bot.documents.parsing import read_page
 from bot.forgetting.files import (
     canvas_in,
     canvas_wordings,

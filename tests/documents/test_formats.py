@@ -4,8 +4,7 @@ import pytest
 from pypdf.annotations import FreeText
 from pypdf.generic import TextStringObject
 
-from bot.documents import Document
-from bot.documents.content import MAX_CHARACTERS, MAX_PAGES, MAX_UNZIPPED_BYTES
+from bot.documents.content import MAX_CHARACTERS, MAX_PAGES, MAX_UNZIPPED_BYTES, Document
 from bot.ports.failures import FileRefused
 from tests.documents.samples import (
     handbook,

@@ -5,8 +5,8 @@ import sys
 import psutil
 import pytest
 
-from bot.documents import MAX_BYTES, Document, Image, read_file
-from bot.documents.parsing import MAX_PROCESSES, Parser
+from bot.documents.content import MAX_BYTES, Document, Image
+from bot.documents.parsing import MAX_PROCESSES, Parser, read_file
 from bot.ports.failures import FileRefused
 from tests.documents.samples import pdf, word, workbook
 

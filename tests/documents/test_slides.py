@@ -9,7 +9,7 @@ from pptx.enum.chart import XL_CHART_TYPE
 from pptx.enum.shapes import MSO_CONNECTOR
 from pptx.util import Inches
 
-from bot.documents import Document
+from bot.documents.content import Document
 from bot.ports.failures import FileRefused
 from tests.documents.samples import RELATIONSHIPS, patched, read, saved
 

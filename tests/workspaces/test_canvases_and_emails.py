@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from bot.documents import read_page
+from bot.documents.parsing import read_page
 from playground.model import Say
 from tests.forgetting.leaks import assert_forgotten, leak, tokens_in
 from tests.world import GENERAL, marker
