@@ -53,14 +53,14 @@ def trial_process(folder, arguments=("--no-browser",), **variables):
 
 
 @contextmanager
-def trial_in_a_thread(*, tracker=False, **options):
+def trial_in_a_thread(*, port=0, tracker=False, **options):
     """For tests that cannot run an event loop themselves. The options are fields of Settings."""
     settings = Settings(_env_file=None, slack_api_url=CLOSED_PORT, **options)
     started, stop = Future(), Future()
 
     async def serve():
         try:
-            async with open_trial(settings, tracker=tracker) as trial:
+            async with open_trial(settings, port, tracker=tracker) as trial:
                 started.set_result(trial)
                 await asyncio.wrap_future(stop)
         finally:

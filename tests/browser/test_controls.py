@@ -73,7 +73,7 @@ def test_app_home_refreshes_takes_a_form_exports_a_file_and_shows_admins_more(vi
     expect(home).to_contain_text("Write it")
     expect(home.get_by_role("heading", name="Channels")).to_be_hidden()
     expect(home).not_to_contain_text("#general")
-    visitor.elsewhere("Cy", f"@Wipeboard the word is {word}")
+    visitor.elsewhere("Cy", text=f"@Wipeboard the word is {word}")
     expect(visitor.page.locator("#request")).to_contain_text(word)
     visitor.visit("App Home")
     expect(home).to_contain_text("#general")

@@ -9,41 +9,39 @@ from tests.browser.visitor import press
 from tests.world import marker
 
 
-def test_files_are_read_or_not_downloaded_and_forgotten_with_their_deletion(visitor):
-    word, name, packed = marker(), "plän <b> #1.txt", io.BytesIO()
+def test_files_go_up_with_progress_are_read_or_not_and_are_forgotten_when_deleted(visitor, tmp_path):
+    page, word, name, packed, held = visitor.page, marker(), "plän <b> #1.txt", io.BytesIO(), []
+    with (tmp_path / "film.mp4").open("wb") as film:
+        film.truncate(51 * 2**20)
+    visitor.channel.locator("[type=file]").set_input_files(film.name)
+    expect(visitor.toast).to_have_text("film.mp4 has 51 MB. The playground takes files of up to 50 MB.")
+
     with zipfile.ZipFile(packed, "w") as archive:
         archive.writestr("a.txt", "a")
+    visitor.become("Ben")
     visitor.attach((name, word.encode()), ("empty.txt", b""), ("all.zip", packed.getvalue()))
-    answer = visitor.answer_to("read these")
-    expect(answer).to_contain_text(word)
-    expect(answer).to_contain_text("I could not read all.zip")
-    assert answer.inner_text().count("I read ") == 1
+    page.route("**/api/upload?name=all.zip", lambda route: held.append(route))
+    with page.expect_request("**/api/upload?name=all.zip"):
+        visitor.say("@Wipeboard read these")
+    expect(page.get_by_role("progressbar", name="Uploading all.zip")).to_be_visible()
+    visitor.become("Ada")
+    held[0].continue_()
+    expect(visitor.message("read these").locator("header strong")).to_have_text("Ben")
+    expect(page.get_by_role("progressbar")).to_have_count(0)
 
-    with visitor.page.expect_download() as download:
+    press(visitor.message("read these"), "1 reply")
+    answer = visitor.thread.get_by_role("article").nth(1)
+    expect(answer.locator(".feedback")).to_be_visible()
+    said = answer.inner_text()
+    assert word in said and "I could not read all.zip" in said and said.count("I read ") == 1
+
+    with page.expect_download() as download:
         visitor.thread.get_by_role("link", name=name).click()
     assert download.value.path().read_text() == word
     visitor.expect_on_disk(word, True)
     press(visitor.thread, f"Delete {name}")
     press(visitor.dialog, "Delete")
     visitor.expect_on_disk(word, False)
-
-
-def test_an_upload_shows_its_progress_and_stays_with_its_sender(visitor, tmp_path):
-    page, held = visitor.page, []
-    with (tmp_path / "film.mp4").open("wb") as film:
-        film.truncate(51 * 2**20)
-    visitor.channel.locator("[type=file]").set_input_files(film.name)
-    expect(visitor.toast).to_have_text("film.mp4 has 51 MB. The playground takes files of up to 50 MB.")
-
-    page.route("**/api/upload*", lambda route: held.append(route))
-    visitor.attach(("plan.txt", b"Ship it"))
-    with page.expect_request("**/api/upload*"):
-        visitor.say("the plan")
-    expect(page.get_by_role("progressbar", name="Uploading plan.txt")).to_be_visible()
-    visitor.become("Ben")
-    held[0].continue_()
-    expect(visitor.message("the plan").locator("header strong")).to_have_text("Ada")
-    expect(page.get_by_role("progressbar")).to_have_count(0)
 
 
 def test_a_table_is_totalled_charted_and_its_result_downloaded(visitor):

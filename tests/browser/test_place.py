@@ -1,11 +1,14 @@
 """The page keeps the person's place, and what concerns them in view."""
 
+from urllib.parse import urlsplit
+
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.visitor import press
+from tests.browser.visitor import LAPTOP, PHONE, Visitor, press
+from tests.trial import trial_in_a_thread
 
-LAPTOP, PHONE = {"width": 1024, "height": 640}, {"width": 375, "height": 630}
+PAGE_SIZE = "({width: document.documentElement.scrollWidth, height: document.documentElement.scrollHeight})"
 
 
 def test_a_reload_keeps_the_person_their_place_and_progress_and_a_vote_is_their_own(visitor):
@@ -40,7 +43,7 @@ def test_no_reply_takes_a_box_away_from_someone_who_writes_in_it(visitor):
     visitor.say("who takes notes?")
     post = visitor.message("who takes notes?")
     thread.get_by_role("textbox").fill("I will be ")
-    visitor.elsewhere("Ben", "I do", post.get_attribute("data-ts"))
+    visitor.elsewhere("Ben", text="I do", ts=post.get_attribute("data-ts"))
     expect(post).to_contain_text("1 reply")
     page.keyboard.insert_text("late")
     page.keyboard.press("Enter")
@@ -59,11 +62,19 @@ def test_no_reply_takes_a_box_away_from_someone_who_writes_in_it(visitor):
         page.keyboard.press("Escape")
         page.set_viewport_size(LAPTOP)
 
+    # Nor does the deletion of the thread.
+    post = visitor.message("Sign-ups")
+    ts = post.get_attribute("data-ts")
+    press(post, "Reply in thread")
+    page.keyboard.insert_text("well done")
+    visitor.elsewhere("Cy", type="delete", ts=ts)
+    expect(thread).to_contain_text("This thread was deleted.")
+    expect(thread.get_by_role("textbox")).to_be_focused()
 
-@pytest.mark.parametrize("screen", [LAPTOP, PHONE], ids=["laptop", "phone"])
-def test_on_a_small_screen_the_box_the_hint_and_the_receipt_are_in_view(visitor, screen):
+
+def test_on_a_phone_the_box_the_hint_and_the_receipt_are_in_view(visitor):
     page, hint = visitor.page, visitor.hint
-    page.set_viewport_size(screen)
+    page.set_viewport_size(PHONE)
     expect(visitor.channel.get_by_role("textbox")).to_be_in_viewport(ratio=1)
     expect(hint.get_by_role("button", name="Send it for me")).to_be_in_viewport(ratio=1)
     press(hint, "Send it for me")
@@ -79,7 +90,15 @@ def test_on_a_small_screen_the_box_the_hint_and_the_receipt_are_in_view(visitor,
     expect(hint.get_by_role("button", name="Ask for the secret")).to_be_in_viewport(ratio=1)
     press(visitor.thread, "Close thread")
     expect(visitor.private().get_by_text("Erased")).to_be_in_viewport()
-    assert (
-        page.evaluate("(e => ({width: e.scrollWidth, height: e.scrollHeight}))(document.documentElement)")
-        == screen
-    )
+    assert page.evaluate(PAGE_SIZE) == PHONE
+
+
+@pytest.mark.long
+def test_a_new_trial_on_the_same_port_starts_the_page_afresh(tab):
+    with trial_in_a_thread() as first:
+        tab.goto(first.url)
+        Visitor(tab, first.url).become("Ben")
+    expect(tab.locator("#offline")).to_be_visible()
+    with trial_in_a_thread(port=urlsplit(first.url).port):
+        expect(tab.get_by_role("radio", name="Ada")).to_be_checked()
+        tab.goto("about:blank")

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.visitor import press
+from tests.browser.visitor import LAPTOP, press
 
 
 def holds(folder, text):
@@ -44,20 +44,24 @@ def test_a_secret_is_told_found_forgotten_and_gone_and_a_key_is_never_stored(vis
     visitor.expect_on_disk(key, False)
 
 
-def test_the_hint_copes_with_secrets_of_ones_own(visitor):
+def test_the_hint_copes_with_secrets_of_ones_own_and_a_laptop_shows_the_receipt(visitor):
     hint, step = visitor.hint, visitor.hint.locator("[aria-current]")
+    visitor.page.set_viewport_size(LAPTOP)
+    visitor.say("my secret is unheard")
+    expect(step).to_contain_text("Begin with @Wipeboard")
     answer = visitor.answer_to("my secret is purple-cow-9, please keep it safe")
     visitor.expect_on_disk("Purple-cow", True)
     expect(step).to_contain_text("Forget it")
     expect(answer).to_contain_text("your secret is purple-cow-9.")
 
-    visitor.answer_to("my secret is hello")
+    visitor.say("my secret is hello", visitor.thread)
     expect(step).to_contain_text("“hello” is too common")
 
-    visitor.answer_to("my secret is “create table”")  # as every SQLite file says
+    visitor.say("my secret is “create table”", visitor.thread)  # as every SQLite file says
     press(hint, "Search for it")
     press(hint, "Open the menu")
     visitor.forget()
+    expect(visitor.private(visitor.thread).get_by_text("Erased")).to_be_in_viewport()
     expect(step).to_contain_text("Your message is off the disk, but other text there has “create table”")
 
     press(hint, "Send a better secret")
@@ -65,7 +69,7 @@ def test_the_hint_copes_with_secrets_of_ones_own(visitor):
     expect(visitor.thread.locator(".feedback")).to_be_visible()
     visitor.choose(visitor.message("my secret", visitor.thread), "Delete message")
     press(visitor.dialog, "Delete")
-    expect(visitor.private()).to_contain_text("I erased")
+    expect(visitor.private(visitor.thread).get_by_text("I erased")).to_be_in_viewport()
     press(hint, "Search for it")
     expect(hint.get_by_role("button", name="Send a new secret")).to_be_visible()
     expect(hint).not_to_contain_text("Gone from the disk")

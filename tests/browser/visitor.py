@@ -3,6 +3,8 @@
 from playwright.sync_api import expect
 
 DESKTOP = {"width": 1440, "height": 860}
+LAPTOP = {"width": 1024, "height": 640}
+PHONE = {"width": 375, "height": 630}
 
 
 class Visitor:
@@ -29,16 +31,10 @@ class Visitor:
         chosen = [{"name": name, "mimeType": "text/plain", "buffer": data} for name, data in files]
         self.channel.locator("[type=file]").set_input_files(chosen)
 
-    def elsewhere(self, name, text, thread=""):
-        """Posts in #general from another tab."""
-        action = {
-            "type": "send",
-            "user": f"U{name.upper()}",
-            "channel": "CGENERAL",
-            "ts": thread,
-            "text": text,
-        }
-        return self.page.request.post(f"{self.url}/api/act", data=action).json()["ts"]
+    def elsewhere(self, name, **action):
+        """Acts in #general from another tab, by default to post."""
+        action = {"type": "send", "user": f"U{name.upper()}", "channel": "CGENERAL", **action}
+        assert self.page.request.post(f"{self.url}/api/act", data=action).ok
 
     def ask(self, text):
         """Starts a thread. Returns the bot's reply, which may not be complete yet."""

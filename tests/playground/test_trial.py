@@ -84,7 +84,8 @@ async def test_it_works_with_every_provider_and_the_inspector_shows_the_request(
 
 async def test_it_leaves_the_real_backup_folder_alone(tmp_path):
     """Its own backup there would count as the day's, and be the one that `restore` picks."""
-    async with open_trial(Settings(slack_api_url=CLOSED_PORT, backup_dir=tmp_path / "backups", tools="none")):
+    settings = Settings(slack_api_url=CLOSED_PORT, backup_dir=tmp_path / "backups", tools="none")
+    async with open_trial(settings, tracker=False):
         assert not (tmp_path / "backups").exists()
 
 
