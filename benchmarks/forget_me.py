@@ -4,6 +4,7 @@ import asyncio
 import sqlite3
 import tempfile
 import time
+from collections.abc import AsyncGenerator
 from contextlib import closing
 from pathlib import Path
 
@@ -35,11 +36,13 @@ BEFORE = {
 ERASED = f"{CHANNELS * KEPT // 2 + WARM_UP_TURNS:,} questions and {CHANNELS * KEPT + WARM_UP_TURNS:,} answers"
 
 
-async def forget_me() -> list[Line]:
+async def forget_me() -> AsyncGenerator[list[Line]]:
     with tempfile.TemporaryDirectory(prefix="wipeboard-benchmark-") as folder:
         await stores.fill_with_chains(Path(folder), CHANNELS, THREADS, KEPT)
-        async with running("wipeboard", store=Path(folder)) as rig:
-            return await _measure(rig)
+        while True:
+            async with running("wipeboard", store=Path(folder)) as rig:
+                lines = await _measure(rig)
+            yield lines
 
 
 async def _measure(rig: Rig) -> list[Line]:

@@ -2,7 +2,7 @@
 
 import tempfile
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -30,7 +30,8 @@ _CHANNEL = "CLONG"
 WARM_TURNS, TURNS = 3, 48  # a prompt's length goes through a cycle of 16 turns
 
 
-async def lasting() -> list[Line]:
+async def lasting() -> AsyncGenerator[list[Line]]:
+    """One run, since bytes do not depend on the machine's speed."""
     async with running("wipeboard") as rig, open_store(rig.world.folder, None, owner=False) as store:
         # With ids as long as Slack's.
         people = [rig.slack.add_user(f"U07PERSON{each:02}", f"Person {each}") for each in range(PEOPLE)]
@@ -45,7 +46,7 @@ async def lasting() -> list[Line]:
     growth = (sizes[-1] - sizes[SETTLING_PASSES - 1]) / (MEASURED_PASSES * PEOPLE * IN_A_ROW)
     score = Score(growth, "{} bytes", "lower", must=1000, aim=300)
     work = "Lasting growth for a top-level turn, once it is trimmed"
-    return [Line(work, wipeboard=f"{number(growth)} bytes", score=score, is_ratio=False)]
+    yield [Line(work, wipeboard=f"{number(growth)} bytes", score=score, is_ratio=False)]
 
 
 async def _size_after_a_trim(rig: Rig, store: Store) -> int:

@@ -2,11 +2,9 @@
 
 import asyncio
 import statistics
-import tempfile
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from pathlib import Path
 
 from benchmarks import stores
 from benchmarks.rig import Rig, bytes_in, running, words
@@ -26,16 +24,11 @@ TRIM_PASSES = 200
 # The question that is forgotten began this thread, and its asker's next two threads have read it.
 THREAD, ERASED = 7, "Erased 1 question and 30 answers."
 
-_filled: dict[int, tempfile.TemporaryDirectory[str]] = {}  # removed at exit
-
 
 @asynccontextmanager
 async def _running_on(count: int) -> AsyncIterator[Rig]:
     """Once the trim of all channels, which follows every start, is over."""
-    if count not in _filled:
-        _filled[count] = tempfile.TemporaryDirectory(prefix="wipeboard-benchmark-")
-        await stores.fill(Path(_filled[count].name), count)
-    async with running("wipeboard", store=Path(_filled[count].name)) as rig:
+    async with running("wipeboard", store=await stores.filled(count)) as rig:
         await until_trimmed(rig, count)
         yield rig
 

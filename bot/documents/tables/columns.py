@@ -7,7 +7,7 @@ from collections.abc import Collection, KeysView, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from functools import cached_property
-from itertools import filterfalse, repeat
+from itertools import repeat
 from math import isclose
 from typing import Literal
 
@@ -237,7 +237,8 @@ def _checked(
     cells: Cells, table: Sequence[Cells], column: Column, read: Mapping[Value, str], *doubts: str
 ) -> list[Column]:
     kind = "date" if column.sql_type in ("DATE", "TIMESTAMP") else "number"
-    unread = set(filter(text_of, filterfalse(read.__contains__, cells.distinct)))
+    is_all_read = len(read) == len(cells.distinct)
+    unread = set() if is_all_read else {v for v in cells.distinct if v not in read and text_of(v)}
     if missing := {value for value in unread if text_of(value).lower() in MISSING}:
         column.notes.append(f"In {quoted(cells.name)}, these are NULL: {cells.examples(missing)}.")
     if unread := unread - missing:

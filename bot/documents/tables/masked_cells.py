@@ -18,7 +18,7 @@ def mask_cells(grid: Grid) -> None:
     """The rules see whole rows, since one cell can give the next away."""
     for first in range(0, len(grid.rows) if masking.is_on() else 0, _ROWS_AT_ONCE):
         rows = grid.rows[first : first + _ROWS_AT_ONCE]
-        if not masking.may_hold_any([v for v in set(chain.from_iterable(rows)) if type(v) is str]):
+        if not masking.may_hold_any({v for v in chain.from_iterable(rows) if type(v) is str}):
             continue
         lines = [_BETWEEN.join(_texts(row)) for row in rows]
         findings = masking.findings_in("\n".join(lines))
