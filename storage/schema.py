@@ -179,6 +179,7 @@ packs = Table(
     _serial(),
     _required("newest", Double),
     _required("contents"),
+    _required("given_up"),
     Index("packs_newest", "newest"),
 )
 

@@ -113,6 +113,7 @@ def forget_again(tx: Tx, changes: Changeset, target: Target, cause: Cause, until
 
 
 def _find(tx: Tx, target: Target, until: float) -> _Found:
+    reads.before_erasing(tx, bans=target.bans)
     for ban in target.bans:
         if ban.scope == "channel":
             ledger.retire_dormant(tx, ban.channel, until)

@@ -55,7 +55,7 @@ async def trim_due_channels(store: Store, settings: Settings) -> None:
 
 async def _pack(store: Store, channel: str) -> None:
     """A commit for each pack, so that acks get their turn in between."""
-    planned = await store.read(packing.plan, channel, PACKS_PER_PASS)
+    planned = await store.read_apart(lambda tx: packing.plan(tx, channel, PACKS_PER_PASS))
     for conversations in planned:
         await store.write(packing.pack, conversations)
     if len(planned) == PACKS_PER_PASS:

@@ -9,7 +9,7 @@ from storage import batches, rows
 from storage.schema import reads
 from storage.sources import ANYWHERE, Source, Thread
 from storage.tables.bans import Ban
-from storage.tables.packs.unpacking import reads_in_threads, unpack
+from storage.tables.packs.unpacking import give_up_readers, reads_in_threads, unpack_readers
 from storage.transaction import Row, Tx
 
 r = reads.c
@@ -34,9 +34,13 @@ def _by_kind(sources: Collection[Source]) -> Iterator[tuple[str, batches.Keys]]:
         yield kind, [(source.channel, source.id) for source in sources if source.kind == kind]
 
 
-def _unpack_readers(tx: Tx, sources: Collection[Source]) -> None:
+def _in_packs(sources: Collection[Source]) -> list[tuple[str, str]]:
     """A conversation that has read an answer is never packed."""
-    unpack(tx, "read", [(source.channel, source.id) for source in sources if source.kind != "answer"])
+    return [(source.channel, source.id) for source in sources if source.kind != "answer"]
+
+
+def _named_by(bans: Iterable[Ban]) -> list[tuple[str, str]]:
+    return [(ban.channel, ban.id) for ban in bans if ban.scope in ("message", "thread", "file")]
 
 
 def _packed(tx: Tx, threads: Collection[tuple[str, str]]) -> list[Read]:
@@ -48,8 +52,13 @@ def record(tx: Tx, conversation: str, turn: int, sources: Collection[Source]) ->
     rows.add_missing(tx, reads, ((conversation, *source, turn) for source in sources))
 
 
+def before_erasing(tx: Tx, sources: Collection[Source] = (), bans: Iterable[Ban] = ()) -> None:
+    """`of` and `under` leave out packed readers if there are very many. This takes their answers unseen."""
+    give_up_readers(tx, [*_in_packs(sources), *_named_by(bans)])
+
+
 def of(tx: Tx, sources: Collection[Source]) -> list[Read]:
-    _unpack_readers(tx, sources)
+    unpack_readers(tx, _in_packs(sources))
     query = select(reads).where(_OF_SOURCES)
     return reads_in(
         row for kind, keys in _by_kind(sources) for row in batches.fetch(tx, query, keys, of_kind=kind)
@@ -78,8 +87,7 @@ def of_files_in(tx: Tx, posts: Collection[str]) -> list[Read]:
 
 def under(tx: Tx, ban: Ban) -> list[Read]:
     """The reads of the posts or the file that a ban names. Answers are reached through their questions."""
-    if ban.scope in ("message", "thread", "file"):
-        unpack(tx, "read", [(ban.channel, ban.id)])
+    unpack_readers(tx, _named_by([ban]))
     conditions = ban.conditions(
         channel=r.source_channel, ts=r.source_id, thread=r.source_thread, author=r.source_author
     )
@@ -108,7 +116,8 @@ def move(tx: Tx, conversation: str, source: Source) -> None:
 def revise(tx: Tx, source: Source, since: str) -> None:
     """Moves the reads of revision `since` on to the source's. An older read has missed an edit, so it keeps
     its revision, and the next comparison with Slack finds it out of date."""
-    _unpack_readers(tx, [source])
+    before_erasing(tx, [source])
+    unpack_readers(tx, _in_packs([source]))
     current = update(reads).where(_OF_SOURCES, r.source_revision >= since)
     batches.run(
         tx, current, [(source.channel, source.id)], of_kind=source.kind, source_revision=source.revision

@@ -91,6 +91,19 @@ async def test_a_deletion_reaches_packed_readers_and_offers_their_replies(world,
     assert [len(world.answers(question)) for question in asked] == [0, 0, 1]
 
 
+@pytest.mark.parametrize("is_deleted", [True, False])
+async def test_a_post_that_is_read_in_too_many_packs_is_traced_without_opening_them(
+    world, monkeypatch, is_deleted
+):
+    monkeypatch.setattr("storage.tables.packs.unpacking.MOST_UNPACKED", 1)
+    asked = [await world.ask(text) for text in ("code 99x", "two", "three")] + [await world.ask("mine", CY)]
+    await packed(world, *asked)
+    await (world.slack.delete(asked[0]) if is_deleted else world.slack.edit(asked[0], "never mind"))
+    await world.idle()
+    assert await is_packed(world, asked[2])
+    assert [await is_readable(world, question) for question in asked[2:]] == [False, True]
+
+
 async def test_the_shortcut_on_a_packed_reply_deletes_it(world):
     question = await world.ask("one")
     await packed(world, question)

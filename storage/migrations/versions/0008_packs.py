@@ -14,6 +14,7 @@ def upgrade() -> None:
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
         sa.Column("newest", sa.Double(), nullable=False),
         sa.Column("contents", sa.String(), nullable=False),
+        sa.Column("given_up", sa.String(), nullable=False),
     )
     op.create_index("packs_newest", "packs", ["newest"])
     op.create_table(

@@ -1,4 +1,4 @@
-"""Applies to a pack's rows what happened to whole people and channels while they were packed.
+"""Applies to a pack's rows the erasures of people, channels and widely read posts that came meanwhile.
 
 Those erasures would have to unpack years of rows, so they leave the packs alone. That is safe, since a packed
 conversation holds no text and nobody has read its answers: the trace would end in it.
@@ -9,7 +9,7 @@ from functools import cache
 from storage.sources import ANYWHERE
 from storage.tables import bans, preferences
 from storage.tables.bans import Ban
-from storage.tables.packs.contents import Contents, Record
+from storage.tables.packs.contents import Contents, Record, key
 from storage.transaction import Tx
 
 
@@ -19,7 +19,7 @@ def catch_up(tx: Tx, contents: Contents) -> None:
 
 
 def _apply_bans(tx: Tx, contents: Contents) -> None:
-    """The full rule, for the bans of authors and channels."""
+    """The full rule, for the bans of authors and channels, and for the sources that were given up."""
     reach_of = cache(lambda ban: bans.reach_of(tx, ban))
 
     def is_banned(channel: str, author: str, ts: str) -> bool:
@@ -35,10 +35,16 @@ def _apply_bans(tx: Tx, contents: Contents) -> None:
     lost: list[Record] = []
     for row in contents.rows["reads"]:
         source = row["source_channel"], row["source_author"], row["source_id"]
-        (lost if row["source_kind"] == "post" and is_banned(*source) else standing).append(row)
+        is_lost = _is_given_up(contents, row) or (row["source_kind"] == "post" and is_banned(*source))
+        (lost if is_lost else standing).append(row)
     contents.rows["reads"] = standing
     for row in (*questions, *_answers_since(contents, [*questions, *lost])):
         row.update(state="erased", traced=True)
+
+
+def _is_given_up(contents: Contents, read: Record) -> bool:
+    keys = (key("read", read["source_channel"], read[name]) for name in ("source_id", "source_thread"))
+    return bool(contents.given_up) and any(str(each) in contents.given_up for each in keys)
 
 
 def _apply_about_me(tx: Tx, contents: Contents) -> None:

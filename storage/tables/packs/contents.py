@@ -3,7 +3,7 @@
 import base64
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Any, Literal, Self
@@ -37,6 +37,7 @@ def key(role: Role, *names: str) -> int:
 class Contents:
     rows: dict[str, list[Record]]  # by table
     about_me: dict[str, float] = field(default_factory=dict)  # when each one that was read had been saved
+    given_up: Collection[str] = ()  # the keys of sources that were erased or edited while it was packed
 
     def encoded(self) -> str:
         """By column, since like values compress better side by side."""
@@ -49,7 +50,7 @@ class Contents:
         return base64.b64encode(zlib.compress(data.encode())).decode()
 
     @classmethod
-    def decoded(cls, encoded: str) -> Self:
+    def decoded(cls, encoded: str, given_up: str) -> Self:
         """Raises Damaged."""
         try:
             data = json.loads(zlib.decompress(base64.b64decode(encoded)))
@@ -60,7 +61,7 @@ class Contents:
             rows[table] = [
                 dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
             ]
-        return cls(rows, data["about_me"])
+        return cls(rows, data["about_me"], given_up.split())
 
     def all_keys(self) -> set[int]:
         return {key(role, *names) for role, names in set(self._names())}

@@ -48,7 +48,7 @@ def pack(tx: Tx, planned: Collection[str]) -> None:
     readers = {row["person"] for row in held["preference_reads"]}
     contents = Contents(held, {person: preferences.saved_at(tx, person) or 0 for person in readers})
     newest = max(row["at"] for row in held["messages"])
-    number = rows.add_numbered(tx, packs, {"newest": newest, "contents": contents.encoded()})
+    number = rows.add_numbered(tx, packs, {"newest": newest, "contents": contents.encoded(), "given_up": ""})
     rows.add_missing(tx, pack_keys, ((key, number) for key in contents.all_keys()))
     _note_people(tx, held)
 

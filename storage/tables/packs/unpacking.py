@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from sqlalchemy import Table, bindparam, delete, select
+from sqlalchemy import Table, bindparam, delete, select, update
 
 from storage import batches, rows
 from storage.errors import NeedsToWrite
@@ -12,8 +12,10 @@ from storage.tables.packs.catching_up import catch_up
 from storage.tables.packs.contents import TABLES, Contents, Damaged, Record, Role, key
 from storage.transaction import Row, Tx
 
+MOST_UNPACKED = 32  # for the readers of one source; all acks wait meanwhile
+
 k = pack_keys.c
-_WITH_KEYS = select(k.pack).where(k.key.in_(bindparam("keys", expanding=True)))
+_WITH_KEYS = select(k.key, k.pack).where(k.key.in_(bindparam("keys", expanding=True)))
 _NEWER = select(packs.c.id).where(packs.c.newest >= bindparam("since"))
 _DROP_KEY = delete(pack_keys).where(k.key == bindparam("is_key"), k.pack == bindparam("is_pack"))
 
@@ -31,6 +33,23 @@ def find_or_unpack(tx: Tx, table: Table, role: Role, /, **wanted: str) -> Sequen
     if not found and unpack(tx, role, [tuple(wanted.values())]):
         return rows.find(tx, table, **wanted)
     return found
+
+
+def unpack_readers(tx: Tx, sources: Iterable[tuple[str, str]]) -> None:
+    """Unless they fill too many packs. So an erasure calls `give_up_readers` first."""
+    found = _by_key(tx, "read", sources).values()
+    _unpack_all(tx, {pack for some in found if len(some) <= MOST_UNPACKED for pack in some})
+
+
+def give_up_readers(tx: Tx, sources: Iterable[tuple[str, str]]) -> None:
+    """Those that `unpack_readers` passes over, as a note's are. `catch_up` then takes their answers."""
+    for read, found in _by_key(tx, "read", sources).items():
+        if len(found) > MOST_UNPACKED:
+            if not tx.may_write:
+                raise NeedsToWrite
+            readers = packs.c.id.in_(select(k.pack).where(k.key == read))
+            tx.connection.execute(update(packs).where(readers).values(given_up=packs.c.given_up + f" {read}"))
+            rows.remove(tx, pack_keys, key=read)
 
 
 def unpack_since(tx: Tx, channel: str, since: float) -> None:
@@ -51,9 +70,16 @@ def questions_since(tx: Tx, author: str, since: float) -> list[Record]:
 
 
 def _find(tx: Tx, role: Role, names: Iterable[tuple[str, ...]]) -> set[int]:
+    return set().union(*_by_key(tx, role, names).values())
+
+
+def _by_key(tx: Tx, role: Role, names: Iterable[tuple[str, ...]]) -> dict[int, set[int]]:
     keys, step = [key(role, *name) for name in names], batches.IDS_PER_STATEMENT
-    portions = (keys[start : start + step] for start in range(0, len(keys), step))
-    return {pack for some in portions for pack in tx.connection.scalars(_WITH_KEYS, {"keys": some})}
+    found: dict[int, set[int]] = {}
+    for start in range(0, len(keys), step):
+        for row in tx.connection.execute(_WITH_KEYS, {"keys": keys[start : start + step]}):
+            found.setdefault(row.key, set()).add(row.pack)
+    return found
 
 
 def _newer(tx: Tx, since: float) -> set[int]:
@@ -63,7 +89,8 @@ def _newer(tx: Tx, since: float) -> set[int]:
 def _open(tx: Tx, pack: int) -> Contents | None:
     """None if it is damaged. That must not fail the transaction, or what it names could not be erased."""
     try:
-        return next((Contents.decoded(row.contents) for row in rows.find(tx, packs, id=pack)), None)
+        found = rows.find(tx, packs, id=pack)
+        return next((Contents.decoded(row.contents, row.given_up) for row in found), None)
     except Damaged:
         log.error("a pack of old ledger rows is damaged", extra={"code": packs.name})
         return None
