@@ -34,23 +34,23 @@ def export(
         output = None if str(output) == "-" else Path(os.path.expanduser(output))  # noqa: PTH111
     import asyncio
 
-    from handlers.cli import maintenance
+    from handlers.cli import data_requests
     from handlers.configuration import load_settings
 
     settings = load_settings()
-    document = asyncio.run(maintenance.exported(settings, chosen))
-    contents, remarks = maintenance.contents_of(document), maintenance.remarks_on(document)
+    document = asyncio.run(data_requests.exported(settings, chosen))
+    contents, remarks = data_requests.contents_of(document), data_requests.remarks_on(document)
     if dry_run:
         click.echo("\n".join([f"Exporting {chosen} would give {contents}.", *remarks]))
         return
     # A lone surrogate becomes a JSON escape.
     data = json.dumps(document, indent=2, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
     if output is None:
-        asyncio.run(maintenance.audit_export(settings, document))
+        asyncio.run(data_requests.audit_export(settings, document))
         click.echo(data, nl=False)
     else:
         with _new_private_file(output) as file:
-            asyncio.run(maintenance.audit_export(settings, document))
+            asyncio.run(data_requests.audit_export(settings, document))
             file.write(data)
         click.echo(
             f"Wrote {output}, which holds {contents}. "

@@ -19,21 +19,21 @@ def forget(
     chosen = select(user, channel, message, mentions)
     import asyncio
 
-    from handlers.cli import maintenance
+    from handlers.cli import data_requests
     from handlers.configuration import load_settings
 
     settings = load_settings()
     while True:
-        counts = asyncio.run(maintenance.count(settings, chosen))
+        counts = asyncio.run(data_requests.count(settings, chosen))
         verb = "would erase" if dry_run else "erases"
-        click.echo(f"Forgetting {chosen} {verb} {maintenance.described(counts)}.")
+        click.echo(f"Forgetting {chosen} {verb} {data_requests.described(counts)}.")
         if mentions:
-            click.echo(maintenance.ONLY_BY_ID)
+            click.echo(data_requests.ONLY_BY_ID)
         if dry_run:
             return
         if not yes:
             click.confirm("The bot will never read it again, and this cannot be undone. Go on?", abort=True)
-        if receipt := asyncio.run(maintenance.forget(settings, chosen, shown=None if yes else counts)):
+        if receipt := asyncio.run(data_requests.forget(settings, chosen, shown=None if yes else counts)):
             click.echo(receipt)
             return
         click.echo("That would now erase more than was shown, so nothing was erased.")

@@ -12,7 +12,7 @@ from bot.evidence.verification import Verification, verify
 from bot.forgetting import record
 from bot.forgetting.record import MENTIONS, Erasure
 from bot.settings import Settings
-from handlers.cli.maintenance import on_backups
+from handlers.cli.data_requests import on_backups
 from handlers.cli.reports import checked, first_few, utc
 from handlers.configuration import database_url
 from handlers.listeners.wording import counted, in_words

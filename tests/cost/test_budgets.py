@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from bot.evidence.inventory import export_for_operator
+from bot.evidence.operator_export import export_for_operator
 from playground.model import Call, Fail
 from tests.acting import command, confirmed, home
 from tests.world import ADA, BEN, CY, GENERAL, RANDOM

@@ -11,8 +11,8 @@ import sys
 
 from sqlalchemy.engine.default import DefaultDialect
 
+import handlers.cli.data_requests
 import handlers.cli.forget
-import handlers.cli.maintenance
 import handlers.cli.restoring  # noqa: F401
 from handlers.cli.main import main
 

@@ -11,7 +11,7 @@ from bot.forgetting import record
 from bot.forgetting.changeset import Cause
 from bot.forgetting.forget import Target, forget
 from bot.forgetting.large import finishing, portions, steps
-from handlers.cli import maintenance
+from handlers.cli import data_requests
 from handlers.cli.selection import Selection
 from handlers.stores import open_configured
 from storage.sources import ANYWHERE
@@ -202,10 +202,10 @@ async def test_a_restore_does_not_undo_it(world, spread, secret, backup_at, is_f
 
 async def test_the_operator_is_held_to_the_counts_too(world, spread, secret):
     settings, chosen = world.settings(), Selection(None, GENERAL, None)
-    shown = await maintenance.count(settings, chosen)
-    assert await maintenance.forget(settings, chosen, shown - type(shown)(answers=1)) is None
+    shown = await data_requests.count(settings, chosen)
+    assert await data_requests.forget(settings, chosen, shown - type(shown)(answers=1)) is None
     assert is_stored(world, secret)
-    assert (await maintenance.forget(settings, chosen, shown)).startswith(f"Erased {ALL_OF_IT}.")
+    assert (await data_requests.forget(settings, chosen, shown)).startswith(f"Erased {ALL_OF_IT}.")
     assert not is_stored(world, secret)
 
 

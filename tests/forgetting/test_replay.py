@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from handlers.cli import maintenance
+from handlers.cli import data_requests
 from handlers.cli.selection import Selection
 from handlers.stores import open_configured
 from playground.model import Call, Say
@@ -144,7 +144,7 @@ async def test_what_was_trimmed_before_the_erasure_does_not_return(world, secret
     if how == "edit":
         await world.slack.edit(question, f"<@{world.slack.bot_user}> nothing")
     elif how == "mentions":
-        await maintenance.forget(world.settings(), Selection(CY, None, None, mentions=True), None)
+        await data_requests.forget(world.settings(), Selection(CY, None, None, mentions=True), None)
     else:
         await confirmed(world, "forget last:4")
     await restore(world, backup)

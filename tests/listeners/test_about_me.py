@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from bot.evidence.inventory import export_for_operator
+from bot.evidence.operator_export import export_for_operator
 from playground.model import Call, Say
 from playground.model.request import text_of
 from playground.model.standin import stand_in

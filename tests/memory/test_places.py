@@ -5,7 +5,7 @@ import asyncio
 import pytest
 from sqlalchemy import LargeBinary, MetaData, select
 
-from bot.evidence.inventory import export_for_operator
+from bot.evidence.operator_export import export_for_operator
 from bot.memory.places import PLACES
 from bot.memory.places.about_me import AboutMe
 from playground.model import Say

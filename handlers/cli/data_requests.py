@@ -1,4 +1,4 @@
-"""The operator's work on the data, safe beside a running bot."""
+"""What `wipeboard export` and `wipeboard forget` do and say. Both are safe beside a running bot."""
 
 import time
 from collections import Counter
@@ -8,7 +8,7 @@ from typing import Any
 
 from bot.backups import clear_by
 from bot.evidence.exports import EXPORT, note_export
-from bot.evidence.inventory import export_for_operator, target_of
+from bot.evidence.operator_export import export_for_operator, target_of
 from bot.forgetting import preview, record
 from bot.forgetting.changeset import Cause
 from bot.forgetting.disclosure import told
