@@ -92,6 +92,14 @@ def test_on_a_phone_the_box_the_hint_and_the_receipt_are_in_view(visitor):
     expect(visitor.private().get_by_text("Erased")).to_be_in_viewport()
     assert page.evaluate(PAGE_SIZE) == PHONE
 
+    # Someone who scrolls back stays there.
+    visitor.private().hover()
+    page.mouse.wheel(0, -2000)
+    expect(visitor.message("The launch review")).to_be_in_viewport(ratio=1)
+    visitor.elsewhere("Ben", text="any news?")
+    expect(visitor.message("any news?")).to_be_attached()
+    expect(visitor.message("The launch review")).to_be_in_viewport(ratio=1)
+
 
 @pytest.mark.long
 def test_a_new_trial_on_the_same_port_starts_the_page_afresh(tab):
