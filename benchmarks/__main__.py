@@ -13,12 +13,25 @@ from pathlib import Path
 import click
 import psutil
 
-from benchmarks import comparisons, encryption, forget_me, growth, large, queries, recall, runs, start
+from benchmarks import (
+    comparisons,
+    encryption,
+    forget_me,
+    growth,
+    large,
+    queries,
+    rate_limited,
+    recall,
+    runs,
+    start,
+)
 from benchmarks.table import Line, markdown
 
 ROWS: dict[str, runs.Row] = {
     "first-words": comparisons.first_words,
     "slow-slack": comparisons.slow_slack,
+    "rate-limited": rate_limited.rate_limited,
+    "restart": rate_limited.restart,
     "disk": comparisons.disk,
     "throughput": comparisons.throughput,
     "start": start.start,
