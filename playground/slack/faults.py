@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, Self, TypeVar
 
-from playground.slack.rate_limits import CALLS_PER_MINUTE, POST_BURST
+from playground.slack.rate_limits import CALLS_PER_MINUTE, POST_BURST, POSTS_PER_MINUTE
 from playground.slack.records import Call, Refusal
 from playground.slack.text import Json
 from playground.slack.workspace import Workspace
@@ -169,6 +169,7 @@ class Faults(Workspace):
         elif method == "chat.postMessage" and self._limits_posts:
             recent = self._recent[f"{method} {args.get('channel')}"]
             _count(recent, POST_BURST, POST_BURST * self.rate_window / 60)
+            _count(self._recent[method], POSTS_PER_MINUTE, self.rate_window)
 
 
 def _count(recent: deque[float], limit: int, window: float) -> None:
