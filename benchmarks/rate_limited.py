@@ -11,7 +11,7 @@ import shutil
 import statistics
 import tempfile
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,7 +24,7 @@ from playground.model.request import Request
 from playground.slack import LocalSlack
 from playground.slack.records import Message
 from storage.opening import open_store
-from storage.tables import conversations, gaps
+from storage.tables import conversations, dms, gaps
 from storage.transaction import Tx
 from tests.process import BotProcess, bot_process
 from tests.world import ADA, MANIFEST, World
@@ -170,28 +170,40 @@ async def rate_limited() -> list[Line]:
     return lines
 
 
-async def restart() -> list[Line]:
-    async with AsyncExitStack() as stack:
-        filled, steady, brief, long = [await stack.enter_async_context(_workspace()) for _ in range(4)]
-        askers, arrivals = await _fill(filled), _at_random(1)
+async def restart() -> AsyncGenerator[list[Line]]:
+    async with _workspace() as filled:
+        askers = await _fill(filled)
+        while True:
+            yield _restart_lines(*await _with_and_without_restart(filled, askers))
+
+
+async def _with_and_without_restart(filled: Workspace, askers: Sequence[Asker]) -> Sequence[list[Answer]]:
+    arrivals = _at_random(1)
+
+    async def just_after_start(place: Workspace, lag: float) -> list[Answer]:
+        await asyncio.sleep(lag)  # or both bots would want the processor at the same moments
+        place.slack.latency = LATENCY
+        place.slack.limit_rates()
+        await place.bot.start()
+        return await place.busy_minute(askers, arrivals)
+
+    async with _workspace() as steady, _workspace() as brief, _workspace() as long:
         await _copy(filled, steady, _mark_all_checked)
-        await _copy(filled, long, _make_outage_long)
         await _copy(filled, brief, lambda tx: gaps.note_listening(tx, None))
+        await _copy(filled, long, _make_outage_long)
         await _start_and_warm_up(steady)
-
-        async def just_after_start(place: Workspace) -> list[Answer]:
-            place.slack.latency = LATENCY
-            place.slack.limit_rates()
-            await place.bot.start()
-            return await place.busy_minute(askers, arrivals)
-
-        usual, *restarted = await asyncio.gather(
-            steady.busy_minute(askers, arrivals), just_after_start(brief), just_after_start(long)
+        return await asyncio.gather(
+            steady.busy_minute(askers, arrivals), just_after_start(brief, 0), just_after_start(long, 0.7)
         )
+
+
+def _restart_lines(usual: Sequence[Answer], *restarted: Sequence[Answer]) -> list[Line]:
     work = f"{PEOPLE} people in a minute under Slack's limits, with {THREADS} stored threads"
     lines = [Line(f"{work}: first words, median", wipeboard=_first_words(usual))]
-    for outage, answers in zip(("a restart", "an outage that outlasted Slack's retries"), restarted, strict=True):
-        # A tenth more counts as the same, since two runs without a restart differ by that much.
+    for outage, answers in zip(
+        ("a restart", "an outage that outlasted Slack's retries"), restarted, strict=True
+    ):
+        # Up to a tenth more counts as the same.
         score = Score(_median(answers) * 1000, "{} ms", "lower", must=3000, aim=_median(usual) * 1100)
         lines.append(Line(f"The same just after {outage}", "", _first_words(answers), score, is_ratio=False))
         slowest, forgetful = max(a.complete for a in answers), sum(not a.had_memory for a in answers)
@@ -250,6 +262,8 @@ def _mark_all_checked(tx: Tx) -> None:
     """Also for the outage that the start will note, as if the bot had been running for hours."""
     gap = gaps.state(tx).last + 1
     conversations.mark_checked(tx, [each.id for each in conversations.unchecked(tx, gap)], gap)
+    for channel in conversations.channels(tx):
+        dms.change(tx, channel, heard=gap)
 
 
 def _make_outage_long(tx: Tx) -> None:
