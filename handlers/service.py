@@ -38,6 +38,7 @@ from handlers.listeners.after_ack import Background
 from handlers.listeners.deletion_notice import SlackNotifier
 from handlers.listeners.receipts import send_receipt
 from handlers.listeners.services import register_listeners
+from handlers.slack.budget import Budget
 from handlers.slack.client import counting, impatient, make_client
 from handlers.slack.people import look_up_account
 from handlers.slack.reader import WebApiReader
@@ -91,7 +92,8 @@ async def running_bot(
         prices = models.prices = await looking_up
         store = await enter(open_configured(settings, owner=True, asks_slack=True))
         session = await enter(aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=30)))
-        client = make_client(bot_token(settings), settings.slack_api_url, session)
+        budget = Budget()
+        client = make_client(bot_token(settings), settings.slack_api_url, session, budget)
         me = await identify(client)
         await claim(store, settings, me.bot_user)
         slack_reader = partial(
@@ -105,10 +107,12 @@ async def running_bot(
         )
         slack = slack_reader(client)
         writer = WebApiWriter(
-            client, lambda channel, ts: store.write_regardless(note_own_deletion, channel, ts)
+            client, lambda channel, ts: store.write_regardless(note_own_deletion, channel, ts), budget=budget
         )
         caught_up = partial(catch_up, settings=settings)
-        reconciler = Reconciler(store, slack_reader(impatient(client)), caught_up, forget_what_read)
+        reconciler = Reconciler(
+            store, slack_reader(impatient(client)), caught_up, forget_what_read, budget.spare_listings
+        )
         stack.push_async_callback(reconciler.close)
         await reconciler.note_gap(lossy=False)
         tool_registry = await enter(open_registry(settings))

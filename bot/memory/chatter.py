@@ -4,14 +4,15 @@ Slack is asked only where events or an earlier listing have shown that there may
 """
 
 import asyncio
-from collections.abc import Sequence
+import time
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from bot.channels.policy import is_dm
 from bot.memory import comparison, unfurls
 from bot.memory.excerpts import MAX_POSTS, Excerpt
-from bot.ports.failures import SlackFailure
+from bot.ports.failures import RateLimited, SlackFailure
 from bot.ports.reading import Listing, Post, SlackReader
 from storage.sources import Thread
 from storage.store import Store
@@ -38,6 +39,7 @@ async def list_chatter(
     if job.ts == job.root and not is_dm(job.channel):
         return Excerpt(())
     places = await store.read(_places, job, may_have_missed_posts)
+    slack, deadline = slack.impatient(), time.monotonic() + LISTING_SECONDS
     calls = [partial(slack.thread, *thread, oldest=oldest) for thread in places.threads]
     if places.main_box_since is not None:
         since = max(places.main_box_since, float(oldest or 0))
@@ -46,7 +48,7 @@ async def list_chatter(
         return Excerpt(())
     try:
         async with asyncio.timeout(LISTING_SECONDS):
-            listings = [await call() for call in calls]
+            listings = [await _in_time(call, deadline) for call in calls]
     except (SlackFailure, TimeoutError):
         return Excerpt((), is_complete=False)
     posts = await store.write(_unasked, job, places, listings)
@@ -54,6 +56,17 @@ async def list_chatter(
     skipped = -(-max(len(rest) - MOST_POSTS, 0) // STEP_POSTS) * STEP_POSTS
     is_complete = all(listing.complete for listing in listings) and not (skipped or oldest)
     return Excerpt(sorted([*root, *rest[skipped:]], key=lambda post: float(post.ts)), is_complete)
+
+
+async def _in_time(call: Callable[[], Awaitable[Listing]], deadline: float) -> Listing:
+    """Waits out a rate limit only if that ends before the deadline."""
+    while True:
+        try:
+            return await call()
+        except RateLimited as limit:
+            if time.monotonic() + limit.seconds >= deadline:
+                raise
+            await asyncio.sleep(max(limit.seconds, 1))
 
 
 def _places(tx: Tx, job: inbox.Job, may_have_missed_posts: bool) -> _Places:

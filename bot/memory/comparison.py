@@ -65,6 +65,19 @@ def needs_of(tx: Tx, conversation_id: str, most_if_retried: int | None) -> Needs
     return needs
 
 
+def needs_of_roots(tx: Tx, questions: Collection[ledger.Entry]) -> Needs:
+    """For top-level questions of one channel, without the rest of their conversations."""
+    outages = gaps.state(tx)
+    found = conversations.among(tx, {question.conversation for question in questions})
+    unchecked = {each.id: each for each in found if each.checked < outages.last}
+    return Needs(
+        outages.last,
+        next((question.channel for question in questions), ""),
+        is_retried=all(each.checked >= outages.last_lossy for each in unchecked.values()),
+        roots={question.source for question in questions if question.conversation in unchecked},
+    )
+
+
 def expected_in(tx: Tx, thread: Thread) -> set[Source]:
     """Not a reply that is still being written: Slack does not say whether it lists an open stream."""
     unfinished = inbox.unanswered(tx)

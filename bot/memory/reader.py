@@ -131,4 +131,4 @@ class Reader:
             return read(tx, trust)
 
         run = self._store.read_apart if is_long else self._store.read
-        return await read_checked(run, self._reconciler, past_the_fence)
+        return await read_checked(run, self._reconciler.usable, past_the_fence)

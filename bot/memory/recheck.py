@@ -10,10 +10,11 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
 from bot.memory import comparison
+from bot.memory.comparer import FEW_ROOTS, LOST
 from bot.memory.comparison import QuietThread
 from bot.memory.differences import RECHECKED, CatchUp, apply_listing
 from bot.memory.recheck_times import DUE_SECONDS, mark_compared
-from bot.memory.reconcile import FEW_ROOTS, LOST, Reconciler
+from bot.memory.reconcile import Reconciler
 from bot.ports.failures import RateLimited, SlackFailure
 from bot.ports.reading import Listing, Post, SlackReader
 from storage.sources import Source, Thread
@@ -98,7 +99,9 @@ class Recheck:
         if self._reconciler.is_needed:
             return False
         waiting = await self._store.read(inbox.count_waiting)
-        is_busy = waiting or self._reconciler.calls > self._reconciler_calls
+        is_busy = (
+            waiting or self._reconciler.is_short_of_calls or self._reconciler.calls > self._reconciler_calls
+        )
         return max(self._calls.values(), default=0) < (CALLS_WHILE_BUSY if is_busy else CALLS_PER_PASS)
 
     async def _by_listing(self, thread: Thread) -> None:

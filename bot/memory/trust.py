@@ -3,11 +3,11 @@
 from collections.abc import Awaitable, Callable, Collection
 from typing import Any, TypeVar
 
-from bot.memory.reconcile import Reconciler
 from storage.tables import conversations, gaps
 from storage.transaction import Tx
 
 T = TypeVar("T")
+Compare = Callable[[Collection[str]], Awaitable[Collection[str]]]  # returns the conversations that agree
 
 
 class Trust:
@@ -28,13 +28,13 @@ class Trust:
 
 async def read_checked(
     run: Callable[[Callable[[Tx], Any]], Awaitable[Any]],
-    reconciler: Reconciler,
+    compare: Compare,
     read: Callable[[Tx, Trust], T],
 ) -> T:
     """`run` is the store's `read` or `write`. With nothing unchecked this is one transaction."""
     trust = Trust()
     result: T = await run(lambda tx: read(tx, trust))
     if trust.refused:
-        trust = Trust(await reconciler.usable(trust.refused))
+        trust = Trust(await compare(trust.refused))
         result = await run(lambda tx: read(tx, trust))
     return result

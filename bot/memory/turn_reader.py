@@ -21,7 +21,7 @@ from bot.memory.screen import look_at_screen
 from bot.memory.search import Hit, RecallIndex
 from bot.memory.shown_files import ShownFiles
 from bot.memory.slack_search import SearchReader
-from bot.memory.trust import Trust, read_checked
+from bot.memory.trust import Compare, Trust, read_checked
 from bot.ports.failures import FileRefused, SlackFailure
 from bot.ports.reading import Channel, Post, SharedFile, SlackReader
 from storage.sources import Source
@@ -107,7 +107,7 @@ class TurnReader:
             admitted = gate.admit(tx, self._turn, [n.source for n in held if n.conversation in usable])
             return [note._replace(text=mask(note.text)) for note in held if note.source in admitted]
 
-        return await read_checked(self._store.write, self._reconciler, read)
+        return await read_checked(self._store.write, self._reconciler.usable, read)
 
     async def names(self, texts: Iterable[str] = ()) -> Mapping[str, str]:
         """By id, the names of the people and channels that these texts mention, and of those met before."""
@@ -125,6 +125,22 @@ class TurnReader:
         return self._slack.link(self._job.channel, ts, thread)
 
     # For the turn's own prompt
+
+    async def look_ahead(self, *, is_checked: bool, limit: int, seconds: float) -> None:
+        """Begins the calls to Slack that the prompt will wait for. They go on if this is cancelled.
+
+        It reads no text. `limit` and `seconds` are those of `earlier_questions`.
+        """
+
+        async def compare_earlier_questions() -> None:
+            if earlier := await self._store.read(self._asked_before, limit, seconds):
+                await self._reconciler.usable_roots(earlier)
+
+        # A conversation's comparison covers the questions that it has read.
+        compare = (
+            compare_earlier_questions() if is_checked else self._reconciler.usable([self._turn.conversation])
+        )
+        await asyncio.gather(self.this_channel(), compare)
 
     async def check_conversation(self) -> bool:
         """Whether the turn may use its conversation's memory. A deletion that this finds evicts the turn."""
@@ -182,12 +198,17 @@ class TurnReader:
 
     async def earlier_questions(self, *, limit: int, seconds: float) -> dict[Entry, str]:
         """If a question began this thread: what its author had just asked in other threads of the channel."""
+        earlier: list[Entry] = []
 
-        def before_the_root(tx: Tx) -> dict[Entry, str]:
-            root = ledger.find(tx, *self._job.thread, "question")
-            return _texts(tx, ledger.asked_before(tx, root, seconds=seconds, limit=limit)) if root else {}
+        def find(tx: Tx) -> dict[Entry, str]:
+            earlier[:] = self._asked_before(tx, limit, seconds)
+            return _texts(tx, earlier)
 
-        return {} if is_dm(self._job.channel) else await self._admit_entries(before_the_root)
+        async def compare(unchecked: Collection[str]) -> Collection[str]:
+            """A channel's conversation has one top-level question, so this admits no other text of it."""
+            return unchecked if await self._reconciler.usable_roots(earlier) else ()
+
+        return {} if is_dm(self._job.channel) else await self._admit_entries(find, compare=compare)
 
     async def has_read_edited_posts(self) -> bool:
         return bool(await self._outdated())
@@ -199,6 +220,10 @@ class TurnReader:
             await self._reread(source, text) if source in outdated else Reread(text, text, source)
             for source, text in self._posts_read.items()
         ]
+
+    def _asked_before(self, tx: Tx, limit: int, seconds: float) -> list[Entry]:
+        root = None if is_dm(self._job.channel) else ledger.find(tx, *self._job.thread, "question")
+        return ledger.asked_before(tx, root, seconds=seconds, limit=limit) if root else []
 
     async def _has_read_canvas(self, file: SharedFile) -> bool:
         if file != SharedFile(file.id, kind="canvas"):
@@ -242,6 +267,7 @@ class TurnReader:
         self,
         find: Callable[[Tx], dict[Entry, str]],
         choose: Callable[[dict[Entry, str]], dict[Entry, str]] = dict,
+        compare: Compare | None = None,
     ) -> dict[Entry, str]:
         def read(tx: Tx, trust: Trust) -> dict[Entry, str]:
             found = find(tx)
@@ -250,7 +276,7 @@ class TurnReader:
             admitted = gate.admit(tx, self._turn, [entry.source for entry in texts])
             return {entry: text for entry, text in texts.items() if entry.source in admitted}
 
-        held = await read_checked(self._store.write, self._reconciler, read)
+        held = await read_checked(self._store.write, compare or self._reconciler.usable, read)
         # It may have been stored before masking began.
         return await off_the_loop(map(len, held.values()), lambda: {e: mask(t) for e, t in held.items()})
 

@@ -114,6 +114,9 @@ class SlackReader(Protocol):
     @property
     def search(self) -> SlackSearch: ...
 
+    def impatient(self) -> "SlackReader":
+        """A reader whose listings raise RateLimited at once, and do not wait it out."""
+
     async def person(self, user: str, *, fresh: bool = False) -> Person | None:
         """Cached unless `fresh`. None if the look-up fails."""
 

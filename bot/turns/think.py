@@ -1,5 +1,6 @@
 """The thinking stage: from a plan to a thought, whether the asker is refused, answered or presses Stop."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from bot.agent.opened_files import OpenedFiles
 from bot.channels.budget import admin_to_tell
 from bot.memory.gate import require_current
 from bot.memory.turn_reader import TurnReader
-from bot.permissions import Permissions
+from bot.permissions import Permissions, UseRefusal
 from bot.ports.writing import Reply
 from bot.schedules.making import Scheduling
 from bot.settings import Settings
@@ -23,6 +24,7 @@ from bot.turns.agent_run import AgentRun
 from bot.turns.attachments import OpenedQuestion, open_question
 from bot.turns.cancellation import RunningTurn, Stopped
 from bot.turns.canvases import recheck_canvases
+from bot.turns.context import EARLIER_QUESTIONS, EARLIER_SECONDS
 from bot.turns.extras import Extras
 from bot.turns.intake import accept_missed
 from bot.turns.model_requests import ModelRequests
@@ -57,7 +59,7 @@ class Thinker:
         running: RunningTurn,
     ) -> Thought:
         turn = plan.turn
-        if refusal := await self._permissions.refusal_to_use(turn.address.asker, turn.address.asker_team):
+        if refusal := await self._refusal(plan, reader):
             return Thought(Result(_REFUSALS[refusal]), turn.checkpoint)
         run = None
         try:
@@ -92,6 +94,17 @@ class Thinker:
             }
             thought = replace(thought, result=replace(thought.result, facts=facts))
         return replace(thought, rereads=await reader.reread())
+
+    async def _refusal(self, plan: Think | Resume, reader: TurnReader) -> UseRefusal | None:
+        """If Slack has to be asked who this is, as after a start, the prompt's calls are made meanwhile."""
+        turn = plan.turn
+        ahead = asyncio.create_task(
+            reader.look_ahead(is_checked=turn.is_checked, limit=EARLIER_QUESTIONS, seconds=EARLIER_SECONDS)
+        )
+        try:
+            return await self._permissions.refusal_to_use(turn.address.asker, turn.address.asker_team)
+        finally:
+            ahead.cancel()
 
     async def _answer_missed_messages_first(self, plan: Think, prepared: Prepared) -> None:
         """Raises Evicted if there are any. One that we replied to was answered before a restore."""

@@ -25,6 +25,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bot.ports.failures import RateLimited, SlackFailure
+from handlers.slack.budget import Budget
 
 RETRIES = 3
 TIMEOUT_SECONDS = 30.0  # for each attempt, so the wait after a 429 does not count
@@ -58,13 +59,15 @@ class _ConnectionRetry(AsyncRetryHandler):
         return isinstance(error, aiohttp.ClientConnectionError) and bool(_REPEATABLE.search(request.url))
 
 
-def make_client(token: str, base_url: str, session: aiohttp.ClientSession) -> AsyncWebClient:
+def make_client(
+    token: str, base_url: str, session: aiohttp.ClientSession, budget: Budget | None = None
+) -> AsyncWebClient:
     # The SDK logs bodies. This logger is outside the logging tree, so no configuration turns it on.
     silent = logging.Logger("slack_sdk", logging.CRITICAL + 1)
     client = AsyncWebClient(
         token=token,
         base_url=base_url,
-        session=_with_timeout(session),
+        session=_with_timeout(session, budget),
         logger=silent,
         ssl=_certificates(path) if (path := os.environ.get("SSL_CERT_FILE")) else None,
         retry_handlers=[AsyncRateLimitErrorRetryHandler(RETRIES), _ConnectionRetry(1)],
@@ -92,12 +95,12 @@ async def obey_no_proxy(
     return await send(request)
 
 
-def _with_timeout(session: aiohttp.ClientSession) -> aiohttp.ClientSession:
+def _with_timeout(session: aiohttp.ClientSession, budget: Budget | None) -> aiohttp.ClientSession:
     """A session on the same connections. The SDK ignores its own timeout when it is given a session."""
     timed = aiohttp.ClientSession(
         connector=session.connector,
         connector_owner=False,
-        middlewares=[obey_no_proxy],
+        middlewares=[obey_no_proxy, budget.count] if budget else [obey_no_proxy],
         timeout=aiohttp.ClientTimeout(total=TIMEOUT_SECONDS),
     )
     weakref.finalize(session, timed.detach)  # it lasts as long as `session`, and needs no closing

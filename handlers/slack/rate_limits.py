@@ -11,8 +11,7 @@ from bot.ports.failures import RateLimited
 from bot.ports.writing import Guard
 from handlers.slack.client import call
 
-START, APPEND, STOP, UPDATE, DELETE, STATUS = "start", "append", "stop", "update", "delete", "status"
-DELETE_FILE = "delete file"
+DELETE, DELETE_FILE = "chat.delete", "files.delete"
 MAX_REFUSALS = 30  # in a row. Many callers may wait for one method, and the same one can lose many times.
 
 Request = Callable[[], Awaitable[AsyncSlackResponse]]  # by a client that does not wait out a 429 itself

@@ -1,6 +1,7 @@
 """Reading people, threads and files from Slack."""
 
 import asyncio
+import copy
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -15,7 +16,7 @@ from bot.channels.policy import is_dm
 from bot.ports.failures import SlackFailure
 from bot.ports.reading import Audience, Channel, Listing, Person, Post, SharedFile, is_person
 from handlers.slack.channel_info import ChannelInfo, read_channel
-from handlers.slack.client import call, call_with_time
+from handlers.slack.client import call, call_with_time, impatient
 from handlers.slack.downloads import download, file_info
 from handlers.slack.hidden_history import hides
 from handlers.slack.markup import Node, field_of, nodes
@@ -49,7 +50,7 @@ class WebApiReader:
         self.enterprise = enterprise
         self.bot_user = bot_user
         self.search = WebApiSearch(client)
-        self._client = client
+        self._client = self._patient_client = client
         self._session = session
         self._team_url = team_url.rstrip("/")
         self._bot_id = bot_id
@@ -58,6 +59,11 @@ class WebApiReader:
         self._lookups: dict[str, asyncio.Task[Person | None]] = {}
         self._channels = ChannelInfo(client)
         self._membership = Membership(client, team, enterprise)
+
+    def impatient(self) -> "WebApiReader":
+        twin = copy.copy(self)  # with the same caches
+        twin._client = impatient(self._client)
+        return twin
 
     async def person(self, user: str, *, fresh: bool = False) -> Person | None:
         if not fresh and ((known := self._people.get(user)) or user in self._unknown):
@@ -68,7 +74,9 @@ class WebApiReader:
 
     async def _look_up(self, user: str) -> Person | None:
         try:
-            person = self._people[user] = await look_up(self._client, user, self.team, self.enterprise)
+            person = self._people[user] = await look_up(
+                self._patient_client, user, self.team, self.enterprise
+            )
         except SlackFailure as failure:
             if failure.lasting:
                 self._people.pop(user, None)

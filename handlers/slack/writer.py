@@ -12,8 +12,9 @@ from bot.ports.failures import SlackFailure
 from bot.ports.reading import is_person
 from bot.ports.writing import Address, BeforeDelete, Guard, OnPosted, Reply, RestingStatus, ToolRequest
 from handlers.slack import blocks, charts, uploads
+from handlers.slack.budget import UPDATE, Budget
 from handlers.slack.client import call
-from handlers.slack.rate_limits import UPDATE, post_in
+from handlers.slack.rate_limits import post_in
 from handlers.slack.sanitize import defuse_line, without_urls
 from handlers.slack.streaming.reply import Pace, SlackReply
 from handlers.slack.streaming.shared import SharedReplyState
@@ -22,8 +23,16 @@ APPROVAL_LIMIT = 11_000  # characters of names and arguments on one card
 
 
 class WebApiWriter:
-    def __init__(self, client: AsyncWebClient, before_delete: BeforeDelete, pace: Pace | None = None) -> None:
-        self._shared = SharedReplyState(client, before_delete)
+    def __init__(
+        self,
+        client: AsyncWebClient,
+        before_delete: BeforeDelete,
+        pace: Pace | None = None,
+        *,
+        budget: Budget | None = None,
+    ) -> None:
+        """`budget` is the one that counts the client's calls."""
+        self._shared = SharedReplyState(client, before_delete, budget or Budget())
         self._client, self._limits, self._deleter = (
             self._shared.client,
             self._shared.limits,

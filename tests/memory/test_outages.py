@@ -1,7 +1,12 @@
 """Checks after an outage share Slack's rate limit with people, and every thread gets its turn."""
 
+import asyncio
+
 import pytest
 
+from bot.memory.chatter import LISTING_SECONDS
+from bot.memory.reconcile import KEPT_FOR_PEOPLE
+from handlers.slack import budget
 from storage.transaction import Tx
 from tests.acting import command, export_me
 from tests.forgetting.leaks import assert_forgotten, is_among, is_stored, leak_after, use
@@ -76,18 +81,67 @@ async def test_a_short_rate_limit_is_waited_out(world, down, secret, long_outage
 
 async def test_the_sweep_leaves_the_calls_to_people(world, down):
     world.model.script = None
-    roots = [await world.slack.post(BEN, GENERAL, "a thread") for _ in range(24)]
+    roots = [await world.slack.post(BEN, GENERAL, "a thread") for _ in range(12)]
     for root in roots:
         await world.ask("hello", thread=root)
     async with down():
         pass
-    for root in roots[:14]:
+    for root in roots[:5]:
         await world.ask("again", thread=root)
     world.slack.calls.clear()
     await world.bot.reconciler.sweep()
-    assert len(listings(world)) == 3
+    assert len(listings(world)) == 1
     await world.bot.reconciler.sweep()
-    assert len(listings(world)) == 10
+    assert len(listings(world)) == 6
+
+
+async def test_the_sweep_counts_the_listings_of_turns_too(world, down, monkeypatch):
+    monkeypatch.setitem(budget.CALLS_PER_MINUTE, "conversations.replies", KEPT_FOR_PEOPLE + 1)
+    for user in (ADA, BEN, CY):
+        await world.ask("hello", user=user)
+    async with down():
+        pass
+    await world.ask("what is this?", thread=await world.slack.post(CY, RANDOM, "a thread to be listed"))
+    world.slack.calls.clear()
+    await world.bot.reconciler.sweep()
+    assert len(listings(world)) == 1
+
+
+@pytest.mark.parametrize("limited", [LISTINGS[:1], LISTINGS[1:], LISTINGS], ids=" and ".join)
+async def test_earlier_questions_are_compared_by_either_method_or_stay_out(world, down, long_outage, limited):
+    world.model.script = None
+    kept, deleted, edited = marker(), marker(), marker()
+    questions = [await world.ask(words) for words in (kept, deleted, edited)]
+    async with down():
+        await world.slack.delete(questions[1], deliver=False)
+        await world.slack.edit(questions[2], "never mind", deliver=False)
+        for method in limited:
+            world.slack.fail(method, 429, retry_after=60, times=None)
+    await world.ask("and now?")
+    assert (kept in world.prompt) == (limited != LISTINGS)
+    assert deleted not in world.prompt and edited not in world.prompt
+
+
+async def test_the_comparison_does_not_wait_for_the_asker_to_be_looked_up(world, down, long_outage):
+    world.model.script = None
+    *_, root = [await world.ask(words) for words in ("first", "second", "third")]
+    async with down():
+        world.slack.calls.clear()
+    with world.slack.hold("users.info"):
+        await world.mention("and now?", thread=root)
+        await world.slack.until(lambda: len(listings(world)) == 2)
+    await world.idle()
+    assert [call.method for call in listings(world)] == list(LISTINGS)
+    assert all(words in world.prompt for words in ("first", "second", "third"))
+
+
+@pytest.mark.parametrize("retry_after", [1, 60])
+async def test_a_turn_waits_for_its_thread_only_if_the_limit_ends_in_time(world, secret, retry_after):
+    root = await world.slack.post(CY, GENERAL, secret)
+    world.slack.fail("conversations.replies", 429, retry_after=retry_after)
+    async with asyncio.timeout(LISTING_SECONDS - 1):
+        await world.ask("what is this?", thread=root)
+    assert (secret in world.prompt) == (retry_after == 1)
 
 
 async def test_a_lost_channel_is_tried_once_and_holds_up_no_other(world, down, secret):

@@ -135,7 +135,7 @@ async def test_a_forward_does_not_vouch_for_a_channel_that_could_not_be_read(wor
     question = await world.ask("look here", attachments=[world.slack.copy_of(world.slack.replies(source)[0])])
     async with down():
         await world.slack.delete(source, deliver=False)
-    slack = world.bot.reconciler._slack
+    slack = world.bot.reconciler._comparer._slack
     read_thread = slack.thread
 
     async def thread(channel, root, **more):

@@ -8,7 +8,7 @@ from handlers.slack.streaming.reply import Pace
 from handlers.slack.writer import WebApiWriter
 from playground.slack import elements_of
 
-QUICK = Pace(status=60, append=0, update=0, retry=0, release=20)
+QUICK = Pace(status=60, append=0, update=0, spread=0, retry=0, release=20)
 
 
 class TurnOver(Exception):

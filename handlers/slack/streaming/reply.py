@@ -36,6 +36,7 @@ class Pace:
     status: float = 0.6  # a silence this long makes the thread show that the bot is working
     append: float = 0.7  # between appends to a stream
     update: float = 3.0  # between updates of a posted message
+    spread: float = 20  # these two pauses grow, so that what is left of the budget would last this long
     retry: float = 0.25  # doubled after each failure
     patience: float = 1.5  # a rate limit this short is waited out, although there is a way round it
     release: float = 2.0  # how long a caller waits for the tidying up, which then goes on in the background
@@ -50,7 +51,7 @@ class SlackReply:
         self._pace = pace
         self._status = ThreadStatus(shared.statuses, to)
         self._state = ReplyState(ReplyMessage(shared, to, on_posted, self._status))
-        self._streaming = StreamStrategy(self._state, shared, to)
+        self._streaming = StreamStrategy(self._state, shared, to, pace.patience)
         self._posting = PostAndUpdateStrategy(self._state)
         self._feedback = False
         self._again: Again | None = None
@@ -64,6 +65,7 @@ class SlackReply:
         self._status_timer = asyncio.get_running_loop().call_later(
             pace.status, self._status.show, self._show_work
         )
+        shared.pacing.messages.add(self._state.message)
         self._sender = self._spawn(self._send_all())
         self._release = self._spawn(self._release_when_sent())
 
@@ -154,6 +156,8 @@ class SlackReply:
             await clean_up(self._state, self._pace.retry)
         except Exception:  # such as from `before_delete`; nobody awaits this task's result
             log.exception("could not clean up after a reply")
+        finally:
+            self._shared.pacing.messages.discard(self._state.message)
 
     async def _send_all(self) -> None:
         state = self._state
@@ -222,7 +226,8 @@ class SlackReply:
             return
         if self._has_text:
             self._urgent.clear()
-        await wait_for(self._urgent, self._pace.append if state.message.streaming else self._pace.update)
+        least = self._pace.append if state.message.streaming else self._pace.update
+        await wait_for(self._urgent, max(least, self._shared.pacing.pause(state.message, self._pace.spread)))
 
     async def _send(self, strategy: Strategy, page: MessageText) -> bool:
         """Returns True once the page's message is complete."""

@@ -8,8 +8,10 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.ports.failures import RateLimited, SlackFailure
 from bot.ports.writing import Address
-from handlers.slack.rate_limits import MAX_REFUSALS, STATUS, RateLimits
+from handlers.slack.budget import STATUS
+from handlers.slack.rate_limits import MAX_REFUSALS, RateLimits
 from handlers.slack.streaming.features import OptionalFeature
+from handlers.slack.streaming.pacing import Pacing
 
 _TRIES = 3  # a thread that is left at `processing` stays so for an hour
 _RETRY_SECONDS = 0.25
@@ -20,18 +22,19 @@ Sending = asyncio.Task[SlackFailure | None]  # ends with how its last call faile
 class Statuses:
     """One call at a time for each thread, with the newest status, so that an older one never lands last."""
 
-    def __init__(self, client: AsyncWebClient, limits: RateLimits) -> None:
+    def __init__(self, client: AsyncWebClient, limits: RateLimits, pacing: Pacing) -> None:
         self.feature = OptionalFeature()
         self._client = client
         self._limits = limits
+        self._pacing = pacing
         self._wanted: dict[tuple[str, str], str] = {}
         self._sending: dict[tuple[str, str], Sending] = {}
 
     def set(self, channel: str, thread: str, status: str) -> Sending | None:
         """In the background. None if there is nothing to wait for."""
         key = (channel, thread)
-        if status == "processing" and self._limits.wait(STATUS):  # it would come too late to mean anything
-            return None
+        if status == "processing" and (self._limits.wait(STATUS) or not self._pacing.may_show_status()):
+            return None  # it would come too late to mean anything, or outstay the answer
         if not self.feature.available(channel):
             return None
         self._wanted[key] = status

@@ -4,7 +4,7 @@ from bot.ports.failures import SlackFailure
 from bot.ports.reading import is_person
 from bot.ports.writing import Address
 from handlers.slack.blocks import Block
-from handlers.slack.rate_limits import APPEND, START, STOP
+from handlers.slack.budget import APPEND, START, STOP
 from handlers.slack.sanitize import has_url
 from handlers.slack.streaming.draft import MessageText
 from handlers.slack.streaming.shared import SharedReplyState
@@ -14,12 +14,14 @@ _NOT_STREAMING = "message_not_in_streaming_state"
 
 
 class StreamStrategy:
-    def __init__(self, state: ReplyState, shared: SharedReplyState, to: Address) -> None:
+    def __init__(self, state: ReplyState, shared: SharedReplyState, to: Address, patience: float) -> None:
         # False once this reply has given up on new streams. Slack streams only to a person.
         self.may_start = is_person(to.asker)
         self._state = state
         self._feature = shared.streams
         self._limits = shared.limits
+        self._pacing = shared.pacing
+        self._patience = patience
         self._channel = to.channel
         self._stop_refused = False
 
@@ -28,6 +30,8 @@ class StreamStrategy:
         if message.ts:
             return message.streaming
         if self._limits.wait(START) or self._limits.wait(STOP) or not self._feature.available(self._channel):
+            return False
+        if not self._pacing.may_start_stream() and self._limits.wait(message.post_method) <= self._patience:
             return False
         return self.may_start and (bool(page.text.strip()) or not page.ends)
 
