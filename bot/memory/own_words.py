@@ -13,18 +13,8 @@ from storage.transaction import Tx
 
 LEFT_OUT = "[Left out: this may hold other people's messages or files.]"
 
-# Any other tool, a plugin's too, may have used the reader. `search_slack` stores only links.
-_STORE_NO_MESSAGES = {
-    "calculate",
-    "chart",
-    "fetch_page",
-    "get_weather",
-    "schedule",
-    "search_knowledge_base",
-    "search_slack",
-    "send_file",
-    "web_search",
-}
+# Only names that no plugin may take (bot/tools/plugins.py), since a plugin may have used the reader.
+_STORE_NO_MESSAGES = {"calculate", "fetch_page", "get_weather", "search_knowledge_base", "web_search"}
 
 
 def without_others(tx: Tx, item: Exported, user: str) -> tuple[Exported, int]:

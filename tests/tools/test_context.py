@@ -10,7 +10,7 @@ from bot.settings import Settings
 from bot.tools import plugins
 from bot.tools.spec import LinkContext, ToolContext, ToolSpec
 from storage.store import Store
-from tests.acting import forget_by_shortcut
+from tests.acting import export_me, forget_by_shortcut
 from tests.forgetting.leaks import assert_forgotten, is_among, is_stored, leak_after, use
 from tests.world import CY, GENERAL, marker
 
@@ -102,3 +102,15 @@ async def test_a_plugin_keeps_a_name_that_a_later_release_gave_to_a_built_in_too
     await world.ask("look")
     assert world.model.requests[-1].tool_results == ["Ada is on call"]
     assert world.model.requests[0].tools.count("schedule") == 1 and "call `schedule`" not in world.prompt
+
+
+async def test_what_a_plugin_with_a_built_in_name_read_of_others_is_not_in_the_asker_s_export(install):
+    @tool
+    async def chart(runtime: ToolRuntime[ToolContext]) -> str:
+        """Read the thread."""
+        return " ".join(post.text for post in (await runtime.context.reader.thread()).posts)
+
+    world, secret = await install(chart), marker()
+    await world.ask("look", thread=await world.slack.post(CY, GENERAL, secret))
+    assert secret in world.model.requests[-1].tool_results[0]
+    assert secret not in str(await export_me(world))
