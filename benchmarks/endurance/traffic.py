@@ -13,6 +13,7 @@ from tests.world import BEN, CY, GENERAL, RANDOM, World
 
 PATIENCE_SECONDS = 60  # then a person moves on, and the checks say what is missing
 QUARTER_HOUR = 900
+LATE_SECONDS = 5
 WITHIN_REACH = 6  # of their own questions, people edit and delete the newest so many
 
 
@@ -115,7 +116,7 @@ class Traffic:
         records.counts["Traffic", "questions in DMs" if channel[0] == "D" else "questions in channels"] += 1
 
         async def post() -> None:
-            question.message = await self._world.mention(question.text, user, channel, thread, wait=False)
+            question.message = await self._world.mention(question.text, user, channel, thread, deliver=False)
 
         def acked() -> None:
             question.acked_at = question.acked_at or time.time()
@@ -128,7 +129,7 @@ class Traffic:
 
     async def delete(self, question: Question) -> None:
         self._records.counts["Traffic", "deletions"] += 1
-        deleting = self._slack.delete(question.message, wait=False)
+        deleting = self._slack.delete(question.message, deliver=False)
         await self._act(
             f"delete {question.id}", deleting, lambda: self._gone(question.marker, question.detail)
         )
@@ -137,13 +138,13 @@ class Traffic:
         old, question.detail, question.is_edited = question.detail, self._detail(), True
         self._records.counts["Traffic", "edits"] += 1
         text = question.message.raw_text.replace(old, question.detail)
-        editing = self._slack.edit(question.message, text, wait=False)
+        editing = self._slack.edit(question.message, text, deliver=False)
         await self._act(f"edit {question.text}", editing, lambda: self._gone(old), "message")
 
     async def _act(
         self, what: str, action: Awaitable[object], acked: Callable[[], None], type: str = ""
     ) -> None:
-        """Calls `acked` when the bot acks an event of the action. Slack gives up after four tries."""
+        """Delivers the events that the action holds back, and calls `acked` for those of that type, or all."""
 
         def settled(envelope: Envelope) -> None:
             self._records.note(f"{what}: {'acked' if envelope.acked else 'given up'}")
@@ -152,12 +153,22 @@ class Traffic:
             else:
                 self._records.counts["Traffic", "events that Slack gave up on"] += 1
 
-        before = len(self._slack.envelopes)
         self._records.note(what)
         await action
-        for envelope in self._slack.envelopes[before:]:
+        events, self._slack.held = self._slack.held, []
+        is_late = not self._slack.connections and self._chance.random() < 0.5
+        for envelope in events:
             if type in ("", envelope.event["type"]):
                 envelope.on_settled = settled
+            self._slack.in_background(self._deliver(envelope, is_late=is_late))
+
+    async def _deliver(self, envelope: Envelope, *, is_late: bool) -> None:
+        """Slack's retry of an event that the bot missed can come after newer events."""
+        if is_late:
+            self._records.counts["Traffic", "events that came late"] += 1
+            envelope.retry_attempt, envelope.retry_reason = 1, "timeout"
+            await asyncio.sleep(self._chance.uniform(0, LATE_SECONDS))
+        self._slack.dispatch([envelope])
 
     def _gone(self, *markers: str) -> None:
         for marker in markers:
