@@ -80,6 +80,9 @@ class SlackWriter(Protocol):
     async def withdraw(self, channel: str, replies: Sequence[str]) -> int:
         """Delete the bot's own messages, with open streams and files. Returns how many Slack refused."""
 
+    async def withdraw_misplaced(self, to: Address) -> None:
+        """Delete the replies that landed outside this thread, since its root had been deleted."""
+
     async def send_file(
         self, to: Address, name: str, data: bytes, on_created: Callable[[str], Awaitable[None]], guard: Guard
     ) -> str:
@@ -104,7 +107,12 @@ class SlackWriter(Protocol):
         """Our own words, which only that person sees. `thread` may be empty."""
 
     async def ask_approval(
-        self, to: Address, approval_id: str, calls: Sequence[ToolRequest], expires_at: float
+        self,
+        to: Address,
+        approval_id: str,
+        calls: Sequence[ToolRequest],
+        expires_at: float,
+        guard: Guard | None = None,
     ) -> str:
         """Post a card with the exact arguments, Approve and Deny. Returns its ts."""
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import cached_property
 
@@ -12,7 +12,7 @@ from bot.ports.writing import Again, Reply, SlackWriter, ToolRequest
 from bot.tools.spec import ToolSpec
 from bot.turns import notices
 from bot.turns.approvals import record_card
-from bot.turns.extras import Extras
+from bot.turns.extras import CLOSING_SECONDS, Extras
 from bot.turns.plans import Card, Deliver, Turn
 from storage.errors import Replaced
 from storage.outcomes import Outcome
@@ -73,7 +73,7 @@ class Delivery:
                 raise
             outcome = Outcome.UNDELIVERED
             await self.say(notices.sentence(outcome, call_made=plan.call_made))
-        if plan.card and not await self._post_card(plan.card, tools):
+        if plan.card and not await self._uncancelled(self._post_card(plan.card, tools)):
             await self._store.write(approvals.cancel, [plan.card.approval], Outcome.CARD_REFUSED)
             await self.say(notices.sentence(Outcome.CARD_REFUSED, call_made=plan.call_made))
         return outcome
@@ -107,6 +107,20 @@ class Delivery:
         async with self._taken_back_if_replaced(ts):
             await self._store.write(replies.add, self._posted(ts)._replace(is_extra=True))
 
+    async def _uncancelled(self, post: Coroutine[None, None, bool]) -> bool:
+        """A post that has left may land after the next run has looked, so that run waits for its ts."""
+        posting = asyncio.create_task(post)
+        posting.add_done_callback(lambda ended: ended.cancelled() or ended.exception())  # or asyncio logs it
+
+        async def close() -> None:
+            task = asyncio.current_task()  # a shutdown does not wait for a Slack that hangs
+            await asyncio.wait([posting], timeout=0 if task and task.cancelling() else CLOSING_SECONDS)
+
+        self._open_replies.callback(posting.cancel)
+        self._open_replies.push_async_callback(close)
+        await asyncio.wait([posting])
+        return posting.result()
+
     async def _post_card(self, card: Card, tools: Mapping[str, ToolSpec]) -> bool:
         """False if Slack will not show it."""
         # A tool that is not offered just now may be back by the time of the click, so it is shown too.
@@ -117,10 +131,9 @@ class Delivery:
         requests = [
             ToolRequest(c["name"], c["args"], card.preview_of(c), c["name"] in personal) for c in shown
         ]
-        await self._confirm()
         try:
             ts = await self._writer.ask_approval(
-                self._turn.address, card.approval.id, requests, card.approval.expires_at
+                self._turn.address, card.approval.id, requests, card.approval.expires_at, self._confirm
             )
         except SlackFailure as failure:
             if not failure.lasting:

@@ -11,10 +11,10 @@ from bot.ports.charts import Chart, ShownChart
 from bot.ports.failures import SlackFailure
 from bot.ports.reading import is_person
 from bot.ports.writing import Address, BeforeDelete, Guard, OnPosted, Reply, RestingStatus, ToolRequest
-from handlers.slack import blocks, charts, uploads
+from handlers.slack import blocks, charts, misplaced, uploads
 from handlers.slack.budget import UPDATE, Budget
 from handlers.slack.client import call
-from handlers.slack.rate_limits import post_in
+from handlers.slack.rate_limits import guarded, post_in
 from handlers.slack.sanitize import defuse_line, without_urls
 from handlers.slack.streaming.reply import Pace, SlackReply
 from handlers.slack.streaming.shared import SharedReplyState
@@ -45,6 +45,9 @@ class WebApiWriter:
 
     async def withdraw(self, channel: str, replies: Sequence[str]) -> int:
         return [await self._deleter.delete(channel, ts) for ts in replies].count(False)
+
+    async def withdraw_misplaced(self, to: Address) -> None:
+        await misplaced.withdraw_misplaced(self._shared, to)
 
     async def send_file(
         self, to: Address, name: str, data: bytes, on_created: Callable[[str], Awaitable[None]], guard: Guard
@@ -77,7 +80,12 @@ class WebApiWriter:
         )
 
     async def ask_approval(
-        self, to: Address, approval_id: str, calls: Sequence[ToolRequest], expires_at: float
+        self,
+        to: Address,
+        approval_id: str,
+        calls: Sequence[ToolRequest],
+        expires_at: float,
+        guard: Guard | None = None,
     ) -> str:
         requests = [_spell_out(request) for request in calls]
         question, who = f"<@{to.asker}>, may I run this?", "You or an admin"
@@ -108,7 +116,9 @@ class WebApiWriter:
             unfurl_media=False,
         )
         try:
-            posted = await self._limits.call_patiently(post_in(to.channel), post)
+            posted = await self._limits.call_patiently(
+                post_in(to.channel), guarded(guard, post) if guard else post
+            )
         except SlackFailure as failure:
             if "too_long" in failure.code:
                 raise SlackFailure("too_long", lasting=True) from None

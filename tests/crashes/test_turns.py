@@ -2,6 +2,8 @@
 
 import asyncio
 
+from slack_sdk.web.async_client import AsyncWebClient
+
 from bot.turns import notices
 from playground.model import Call, Say
 from storage.outcomes import Outcome
@@ -160,3 +162,21 @@ async def test_kills_while_giving_up_still_end_in_one_sentence(world, bot):
     await world.idle()
     [sentence] = world.answers(question)
     assert "gave up" in sentence
+
+
+async def test_what_lands_outside_a_deleted_thread_as_the_process_dies_is_deleted(world, bot):
+    slack, dm = world.slack, world.slack.dm(BEN)
+    await bot.start()
+    with slack.hold("chat.startStream") as streaming, slack.hold("chat.postMessage") as posting:
+        answered = await world.mention("an answer", channel=dm)
+        carded = await ask(world, "a card", Call("schedule", {"prompt": "stretch", "cron": "@daily"}))
+        await asyncio.gather(streaming.arrived(), posting.arrived())
+        await bot.kill()
+        for question in (answered, carded):
+            await slack.delete(question, wait=False)
+    await slack.until(lambda: slack.messages(dm) and slack.messages(GENERAL))
+    await AsyncWebClient(slack.bot_token, slack.api_url).chat_postMessage(channel=dm, text="no reply")
+
+    await bot.start()
+    await idle(world)
+    assert [message.text for place in (dm, GENERAL) for message in slack.messages(place)] == ["no reply"]

@@ -339,3 +339,20 @@ async def test_an_unknown_outcome_is_still_told_after_an_erasure_and_a_restart(w
     await world.start()
     await world.idle()
     assert "do not know whether it took effect" in world.answers(root)[-1]
+
+
+async def test_a_card_that_is_on_its_way_when_its_question_is_deleted_does_not_stay(world):
+    slack = world.slack
+
+    async def is_erased():
+        return await world.bot.store.read(inbox.oldest, "erasure") is None
+
+    world.model.queue(Call("deploy", {"target": "prod"}))
+    with slack.hold("chat.postMessage") as posting:
+        question = await world.mention("ship it")
+        await posting.arrived()
+        await slack.delete(question)
+        await slack.until(is_erased)
+    await slack.until(lambda: posting.calls[0].done)
+    await world.idle()
+    assert slack.messages(GENERAL) == []
