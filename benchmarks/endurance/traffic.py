@@ -144,7 +144,7 @@ class Traffic:
     async def _act(
         self, what: str, action: Awaitable[object], acked: Callable[[], None], type: str = ""
     ) -> None:
-        """Delivers the events that the action holds back, and calls `acked` for those of that type, or all."""
+        """Delivers the events that the action holds back. `acked` is for those of that type, or all."""
 
         def settled(envelope: Envelope) -> None:
             self._records.note(f"{what}: {'acked' if envelope.acked else 'given up'}")

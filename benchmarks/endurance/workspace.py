@@ -24,7 +24,7 @@ KEEP = 100
 SLACK_SECONDS = 0.02  # for each call, so that some land after the process that made them has died
 DURING_START, DURING_RECOVERY = 0.1, 0.15  # their shares of the kills
 RECOVERY_SECONDS = (0, 0.5)  # after it has connected
-WORKING_SECONDS = (0.5, 3)  # after it has finished the work that it found
+WORKING_SECONDS = (0.3, 2.5)  # after it has finished the work that it found
 FINISHING_SECONDS = 120
 
 IN_FLIGHT = "Kills that hit work in flight"
