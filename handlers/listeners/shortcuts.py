@@ -147,8 +147,11 @@ class Shortcuts:
 
 
 def _text_of(post: Post | None) -> str:
-    """With that of its previews and emails, which a prompt shows too."""
-    return "\n".join([post.text, *(file.text for file in post.files if file.text)]) if post else ""
+    """With that of its forwarded messages, previews and emails, which a prompt shows too."""
+    if post is None:
+        return ""
+    texts = [post.text, *(copy.text for copy in post.copies), *(file.text for file in post.files)]
+    return "\n".join(filter(None, texts))
 
 
 def _is_being_written(tx: Tx, subject: Subject) -> bool:

@@ -266,3 +266,13 @@ async def test_words_that_were_edited_out_do_not_return_in_the_reply_of_a_trimme
     result = await read(world, link=world.slack.permalink(asked))
     assert "never mind" in result and secret not in result
     assert (await read(world, "search_slack", query=secret)).startswith("No message matches")
+
+
+async def test_a_narrow_forget_of_a_forward_takes_the_forwarded_text_that_a_tool_read(world):
+    slack, secret = world.slack, marker()
+    original = await slack.post(ADA, GENERAL, f"about {secret}")
+    forward = await slack.post(CY, RANDOM, "look", attachments=[slack.copy_of(original)])
+    question = await read_and_repeat(world)
+    assert world.on_disk(secret)
+    await forget_by_shortcut(world, forward, CY, rule="narrow")
+    await assert_gone(world, secret, question)
