@@ -73,17 +73,18 @@ def _add_channel(tx: Tx, channel: str, held: list[CheckpointTuple | None]) -> No
         conversations.add(tx, Conversation(conversation, channel, checked=10**9, turn=TURNS))
         threads.add(tx, threads.KnownThread(channel, root, tx.now, conversation, BEN))
         checkpoints.replace(tx, conversation, checkpoint)
-        for turn in range(TURNS):
-            ts = _ts(thread, turn)
-            question = ledger.Entry(
-                channel, ts, "question", root, conversation, BEN, float(ts), turn + 1, "stored"
-            )
-            ledger.add(tx, question)
-            ledger.add(tx, question._replace(kind="answer"))
-            replies.add(tx, replies.PostedReply(channel, _ts(thread, turn, reply=True), root, ts, job=0))
-            if ts == root:
-                earlier = ledger.asked_before(tx, question, seconds=EARLIER_SECONDS, limit=EARLIER_QUESTIONS)
-                reads.record(tx, conversation, 1, [entry.source for entry in earlier])
+        asked = [
+            ledger.Entry(channel, ts, "question", root, conversation, BEN, float(ts), turn + 1, "stored")
+            for turn, ts in enumerate(_ts(thread, turn) for turn in range(TURNS))
+        ]
+        rows.add_missing(tx, schema.messages, (e for q in asked for e in (q, q._replace(kind="answer"))))
+        posted = (
+            replies.PostedReply(channel, _ts(thread, turn, reply=True), root, question.ts, job=0)
+            for turn, question in enumerate(asked)
+        )
+        rows.add_missing(tx, schema.replies, posted)
+        earlier = ledger.asked_before(tx, asked[0], seconds=EARLIER_SECONDS, limit=EARLIER_QUESTIONS)
+        reads.record(tx, conversation, 1, [entry.source for entry in earlier])
     channels.set_trim_due(tx, channel, None)
 
 
