@@ -25,7 +25,7 @@ ROWS = CHANNELS * THREADS * 2
 ASKERS = 5
 POST_SECONDS = 0.05
 WARM_UP_TURNS = 3  # those of `running`, which are Ben's too
-WAIT_SECONDS = 120
+WAIT_SECONDS = 600
 
 BEFORE = {
     (author, kind, state): CHANNELS * amount // 2
@@ -49,7 +49,7 @@ async def _measure(rig: Rig) -> list[Line]:
     for each in range(CHANNELS):
         rig.slack.add_channel(stores.channel_id(each), f"full-{each}", [BEN, CY])
     await until_trimmed(rig, CHANNELS)
-    rig.answer = Say(words(57), delay=0.2)
+    rig.answer = Say(words(57), delay=1)
     people = rig.add_channels(ASKERS).items()
     await asyncio.gather(*(rig.converse(5, channel, user) for channel, user in people))
     _require(_ledger(rig) == BEFORE, "The ledger has lost rows before the erasure")

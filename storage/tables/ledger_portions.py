@@ -109,9 +109,8 @@ def drop_reads_since(tx: Tx, ids: Collection[str], turn: int, ban: Ban, until: f
         *named,
         until >= _POSTED_AT,
     )
-    authors = {
-        author for (author,) in batches.fetch(tx, select(r.source_author).where(*these).distinct(), ids)
-    }
+    query = select(r.source_author).where(*these).distinct()
+    authors = {ban.id} if ban.scope == "author" else {author for (author,) in batches.fetch(tx, query, ids)}
     batches.run(tx, delete(reads).where(*these), ids if authors else ())
     return authors
 

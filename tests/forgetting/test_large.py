@@ -84,8 +84,10 @@ async def interrupted(world, after):
     async with open_configured(world.settings(), owner=False) as store:
         cause = Cause(BEN, GENERAL, "forget me", {"user": BEN, "channel": GENERAL})
         erased = await store.write(forget, Target([Ban("author", ANYWHERE, BEN)]), cause)
+        if after:
+            await finishing.begin(store, erased.job)
         for _ in range(after):
-            await store.write(steps.step)
+            await store.write(steps.step, erased.job)
         await store.journal.save()
         assert await store.read(fence.is_up)
         if after:
@@ -171,7 +173,7 @@ async def test_growth_in_a_conversation_that_the_person_may_not_read_does_not_st
     assert not is_stored(world, secret)
 
 
-@pytest.mark.parametrize("after", [0, 3])
+@pytest.mark.parametrize("after", [0, 2])
 async def test_a_crash_between_two_steps_only_delays_the_rest(world, spread, secret, after):
     await interrupted(world, after)
     assert is_stored(world, secret)
@@ -181,10 +183,10 @@ async def test_a_crash_between_two_steps_only_delays_the_rest(world, spread, sec
     await assert_forgotten(world, secret, user=ADA, thread=spread.last)
 
 
-@pytest.mark.parametrize(("backup_at", "is_finished"), [(None, False), (None, True), (0, True), (3, True)])
+@pytest.mark.parametrize(("backup_at", "is_finished"), [(None, False), (None, True), (0, True), (2, True)])
 async def test_a_restore_does_not_undo_it(world, spread, secret, backup_at, is_finished):
     backup = world.back_up()
-    await interrupted(world, 3 if backup_at is None else backup_at)
+    await interrupted(world, 2 if backup_at is None else backup_at)
     backup = backup if backup_at is None else world.back_up()
     if is_finished:
         await world.start()

@@ -20,31 +20,48 @@ def under_way(tx: Tx) -> inbox.Job | None:
     return next((job for job in inbox.in_lane(tx, fence.LANE) if job.kind == "erasure"), None)
 
 
-def step(tx: Tx) -> bool:
-    """False if there was nothing to do."""
-    if (job := under_way(tx)) is None:
-        return False
+def banned_until(tx: Tx, plan: Plan) -> float:
+    """The time of asking is a little early or a guess, so the ban also covers every post that was read."""
+    return plan.lost_at or max(
+        [plan.until, *(ledger_portions.newest_post_read(tx, ban) for ban in plan.bans)]
+    )
+
+
+def begin(tx: Tx, job_id: int, reached: set[str], until: float) -> None:
+    """Bans, and narrows the fence. Its record is all that a replay needs, should the rest be lost."""
+    plan, changes = plans.find(tx, job_id), Changeset(tx)
+    if plan is None or plan.began_at is not None:
+        return
+    plan.began_at, plan.until = tx.now, until
+    for ban in plan.bans:
+        bans.add(tx, ban, until)
+        plan.unsearched += [ban._replace(channel=each) for each in ledger_portions.channels_under(tx, ban)]
+    plan.fenced = reached | {ban.channel for ban in plan.unsearched}
+    record.save_part(tx, _record(plan, about_me=record.about_me_under(tx, plan.bans), **_named(plan)))
+    changes.count(AboutMe().forget(tx, _by_name(plan)))  # it is read outside the fence too
+    if plan.lost_at:  # first, so that the owners of its schedules are told why those end
+        changes.count(forget_in_places(tx, plan))
+    _add_counts(plan, changes)
+    plans.save(tx, job_id, plan)
+
+
+def step(tx: Tx, job_id: int) -> Portion | None:
+    """Returns what it took. None once the erasure has ended."""
+    if (job := inbox.find(tx, job_id)) is None:
+        return None
     plan, changes = Plan.model_validate(job.details), Changeset(tx)
-    if plan.began_at is None:
-        _begin(tx, plan)
-        changes.count(AboutMe().forget(tx, _by_name(plan)))  # it is read in channels outside the fence too
-        if plan.lost_at:  # first, so that the owners of its schedules are told why those end
-            changes.count(forget_in_places(tx, plan))
-        portion = Portion(plan.unfollowed)
-    else:
-        portion = next_portion(tx, plan)
-        _take(tx, changes, plan, portion)
+    portion = next_portion(tx, plan)
+    _take(tx, changes, plan, portion)
     if portion.is_last:
         changes.count(forget_in_places(tx, plan))
     changes.end_schedules(plan.actor)
-    for channel, counts in changes.by_channel.items():
-        plan.counts[channel] = Counter(plan.counts.get(channel)) + counts
+    _add_counts(plan, changes)
     plan.unfollowed = portion.unfollowed
     if portion.is_last:
         _end(tx, changes, job, plan)
-    else:
-        plans.save(tx, job.id, plan)
-    return True
+        return None
+    plans.save(tx, job.id, plan)
+    return portion
 
 
 def forget_in_places(tx: Tx, plan: Plan) -> Counts:
@@ -57,17 +74,9 @@ def _by_name(plan: Plan) -> Forgotten:
     return Forgotten(plan.bans, plan.until, (), (), (), plan.cause.asked_by, lost_channel)
 
 
-def _begin(tx: Tx, plan: Plan) -> None:
-    """The record of the bans is all that a replay needs, should the database be lost before the end."""
-    if not plan.lost_at:
-        plan.until = max([plan.until, *(ledger_portions.newest_post_read(tx, ban) for ban in plan.bans)])
-    for ban in plan.bans:
-        bans.add(tx, ban, plan.until)
-        plan.unsearched += [ban._replace(channel=each) for each in ledger_portions.channels_under(tx, ban)]
-    plan.began_at = tx.now
-    if plan.reached is not None:  # elsewhere, the bans are now enough
-        plan.fenced = plan.reached | {ban.channel for ban in plan.unsearched}
-    record.save_part(tx, _record(plan, about_me=record.about_me_under(tx, plan.bans), **_named(plan)))
+def _add_counts(plan: Plan, changes: Changeset) -> None:
+    for channel, counts in changes.by_channel.items():
+        plan.counts[channel] = Counter(plan.counts.get(channel)) + counts
 
 
 def _take(tx: Tx, changes: Changeset, plan: Plan, portion: Portion) -> None:
