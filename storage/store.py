@@ -101,7 +101,7 @@ class Store:
     def __init__(self, database: Database, lanes: Callable[["Store"], Lanes]) -> None:
         self.database = database
         self.lanes = lanes(self)
-        self.journal = Journal(self.read)
+        self.journal = Journal(partial(self._submit, write=False, urgent=True))  # a receipt waits for it
         self.interrupted = asyncio.Event()  # set after a commit that stops or evicts a turn
         self.erasing = asyncio.Lock()  # held by the task that takes a large erasure's steps
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="store")
@@ -142,8 +142,13 @@ class Store:
     async def write_urgently(
         self, function: Callable[Concatenate[Tx, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """For what an ack waits on. These keep their order, and join the next commit whatever else waits."""
+        """For what an ack or a receipt waits on. These keep their order, and join the next commit."""
         return await self._submit(lambda tx: function(tx, *args, **kwargs), write=True, urgent=True)
+
+    async def next_job(self, lane: str) -> inbox.Job | None:
+        """Those of erasures and their receipts do not queue behind turns."""
+        is_urgent = lane == inbox.ERASURES or lane.startswith(inbox.RECEIPTS)
+        return await self._submit(partial(inbox.first, lane=lane), write=False, urgent=is_urgent)
 
     async def write_regardless(
         self, function: Callable[Concatenate[Tx, P], T], *args: P.args, **kwargs: P.kwargs
@@ -218,9 +223,11 @@ class Store:
     async def _work(self) -> None:
         while self._urgent or self._waiting:
             room = ORDINARY_BESIDE_URGENT if self._urgent else MAX_ORDINARY
-            batch = self._waiting[:room] + self._urgent[:MAX_URGENT]
+            batch, has_urgent = self._waiting[:room] + self._urgent[:MAX_URGENT], bool(self._urgent)
             del self._waiting[:room], self._urgent[:MAX_URGENT]
             await self._commit(batch)
+            if has_urgent:
+                await asyncio.sleep(0)  # so that what follows from it can join the very next commit
 
     async def _commit(self, batch: Sequence[_Work]) -> None:
         try:

@@ -43,18 +43,18 @@ async def finish_erasures(store: Store) -> set[str]:
 
     Returns the channels that have text which could not be removed, since it lies in damaged pages.
     """
-    while (jobs := await store.read(_ready)) is None:
+    # Each transaction waits behind a commit of turns, so the usual erasure takes just two.
+    while (begun := await store.write_urgently(_begin)) is None:
         await finishing.take_all(store)
-    await checkpoint.clean_all(store)
+    jobs, is_clean = begun
+    if not is_clean:
+        await checkpoint.clean_all(store)
     await store.scrub()
-    with suppress(TimeoutError):  # an evicted turn writes nothing, but its request may be on its way out
-        async with asyncio.timeout(STOP_SECONDS):
-            stopping = await store.read(_stopping)
-            while stopping:
-                await asyncio.sleep(0.005)
-                stopping &= await store.read(_stopping)
-    damaged = await store.read(damaged_channels)
-    for job in await store.write(_record, jobs, damaged):
+    if (ended := await store.write_urgently(_end_unless_stopping, jobs)) is None:
+        await _await_stopped_turns(store)
+        ended = await store.write_urgently(_end, jobs)
+    finished, damaged = ended
+    for job in finished:
         metrics.ERASURES.labels(job.details["reason"]).inc()
         metrics.ERASURE_SECONDS.observe(time.time() - job.received_at)
         log.info("erased", extra={"job": job.id, "channel": job.channel, "reason": job.details["reason"]})
@@ -99,9 +99,36 @@ async def confirm(
         await send(receipt)
 
 
-def _ready(tx: Tx) -> list[inbox.Job] | None:
-    """None while a large erasure is under way, since another's trace stops at what that one has marked."""
-    return None if steps.under_way(tx) else inbox.in_lane(tx, inbox.ERASURES)
+def _begin(tx: Tx) -> tuple[list[inbox.Job], bool] | None:
+    """The queued erasures, and whether it could clean all checkpoints itself.
+
+    None while a large erasure is under way, since another's trace stops at what that one has marked.
+    """
+    if steps.under_way(tx):
+        return None
+    dirty = conversations.dirty(tx)
+    is_few = len(dirty) <= checkpoint.CLEANED_PER_COMMIT
+    for conversation in dirty if is_few else ():
+        checkpoint.clean(tx, conversation.id)
+    return inbox.in_lane(tx, inbox.ERASURES), is_few
+
+
+async def _await_stopped_turns(store: Store) -> None:
+    with suppress(TimeoutError):  # an evicted turn writes nothing, but its request may be on its way out
+        async with asyncio.timeout(STOP_SECONDS):
+            stopping = await store.read(_stopping)
+            while stopping:
+                await asyncio.sleep(0.005)
+                stopping &= await store.read(_stopping)
+
+
+def _end_unless_stopping(tx: Tx, jobs: Sequence[inbox.Job]) -> tuple[list[inbox.Job], set[str]] | None:
+    return None if _stopping(tx) else _end(tx, jobs)
+
+
+def _end(tx: Tx, jobs: Sequence[inbox.Job]) -> tuple[list[inbox.Job], set[str]]:
+    damaged = damaged_channels(tx)
+    return _record(tx, jobs, damaged), damaged
 
 
 def _stopping(tx: Tx) -> set[tuple[str, int | None]]:
@@ -127,6 +154,11 @@ def _record(tx: Tx, jobs: Sequence[inbox.Job], damaged: Collection[str]) -> list
         if details["receipt_to"] or details["withdraw"]:
             met_damage = any(channel in damaged for channel in details["counts"])
             inbox.add(
-                tx, "receipt", f"receipt:{job.id}", job.thread, "", details | {"met_damage": met_damage}
+                tx,
+                "receipt",
+                f"{inbox.RECEIPTS}{job.id}",
+                job.thread,
+                "",
+                details | {"met_damage": met_damage},
             )
     return finished

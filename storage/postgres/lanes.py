@@ -108,7 +108,7 @@ class SharedLanes:
     async def _run(self, hold: Hold) -> None:
         try:
             with self._store.only_while(hold.is_good):
-                while (job := await self._store.read(inbox.first, hold.lane)) and self._serve:
+                while (job := await self._store.next_job(hold.lane)) and self._serve:
                     await self._serve(job)
         except Replaced:
             log.warning("another replica has taken over a lane", extra={"lane": hold.lane})

@@ -57,7 +57,7 @@ class LocalLanes:
         try:
             while lane in self._woken:
                 self._woken.remove(lane)
-                while (job := await self._store.read(inbox.first, lane)) and self._serve:
+                while (job := await self._store.next_job(lane)) and self._serve:
                     await self._serve(job)
         except StorageFailure as failure:
             log.error(

@@ -32,6 +32,7 @@ Kind = Literal[
 Phase = Literal["waiting", "thinking", "delivering"]
 
 ERASURES = "erasures"  # the lane that all erasures share
+RECEIPTS = "receipt:"  # how the lane of each receipt begins
 MAX_DELAY_SECONDS = 60  # a notice that is due even later was timed before the clock was set back
 
 i = inbox.c

@@ -36,4 +36,4 @@ def _decide(tx: Tx, job_id: int, reached: set[str], *, has_grown: bool) -> None:
     inbox.remove(tx, job_id)
     if plan.receipt_to:
         details = {"reason": plan.reason, "receipt_to": plan.receipt_to, "counts": {}, "withdraw": []}
-        inbox.add(tx, "receipt", f"receipt:{job_id}", job.thread, "", details | {"had_grown": True})
+        inbox.add(tx, "receipt", f"{inbox.RECEIPTS}{job_id}", job.thread, "", details | {"had_grown": True})
