@@ -34,6 +34,7 @@ ROWS: dict[str, runs.Row] = {
     "restart": rate_limited.restart,
     "disk": comparisons.disk,
     "throughput": comparisons.throughput,
+    "responses-api": comparisons.responses_api,
     "start": start.start,
     "flatness": comparisons.flatness,
     "growth": growth.lasting,

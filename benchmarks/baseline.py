@@ -26,7 +26,8 @@ FILE_NAME = "checkpoints.db"
 
 @cache
 def model() -> ChatOpenAI:
-    return ChatOpenAI(model=os.environ["WIPEBOARD_MODEL"], use_responses_api=False)
+    is_responses = os.environ.get("WIPEBOARD_MODEL_API") == "responses"
+    return ChatOpenAI(model=os.environ["WIPEBOARD_MODEL"], use_responses_api=is_responses)
 
 
 async def agent(state: MessagesState) -> dict[str, Any]:

@@ -107,6 +107,12 @@ async def throughput() -> list[Line]:
     ]
 
 
+async def responses_api() -> AsyncGenerator[list[Line]]:
+    """Wipeboard's default at OpenAI's own address. One run, since memory varies little."""
+    peaks = [(await _rush(b, model_api="responses")).cost.peak_bytes for b in ("baseline", "wipeboard")]
+    yield [compared("Peak memory in such a run, both on the Responses API", peaks, mb, must=1.4, aim=1)]
+
+
 async def replicas() -> list[Line]:
     work = f"{CHANNELS} channels at once, Wipeboard as two replicas on PostgreSQL"
     try:

@@ -72,6 +72,8 @@ class Chats:
                 http_client=openai.DefaultAioHttpClient(transport=self._transport),
             )
             self._resources.push_async_callback(self._openai_client.close)
+        if is_responses:
+            _ = self._openai_client.responses  # imports that part of the SDK now, and not in the first turn
         model = ChatOpenAI(
             model=endpoint.model,
             base_url=endpoint.url,
