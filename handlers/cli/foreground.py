@@ -4,6 +4,7 @@ import asyncio
 import gc
 import logging
 import signal
+import sys
 from contextlib import suppress
 
 from bot.settings import Settings
@@ -22,10 +23,14 @@ def run_until_stopped(settings: Settings) -> None:
 
 async def _serve(settings: Settings) -> None:
     gc.disable()  # the imports make many objects and no garbage
+    # httpx, which LangGraph imports, can do without its own command line and the 3 MB of rich for it.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     from handlers.service import running_bot
 
     gc.freeze()
-    gc.set_threshold(10_000)  # at the default, each turn's short-lived objects set off several collections
+    # At the default, each turn's short-lived objects set off several collections. Full ones come early
+    # instead, since LangGraph leaves a finished turn in a cycle, and they skip what is frozen.
+    gc.set_threshold(10_000, 4, 1)
     gc.enable()
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
 
