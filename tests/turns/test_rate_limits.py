@@ -77,15 +77,16 @@ async def test_a_burst_of_thirty_askers_with_long_answers_tools_and_approvals(ap
 async def test_a_forget_takes_back_more_replies_than_a_minute_allows(world):
     slack = world.slack
     root, bystander = await world.ask("first"), await world.ask("unrelated", user=CY)
-    for _ in range(54):
+    for _ in range(7):
         await world.mention("more", thread=root)
     await world.idle()
     slack.limit_rates(MINUTE)
+    slack.rate_limits["chat.delete"] = 5  # a slow machine would not reach 50 in so short a minute
     receipt = asyncio.create_task(forget_by_shortcut(world, root, user=ADA, withdraw=True))
     await slack.until(lambda: "chat.delete" in refused(world))
     world.model.queue("Anew.")
     await slack.click(bystander.user, slack.replies(bystander)[0], "regenerate")
-    assert "deleted 55 replies" in (await receipt).text
+    assert "deleted 8 replies" in (await receipt).text
     await world.idle()
     assert (world.answers(root), world.answers(bystander)) == ([], ["Anew."])
 
