@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections.abc import Iterator
 from itertools import accumulate, chain
+from typing import Any
 
 from bot.credentials import masking
 from bot.credentials.by_name import is_credential_cell, kind_of_column
@@ -18,7 +19,8 @@ def mask_cells(grid: Grid) -> None:
     """The rules see whole rows, since one cell can give the next away."""
     for first in range(0, len(grid.rows) if masking.is_on() else 0, _ROWS_AT_ONCE):
         rows = grid.rows[first : first + _ROWS_AT_ONCE]
-        if not masking.may_hold_any({v for v in chain.from_iterable(rows) if type(v) is str}):
+        cells: Iterator[Any] = chain.from_iterable(rows)  # all text, in a CSV file
+        if not masking.may_hold_any(set(cells) if grid.delimiter else {v for v in cells if type(v) is str}):
             continue
         lines = [_BETWEEN.join(_texts(row)) for row in rows]
         findings = masking.findings_in("\n".join(lines))

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache
+from itertools import repeat
 from typing import NamedTuple
 
 from bot.documents.tables.grid import Value, text_of
@@ -74,7 +75,7 @@ def read_numbers(values: Collection[Value], assumed_mark: str = "") -> Numbers:
     numbers.plain.update(zip(floats, [f"{Decimal(t):f}" if "e" in t else t for t in written], strict=True))
     for shape, texts in _by_shape([value for value in values if isinstance(value, str)]):
         if shape.unit:
-            numbers.units.update(dict.fromkeys(texts, shape.unit))
+            numbers.units.update(zip(texts, repeat(shape.unit)))
         if shape.is_identifier:
             numbers.identifier = numbers.identifier or texts[0]
         if len(shape.marks) == 2:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from math import isclose
 from statistics import fmean, median
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from bot.documents.tables.columns import Cells
 from bot.documents.tables.dates import is_date
@@ -98,8 +98,12 @@ def _has_gaps(row: Sequence[Value]) -> bool:
 def _labelled(columns: Sequence[Cells]) -> set[int]:
     found: set[int] = set()
     for column in columns:
-        texts = [value for value in column.values if isinstance(value, str)]
-        joined = "\n".join(texts).lower()
+        texts: Sequence[Any] = column.values
+        try:
+            joined = "\n".join(texts).lower()  # without a pass in Python, where all are text
+        except TypeError:
+            texts = [value for value in texts if isinstance(value, str)]
+            joined = "\n".join(texts).lower()
         if stems := [stem for stem in _STEMS if stem in joined]:
             near = {text for stem in stems for text in texts if stem in text.lower()}  # the pattern is slow
             labels = {text for text in near if _MENTIONS_TOTAL.fullmatch(text.strip())}
