@@ -49,6 +49,18 @@ async def test_growing_text_does_not_use_up_a_method(slack, thread, paced, metho
     assert not refused(slack) and len(thread.posted) == len(thread.messages) == 1
 
 
+async def test_paused_text_grows_again_once_calls_are_free(slack, thread, paced):
+    paced({UPDATE: 1}, spread=0.1)
+    slack.agent_features, slack.rate_limits = False, {}
+    others = [await begin(thread) for _ in range(30)]  # which makes the next one's pause 3 s
+    reply = await begin(thread)
+    reply.write("more")
+    CALLS_PER_MINUTE[UPDATE] = 1000  # as when the minute has passed
+    async with asyncio.timeout(2):
+        await slack.until(lambda: slack.calls_to(UPDATE))
+    await asyncio.gather(*(each.close() for each in (*others, reply)))
+
+
 async def test_no_stream_begins_whose_end_slack_would_refuse(slack, thread, paced):
     paced({START: 20, STOP: 2})
     for _ in range(3):

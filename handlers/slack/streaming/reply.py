@@ -227,7 +227,14 @@ class SlackReply:
         if self._has_text:
             self._urgent.clear()
         least = self._pace.append if state.message.streaming else self._pace.update
-        await wait_for(self._urgent, max(least, self._shared.pacing.pause(state.message, self._pace.spread)))
+        spread, paused = self._pace.spread, 0.0
+        # A long pause is worked out again on the way, since calls come free and other replies end.
+        while (left := self._shared.pacing.pause(state.message, spread) - paused) > spread:
+            if self._urgent.is_set():
+                return
+            await wait_for(self._urgent, spread)
+            paused += spread
+        await wait_for(self._urgent, max(left, least - paused))
 
     async def _send(self, strategy: Strategy, page: MessageText) -> bool:
         """Returns True once the page's message is complete."""
