@@ -38,7 +38,7 @@ from handlers.listeners.after_ack import Background
 from handlers.listeners.deletion_notice import SlackNotifier
 from handlers.listeners.receipts import send_receipt
 from handlers.listeners.services import register_listeners
-from handlers.slack.budget import Budget
+from handlers.slack.call_budget import CallBudget
 from handlers.slack.client import counting, impatient, make_client
 from handlers.slack.people import look_up_account
 from handlers.slack.reader import WebApiReader
@@ -92,7 +92,7 @@ async def running_bot(
         prices = models.prices = await looking_up
         store = await enter(open_configured(settings, owner=True, asks_slack=True))
         session = await enter(aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=30)))
-        budget = Budget()
+        budget = CallBudget()
         client = make_client(bot_token(settings), settings.slack_api_url, session, budget)
         me = await identify(client)
         await claim(store, settings, me.bot_user)

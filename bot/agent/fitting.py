@@ -46,7 +46,9 @@ class Part:
         )
 
 
-class Turn(NamedTuple):
+class PromptTurn(NamedTuple):
+    """A question and its answer as a prompt shows them, with what was posted before."""
+
     ts: str
     parts: Sequence[Part]
 
@@ -55,16 +57,18 @@ class Turn(NamedTuple):
         return sum(part.tokens for part in self.parts)
 
 
-def fit_current(turn: Turn, room: int) -> Turn:
+def fit_current(turn: PromptTurn, room: int) -> PromptTurn:
     """Shortens its longest parts to a common length."""
     if turn.tokens <= room:
         return turn
     sizes = sorted(part.tokens for part in turn.parts)
     limit = max((room - sum(sizes[:done])) // (len(sizes) - done) for done in range(len(sizes)))
-    return Turn(turn.ts, [part.within(max(limit, 50)) for part in turn.parts])
+    return PromptTurn(turn.ts, [part.within(max(limit, 50)) for part in turn.parts])
 
 
-def fit_history(newest_first: Iterable[Turn], room: int, *, turn_number: int, is_full: bool) -> list[Turn]:
+def fit_history(
+    newest_first: Iterable[PromptTurn], room: int, *, turn_number: int, is_full: bool
+) -> list[PromptTurn]:
     """The turns to show, newest first. `is_full` if each new turn pushes the oldest out of memory."""
     turns, floors, all_fit = _smallest_that_fit(newest_first, room)
     if not all_fit:
@@ -91,10 +95,12 @@ def fit_history(newest_first: Iterable[Turn], room: int, *, turn_number: int, is
 _Limits = Sequence[Sequence[int]]  # in tokens, for each part of each turn
 
 
-def _smallest_that_fit(newest_first: Iterable[Turn], room: int) -> tuple[list[Turn], _Limits, bool]:
+def _smallest_that_fit(
+    newest_first: Iterable[PromptTurn], room: int
+) -> tuple[list[PromptTurn], _Limits, bool]:
     """The turns that fit with each part at its smallest, those sizes, and whether that is every turn."""
     share = max(_power_of_two(room // 2), STUB_TOKENS)
-    turns: list[Turn] = []
+    turns: list[PromptTurn] = []
     floors: list[list[int]] = []
     has_met_files = False
     for age, turn in enumerate(newest_first):
@@ -110,7 +116,7 @@ def _smallest_that_fit(newest_first: Iterable[Turn], room: int) -> tuple[list[Tu
     return turns, floors, True
 
 
-def _limits(turns: Sequence[Turn], floors: _Limits, longest: int) -> _Limits:
+def _limits(turns: Sequence[PromptTurn], floors: _Limits, longest: int) -> _Limits:
     """Tool results at their smallest, and everything else up to `longest`."""
     return [
         [
@@ -121,12 +127,14 @@ def _limits(turns: Sequence[Turn], floors: _Limits, longest: int) -> _Limits:
     ]
 
 
-def _size(turns: Sequence[Turn], limits: _Limits) -> int:
+def _size(turns: Sequence[PromptTurn], limits: _Limits) -> int:
     return sum(sum(map(Part.size_within, t.parts, limit)) for t, limit in zip(turns, limits, strict=False))
 
 
-def _cut(turns: Sequence[Turn], limits: _Limits) -> list[Turn]:
-    return [Turn(t.ts, [*map(Part.within, t.parts, limit)]) for t, limit in zip(turns, limits, strict=False)]
+def _cut(turns: Sequence[PromptTurn], limits: _Limits) -> list[PromptTurn]:
+    return [
+        PromptTurn(t.ts, [*map(Part.within, t.parts, limit)]) for t, limit in zip(turns, limits, strict=False)
+    ]
 
 
 def _in_steps(most: int, longest_step: int, turn_number: int) -> int:

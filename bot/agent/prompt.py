@@ -14,7 +14,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
 from bot.agent.file_parts import attachment_part
-from bot.agent.fitting import Part, Turn, fit_current, fit_history, tokens_in
+from bot.agent.fitting import Part, PromptTurn, fit_current, fit_history, tokens_in
 from bot.agent.instructions import instructions
 from bot.agent.lines import clip, local_time, speaker_and_words, with_names
 from bot.agent.messages import all_text, attached, thread_of, unit_of
@@ -58,11 +58,13 @@ def build(messages: Sequence[BaseMessage], scene: Scene, budget: int, *, last_st
     room = budget - tokens_in(system) - tokens_in(EARLIER_LEFT_OUT)
     current = fit_current(timeline.current(), room * 4 // 5)
     room -= current.tokens
-    about = Turn("", _about_asker(scene, room // 2))
+    about = PromptTurn("", _about_asker(scene, room // 2))
     room -= about.tokens
-    opening = Turn("", _opening(scene, min(budget // 4, room // 2)))
+    opening = PromptTurn("", _opening(scene, min(budget // 4, room // 2)))
     room -= opening.tokens
-    lead_in = Turn("", timeline.before_current(min(budget // 3, room // 2 if timeline.earlier else room)))
+    lead_in = PromptTurn(
+        "", timeline.before_current(min(budget // 3, room // 2 if timeline.earlier else room))
+    )
     room -= lead_in.tokens
     history = fit_history(
         timeline.newest_first(budget // 3), room, turn_number=scene.turn_number, is_full=scene.is_full
@@ -110,8 +112,8 @@ class _Timeline:
             self._posts.setdefault(bisect(times, float(post.ts)), []).append(post)
         self._erased = {bisect(times, float(ts)) for ts in scene.erased_answers if ts not in self._turns}
 
-    def current(self) -> Turn:
-        return Turn(self._scene.ts, self._parts(self._scene.ts, len(self.earlier)))
+    def current(self) -> PromptTurn:
+        return PromptTurn(self._scene.ts, self._parts(self._scene.ts, len(self.earlier)))
 
     def before_current(self, room: int) -> list[Part]:
         scene, parts = self._scene, self._before(len(self.earlier), room)
@@ -121,10 +123,10 @@ class _Timeline:
             parts.append(_aside(f"[It is now {now}. Answer the next message, which was sent earlier.]"))
         return [*parts, _aside(SCHEDULED)] if scene.is_scheduled else parts
 
-    def newest_first(self, room_for_posts: int) -> Iterator[Turn]:
+    def newest_first(self, room_for_posts: int) -> Iterator[PromptTurn]:
         for place, ts in reversed(list(enumerate(self.earlier))):
             erased = [_aside(ERASED_ANSWER)] if ts in self._scene.erased_answers else []
-            yield Turn(ts, [*self._before(place, room_for_posts), *self._parts(ts, place), *erased])
+            yield PromptTurn(ts, [*self._before(place, room_for_posts), *self._parts(ts, place), *erased])
 
     def _before(self, place: int, room: int) -> list[Part]:
         parts = [_aside(ERASED_TURN)] if place in self._erased else []
@@ -232,11 +234,11 @@ def _aside(text: str) -> Part:
     return Part("background", text, tokens_in(text))
 
 
-def _is_cut(turn: Turn, *kinds: str) -> bool:
+def _is_cut(turn: PromptTurn, *kinds: str) -> bool:
     return any(part.is_cut and part.kind in kinds for part in turn.parts)
 
 
-def _messages(turn: Turn) -> list[BaseMessage]:
+def _messages(turn: PromptTurn) -> list[BaseMessage]:
     """A question and its files make one message."""
     asked = [part for part in turn.parts if part.kind in ("question", "file")]
     rendered: list[BaseMessage] = []

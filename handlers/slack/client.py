@@ -25,7 +25,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from slack_sdk.web.async_slack_response import AsyncSlackResponse
 
 from bot.ports.failures import RateLimited, SlackFailure
-from handlers.slack.budget import Budget
+from handlers.slack.call_budget import CallBudget
 
 RETRIES = 3
 TIMEOUT_SECONDS = 30.0  # for each attempt, so the wait after a 429 does not count
@@ -60,7 +60,7 @@ class _ConnectionRetry(AsyncRetryHandler):
 
 
 def make_client(
-    token: str, base_url: str, session: aiohttp.ClientSession, budget: Budget | None = None
+    token: str, base_url: str, session: aiohttp.ClientSession, budget: CallBudget | None = None
 ) -> AsyncWebClient:
     # The SDK logs bodies. This logger is outside the logging tree, so no configuration turns it on.
     silent = logging.Logger("slack_sdk", logging.CRITICAL + 1)
@@ -95,7 +95,7 @@ async def obey_no_proxy(
     return await send(request)
 
 
-def _with_timeout(session: aiohttp.ClientSession, budget: Budget | None) -> aiohttp.ClientSession:
+def _with_timeout(session: aiohttp.ClientSession, budget: CallBudget | None) -> aiohttp.ClientSession:
     """A session on the same connections. The SDK ignores its own timeout when it is given a session."""
     timed = aiohttp.ClientSession(
         connector=session.connector,

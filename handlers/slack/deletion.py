@@ -8,7 +8,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.ports.failures import SlackFailure
 from bot.ports.writing import BeforeDelete
-from handlers.slack.budget import STOP
+from handlers.slack.call_budget import STOP
 from handlers.slack.client import call, impatient
 from handlers.slack.markup import nodes
 from handlers.slack.rate_limits import DELETE, DELETE_FILE, RateLimits

@@ -4,7 +4,7 @@ from functools import partial
 
 from bot.ports.failures import SlackFailure
 from bot.ports.writing import Address
-from handlers.slack.budget import STOP
+from handlers.slack.call_budget import STOP
 from handlers.slack.client import call
 from handlers.slack.markup import Node, field_of, nodes
 from handlers.slack.paging import PAGE_SIZE

@@ -12,7 +12,7 @@ from bot.ports.failures import SlackFailure
 from bot.ports.reading import is_person
 from bot.ports.writing import Address, BeforeDelete, Guard, OnPosted, Reply, RestingStatus, ToolRequest
 from handlers.slack import blocks, charts, misplaced, uploads
-from handlers.slack.budget import UPDATE, Budget
+from handlers.slack.call_budget import UPDATE, CallBudget
 from handlers.slack.client import call
 from handlers.slack.rate_limits import guarded, post_in
 from handlers.slack.sanitize import defuse_line, without_urls
@@ -29,10 +29,10 @@ class WebApiWriter:
         before_delete: BeforeDelete,
         pace: Pace | None = None,
         *,
-        budget: Budget | None = None,
+        budget: CallBudget | None = None,
     ) -> None:
         """`budget` is the one that counts the client's calls."""
-        self._shared = SharedReplyState(client, before_delete, budget or Budget())
+        self._shared = SharedReplyState(client, before_delete, budget or CallBudget())
         self._client, self._limits, self._deleter = (
             self._shared.client,
             self._shared.limits,

@@ -6,7 +6,7 @@ import pytest
 
 from bot.memory.chatter import LISTING_SECONDS
 from bot.memory.reconcile import KEPT_FOR_PEOPLE
-from handlers.slack import budget
+from handlers.slack import call_budget
 from storage.transaction import Tx
 from tests.acting import command, export_me
 from tests.forgetting.leaks import assert_forgotten, is_among, is_stored, leak_after, use
@@ -96,7 +96,7 @@ async def test_the_sweep_leaves_the_calls_to_people(world, down):
 
 
 async def test_the_sweep_counts_the_listings_of_turns_too(world, down, monkeypatch):
-    monkeypatch.setitem(budget.CALLS_PER_MINUTE, "conversations.replies", KEPT_FOR_PEOPLE + 1)
+    monkeypatch.setitem(call_budget.CALLS_PER_MINUTE, "conversations.replies", KEPT_FOR_PEOPLE + 1)
     for user in (ADA, BEN, CY):
         await world.ask("hello", user=user)
     async with down():

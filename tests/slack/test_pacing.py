@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from handlers.slack.budget import APPEND, CALLS_PER_MINUTE, START, STATUS, STOP, UPDATE, Budget
+from handlers.slack.call_budget import APPEND, CALLS_PER_MINUTE, START, STATUS, STOP, UPDATE, CallBudget
 from handlers.slack.client import make_client
 from handlers.slack.writer import WebApiWriter
 from tests.slack.thread import QUICK
@@ -19,7 +19,7 @@ def paced(slack, session, thread, monkeypatch):
         for method, calls in limits.items():
             monkeypatch.setitem(CALLS_PER_MINUTE, method, calls)
         slack.rate_limits = limits
-        client = make_client(slack.bot_token, slack.api_url, session, budget := Budget())
+        client = make_client(slack.bot_token, slack.api_url, session, budget := CallBudget())
         thread.writer = WebApiWriter(client, thread.before_delete, replace(QUICK, **pace), budget=budget)
 
     return paced

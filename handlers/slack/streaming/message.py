@@ -8,7 +8,7 @@ from typing import Any
 from bot.ports.failures import SlackFailure
 from bot.ports.writing import Address, OnPosted
 from handlers.slack.blocks import Block, clip, escape
-from handlers.slack.budget import APPEND, START, STOP, UPDATE
+from handlers.slack.call_budget import APPEND, START, STOP, UPDATE
 from handlers.slack.client import call, call_with_time
 from handlers.slack.markup import Node, nodes
 from handlers.slack.rate_limits import Request, post_in

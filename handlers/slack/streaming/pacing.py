@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from handlers.slack.budget import APPEND, CALLS_PER_MINUTE, START, STATUS, STOP, UPDATE, Budget
+from handlers.slack.call_budget import APPEND, CALLS_PER_MINUTE, START, STATUS, STOP, UPDATE, CallBudget
 
 # An update also finishes a posted answer, so growing text gets only half of them.
 _FINISHING_UPDATES = CALLS_PER_MINUTE[UPDATE] // 2
@@ -14,7 +14,7 @@ class OpenMessage(Protocol):
 
 
 class Pacing:
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, budget: CallBudget) -> None:
         self.messages: set[OpenMessage] = set()  # the current one of each open reply
         self._budget = budget
 

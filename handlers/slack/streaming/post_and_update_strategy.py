@@ -2,7 +2,7 @@
 
 from bot.ports.failures import SlackFailure
 from handlers.slack.blocks import Block
-from handlers.slack.budget import UPDATE
+from handlers.slack.call_budget import UPDATE
 from handlers.slack.streaming.draft import MessageText
 from handlers.slack.streaming.state import ReplyState
 

@@ -6,7 +6,7 @@ from collections import deque
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.ports.writing import BeforeDelete
-from handlers.slack.budget import Budget
+from handlers.slack.call_budget import CallBudget
 from handlers.slack.client import impatient
 from handlers.slack.deletion import Deleter
 from handlers.slack.rate_limits import RateLimits
@@ -16,7 +16,7 @@ from handlers.slack.streaming.status import Statuses
 
 
 class SharedReplyState:
-    def __init__(self, client: AsyncWebClient, before_delete: BeforeDelete, budget: Budget) -> None:
+    def __init__(self, client: AsyncWebClient, before_delete: BeforeDelete, budget: CallBudget) -> None:
         self.reading_client = client
         # Writing goes by a client that does not wait out a 429. Another method may do instead, and the text
         # may be forgotten meanwhile.

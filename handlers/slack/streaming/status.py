@@ -8,7 +8,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.ports.failures import RateLimited, SlackFailure
 from bot.ports.writing import Address
-from handlers.slack.budget import STATUS
+from handlers.slack.call_budget import STATUS
 from handlers.slack.rate_limits import MAX_REFUSALS, RateLimits
 from handlers.slack.streaming.features import OptionalFeature
 from handlers.slack.streaming.pacing import Pacing

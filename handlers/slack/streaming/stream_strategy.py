@@ -4,7 +4,7 @@ from bot.ports.failures import SlackFailure
 from bot.ports.reading import is_person
 from bot.ports.writing import Address
 from handlers.slack.blocks import Block
-from handlers.slack.budget import APPEND, START, STOP
+from handlers.slack.call_budget import APPEND, START, STOP
 from handlers.slack.sanitize import has_url
 from handlers.slack.streaming.draft import MessageText
 from handlers.slack.streaming.shared import SharedReplyState

@@ -18,7 +18,7 @@ MINUTE = 61  # Slack counts a call a little later than we do
 ENFORCED_SECONDS = 600
 
 
-class Budget:
+class CallBudget:
     def __init__(self) -> None:
         self._calls: dict[str, deque[float]] = {method: deque() for method in CALLS_PER_MINUTE}
         self._enforced_until: dict[str, float] = {}
