@@ -22,7 +22,6 @@ from storage.errors import Replaced
 from storage.sources import Thread
 from storage.store import Store
 from storage.tables import conversations, fence, gaps, inbox, ledger, reads, replies, schedules, threads
-from storage.tables.conversations import Conversation
 from storage.tables.replies import PostedReply
 from storage.tables.runs import FIRST_TURN, drop_old
 from storage.tables.schedules import Schedule
@@ -206,10 +205,9 @@ def _conversation_for(tx: Tx, schedule: Schedule, thread: Thread, team: str) -> 
     if known and known.conversation:
         return known.conversation
     checked = conversations.get(tx, schedule.conversation).checked
-    conversation = Conversation(f"{team}:{thread.channel}:{thread.root}", thread.channel, checked)
-    conversations.add(tx, conversation)
+    conversation = conversations.start(tx, team, thread, checked)
     if known:
-        threads.change(tx, thread, conversation=conversation.id)
+        threads.change(tx, thread, conversation=conversation)
     else:
-        threads.add(tx, KnownThread(*thread, tx.now, conversation.id, speaker=schedule.owner))
-    return conversation.id
+        threads.add(tx, KnownThread(*thread, tx.now, conversation, speaker=schedule.owner))
+    return conversation

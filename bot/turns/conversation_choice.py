@@ -3,7 +3,6 @@
 from bot.channels.policy import is_dm
 from storage.sources import Thread
 from storage.tables import conversations, dms, gaps, ledger, threads
-from storage.tables.conversations import Conversation
 from storage.tables.dms import Dm
 from storage.tables.threads import KnownThread
 from storage.transaction import Tx
@@ -44,7 +43,4 @@ def note_unread(tx: Tx, thread: Thread, ts: str) -> None:
 
 
 def _start(tx: Tx, thread: Thread, team: str) -> str:
-    """Named after the thread that began it. Only `verify` reads that name, for an orphan."""
-    conversation = Conversation(f"{team}:{thread.channel}:{thread.root}", thread.channel, gaps.state(tx).last)
-    conversations.add(tx, conversation)
-    return conversation.id
+    return conversations.start(tx, team, thread, gaps.state(tx).last)

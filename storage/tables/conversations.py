@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, exists, or_, select, update
 
 from storage import batches, rows
 from storage.schema import conversations, messages, notes, schedules
+from storage.sources import Thread
 from storage.tables.packs.unpacking import find_or_unpack, unpack
 from storage.transaction import Tx
 
@@ -54,6 +55,13 @@ def among(tx: Tx, ids: Collection[str]) -> list[Conversation]:
 
 def add(tx: Tx, conversation: Conversation) -> None:
     rows.add(tx, conversations, conversation)
+
+
+def start(tx: Tx, team: str, thread: Thread, checked: int) -> str:
+    """Its id names the thread that began it. Only `verify` reads that name, for an orphan."""
+    conversation = Conversation(f"{team}:{thread.channel}:{thread.root}", thread.channel, checked)
+    add(tx, conversation)
+    return conversation.id
 
 
 def change(tx: Tx, conversation: str, **values: Any) -> None:
