@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 
 from cachetools import TTLCache
 from slack_sdk.web.async_client import AsyncWebClient
@@ -19,6 +19,18 @@ MAX_PAGES = 10  # of about 1,000 people
 AUDIENCE_SECONDS = 60  # an event ends this early, but only in the replica that gets it
 ROSTER_SECONDS = 600
 FRESH_SECONDS_PER_PAGE = 60  # Slack gives 20 pages a minute, and each takes seconds
+
+
+async def list_members(
+    client: AsyncWebClient, channel: str, most_pages: int, *, until: Set[str] | None = None
+) -> set[str] | None:
+    """Stops early once it has all of `until`. None if Slack's list is empty or too long."""
+    members: set[str] = set()
+    async for page in pages(client.conversations_members, most_pages, channel=channel):
+        members.update(page.get("members") or ())
+        if members and (not has_more(page) or (until and until <= members)):
+            return members
+    return None
 
 
 class Membership:
@@ -60,13 +72,10 @@ class Membership:
             self._changed.add(person.id)
 
     async def _look_up(self, channel: str) -> Audience | SlackFailure:
-        members: set[str] = set()
         try:
             info = (await call(self._client.conversations_info(channel=channel))).get("channel") or {}
-            async for page in pages(self._client.conversations_members, MAX_PAGES, channel=channel):
-                members.update(page.get("members") or ())
-                if members and not has_more(page):
-                    return Audience(read_channel(channel, info), frozenset(members))
+            if members := await list_members(self._client, channel, MAX_PAGES):
+                return Audience(read_channel(channel, info), frozenset(members))
         except SlackFailure as failure:
             return failure
         return SlackFailure("members_not_listed")

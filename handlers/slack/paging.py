@@ -9,6 +9,7 @@ from handlers.slack.client import call
 from handlers.slack.markup import Node
 
 PAGE_SIZE = 999
+MAX_LIST_PAGES = 200  # for lists of members or channels
 
 
 def has_more(page: Node) -> bool:

@@ -20,14 +20,13 @@ from handlers.slack.client import call, call_with_time, impatient
 from handlers.slack.downloads import download, file_info
 from handlers.slack.hidden_history import hides
 from handlers.slack.markup import Node, field_of, nodes
-from handlers.slack.membership import Membership
-from handlers.slack.paging import PAGE_SIZE, has_more, pages
+from handlers.slack.membership import Membership, list_members
+from handlers.slack.paging import MAX_LIST_PAGES, PAGE_SIZE, has_more, pages
 from handlers.slack.people import look_up
 from handlers.slack.posts import is_tombstone, read_posts
 from handlers.slack.search import WebApiSearch
 
 MAX_PAGES = 10  # a thread or a history is read up to about 10,000 messages
-_MAX_LIST_PAGES = 200  # for lists of members or channels
 _TAIL_PROBES = 6
 _NAMING_SECONDS = 2
 _CHANNEL_TYPES = "public_channel,private_channel"
@@ -234,12 +233,9 @@ class WebApiReader:
     async def is_member(self, channel: str, user: str) -> bool:
         """False if Slack does not say."""
         try:
-            async for page in pages(self._client.conversations_members, _MAX_LIST_PAGES, channel=channel):
-                if user in page.get("members", ()):
-                    return True
+            return user in (await list_members(self._client, channel, MAX_LIST_PAGES, until={user}) or ())
         except SlackFailure:
-            pass
-        return False
+            return False
 
     async def channels_of(self, user: str) -> dict[str, str]:
         """The names, by id, of the conversations that both the bot and this person are in."""
@@ -251,7 +247,7 @@ class WebApiReader:
         }
 
     async def _conversations(self, types: str = _CONVERSATION_TYPES, **whose: str) -> list[Node]:
-        found = pages(self._client.users_conversations, _MAX_LIST_PAGES, types=types, **whose)
+        found = pages(self._client.users_conversations, MAX_LIST_PAGES, types=types, **whose)
         return [each async for page in found for each in nodes(page.get("channels"))]
 
     async def file(self, file_id: str) -> SharedFile:

@@ -9,10 +9,10 @@ from bot.ports.schedules import Heading, News, Standing
 from handlers.slack import blocks
 from handlers.slack.client import call, impatient
 from handlers.slack.markup import nodes
-from handlers.slack.paging import PAGE_SIZE, has_more, pages
+from handlers.slack.membership import list_members
+from handlers.slack.paging import MAX_LIST_PAGES, PAGE_SIZE
 from handlers.slack.sanitize import without_urls
 
-MEMBER_PAGES = 200
 NOTIFICATION_CHARACTERS = 150
 
 _SKIPPED = "was skipped, since {}. If it repeats, it goes on as soon as it can."
@@ -38,12 +38,19 @@ class WebApiSchedules:
         person = await self._slack.person(owner, fresh=True)
         if person and person.is_deactivated:
             return "deactivated"
+        both = {owner, self._slack.bot_user}
         try:
-            members = {owner, self._slack.bot_user} if is_dm(channel) else await self._members(channel)
+            members = (
+                both
+                if is_dm(channel)
+                else await list_members(self._client, channel, MAX_LIST_PAGES, until=both)
+            )
         except SlackFailure as failure:
             if failure.code == "channel_not_found":
                 return "hidden"
             raise
+        if members is None:
+            raise SlackFailure("members_not_listed", lasting=True)
         if self._slack.bot_user not in members:
             return "bot left"
         if owner not in members:
@@ -51,14 +58,6 @@ class WebApiSchedules:
         if person is None:
             raise SlackFailure("owner_unknown")
         return "present"
-
-    async def _members(self, channel: str) -> set[str]:
-        members: set[str] = set()
-        async for page in pages(self._client.conversations_members, MEMBER_PAGES, channel=channel):
-            members.update(page.get("members") or ())
-            if members and not has_more(page):
-                return members
-        raise SlackFailure("members_not_listed", lasting=True)
 
     async def post(self, heading: Heading) -> str:
         whose = f"Scheduled by <@{heading.owner}>"
