@@ -6,7 +6,7 @@ from pathlib import PurePath
 from bot.documents.content import EMPTY, ENCRYPTED, ONLY_PICTURES, PAGE_TYPE, UNSUPPORTED, Extract
 from bot.documents.folder import WEB_PAGE_TYPE
 from bot.documents.office.package import ZIP, Package
-from bot.ports.failures import FileRefused
+from bot.ports.failures import FileRefused, NoText
 
 PDF = b"%PDF-"
 
@@ -20,7 +20,7 @@ def parse(name: str, mimetype: str, data: bytes, extract: Extract) -> None:
     suffix = PurePath(name).suffix.lower()
     named_pdf = suffix == ".pdf" or mimetype == "application/pdf"
     if not data:
-        raise FileRefused(EMPTY)
+        raise NoText(EMPTY)
     if mimetype == PAGE_TYPE:
         from bot.documents.html import read_html
 
@@ -41,7 +41,7 @@ def parse(name: str, mimetype: str, data: bytes, extract: Extract) -> None:
             raise FileRefused("its content is not what its name says, so it may be damaged; save it again")
         _read_text(data, extract, lambda text, into: into.add(text))
     if not extract.sections:
-        raise FileRefused(ONLY_PICTURES if extract.notices else EMPTY)
+        raise NoText(ONLY_PICTURES if extract.notices else EMPTY)
 
 
 def refuse_old_formats(data: bytes) -> None:

@@ -19,7 +19,7 @@ from bot.documents.content import (
     Extract,
     Image,
 )
-from bot.ports.failures import FileRefused
+from bot.ports.failures import FileRefused, NoText
 from bot.ports.reading import SharedFile
 
 MAX_PROCESSES = 2
@@ -116,7 +116,7 @@ class Parser:
                 await self._stop()
         reply: dict[str, Any] = json.loads(answer)
         if "refused" in reply:
-            raise FileRefused(reply["refused"])
+            raise (NoText if reply.get("has_no_text") else FileRefused)(reply["refused"])
         return reply
 
     async def _exchange(self, header: bytes, data: bytes) -> bytes:

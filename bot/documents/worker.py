@@ -9,7 +9,7 @@ from typing import Any
 from bot.credentials import masking
 from bot.documents.content import DAMAGED, MEGABYTE, Extract
 from bot.documents.formats import parse
-from bot.ports.failures import FileRefused
+from bot.ports.failures import FileRefused, NoText
 
 MAX_MEMORY = 1536 * MEGABYTE
 
@@ -24,7 +24,7 @@ def _answer(request: dict[str, Any], data: bytes) -> dict[str, object]:
         extract = Extract(request["limit"])
         parse(request["name"], request["mimetype"], data, extract)
     except FileRefused as refusal:
-        return {"refused": str(refusal)}
+        return {"refused": str(refusal), "has_no_text": isinstance(refusal, NoText)}
     except MemoryError:
         return {"refused": "it needs too much memory to read; split it up"}
     except RecursionError:

@@ -18,3 +18,7 @@ class RateLimited(SlackFailure):
 
 class FileRefused(Exception):
     """A file cannot be read. The message tells the person why, as in "it is encrypted"."""
+
+
+class NoText(FileRefused):
+    """The file was read to its end, and holds no text."""

@@ -5,14 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from bot.agent.messages import messages_in
-from bot.documents.content import (
-    EMPTY,
-    MAX_BYTES,
-    MAX_CHARACTERS,
-    MAX_OPENED_CHARACTERS,
-    ONLY_PICTURES,
-    Document,
-)
+from bot.documents.content import MAX_BYTES, MAX_CHARACTERS, MAX_OPENED_CHARACTERS, Document
 from bot.documents.parsing import read_page
 from bot.forgetting.files import (
     canvas_in,
@@ -23,7 +16,7 @@ from bot.forgetting.files import (
 )
 from bot.memory.gate import require_current
 from bot.memory.turn_reader import TurnReader
-from bot.ports.failures import FileRefused, SlackFailure
+from bot.ports.failures import FileRefused, NoText, SlackFailure
 from bot.ports.reading import SharedFile
 from bot.settings import Settings
 from bot.turns.attachments import as_shown
@@ -77,7 +70,5 @@ async def refresh(
 async def _read(data: bytes, limit: int) -> Document:
     try:
         return await read_page(data, limit)
-    except FileRefused as refusal:
-        if str(refusal) not in (EMPTY, ONLY_PICTURES):
-            raise
+    except NoText:
         return Document("")  # someone has cleared it

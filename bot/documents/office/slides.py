@@ -15,7 +15,7 @@ from bot.documents.office.numerals import numeral
 from bot.documents.office.package import Package, is_true
 from bot.documents.office.reading_order import Placed, in_reading_order
 from bot.documents.symbols import in_font
-from bot.ports.failures import FileRefused
+from bot.ports.failures import NoText
 
 _TITLES = ("title", "ctrTitle")
 _NUMERALS = {
@@ -44,7 +44,7 @@ def read_slides(package: Package, extract: Extract) -> None:
             break
     if illustrated:
         if not has_text:
-            raise FileRefused(ONLY_PICTURES)
+            raise NoText(ONLY_PICTURES)
         extract.notices.append(
             f"Pictures or other objects on {numbered('slide', illustrated)} were not read."
         )
