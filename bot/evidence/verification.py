@@ -1,4 +1,4 @@
-"""Checks afresh that an erasure has held. It only reads."""
+"""Checks afresh that an erasure has held. It changes no fact, though a look-up may unpack a pack."""
 
 from dataclasses import dataclass
 

@@ -17,6 +17,7 @@ from storage.tables import bans, conversations, ledger, leftover_replies, notes,
 from storage.tables.bans import Ban
 from storage.tables.ledger import Entry
 from storage.tables.leftover_replies import Leftover
+from storage.tables.packs.unpacking import PacksByKey
 from storage.tables.replies import PostedReply
 from storage.transaction import Tx
 
@@ -29,6 +30,7 @@ class Aftermath(NamedTuple):
     channel: str  # where it had been posted
     counts: Counts
     replies: list[Leftover]
+    packed: PacksByKey  # these hold further replies, and are too many to open now
 
 
 class _Deleted(NamedTuple):
@@ -101,7 +103,8 @@ def _assess(tx: Tx, author: str, deleted: Sequence[_Deleted], previous: Post | N
     counts.update((answer.channel, "answers") for answer in erased)
     counts.update((answer.channel, OTHERS) for answer in erased if (answer.channel, answer.ts) not in theirs)
     counts.update((note.channel, "notes") for each in messages for note in notes.under(tx, each.ban))
-    return Aftermath(deleted[-1].channel, counts, left)
+    packed = reads.left_packed(tx, bans=[each.ban for each in deleted])
+    return Aftermath(deleted[-1].channel, counts, left, packed)
 
 
 def _replies_of(tx: Tx, answers: Collection[Entry]) -> dict[PostedReply, Entry]:

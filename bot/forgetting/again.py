@@ -55,7 +55,8 @@ def _erase_answers(tx: Tx, changes: Changeset, erasure: Erasure) -> None:
         doubtful = {a for a in reached if a.state == "stored" and cleared.isdisjoint(answers_among([a]))}
         erase_narrowly(tx, changes, reached, listed | doubtful)
     else:
-        changes.erase(listed | onward.answers, traced=True)
+        unlisted = changed.answers if erasure.unlisted else set()
+        changes.erase(listed | onward.answers | unlisted, traced=True)
 
 
 def _readers(tx: Tx, erasure: Erasure) -> list[TurnKey]:

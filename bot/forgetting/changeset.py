@@ -125,7 +125,7 @@ class Changeset:
             channel: counts + Counter(replies=posted[channel]) for channel, counts in self._counts.items()
         }
         # Most of Slack's deletions and edits concern nothing that memory knows, and get no audit row.
-        if not self._counts and not cause.receipt_to and cause.actor == "slack":
+        if not (self._counts or self.taken.unlisted or cause.receipt_to) and cause.actor == "slack":
             return Erased(total, self.queue_scrub(cause, None) if self._scrubs_anyway else None, split)
         erasure = Erasure(
             id=erasures.new_id(),

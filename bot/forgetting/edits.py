@@ -13,7 +13,7 @@ from bot.memory import gate
 from bot.memory.places import PLACES, Counts, Edit
 from bot.ports.reading import Post
 from bot.settings import Settings
-from storage.tables import bans, edits, ledger
+from storage.tables import bans, edits, ledger, reads
 from storage.tables.bans import Ban
 from storage.transaction import Tx
 
@@ -44,6 +44,7 @@ def apply_edit(tx: Tx, post: Post, previous: Post | None, at: float | None, sett
 
     edit = Edit(post, is_newest, previous.revision if previous else "", outdates)
     changes, changed = Changeset(tx), Counts()
+    has_packed_readers = bool(reads.left_packed(tx, [source]))  # asked before the places give them up
     is_held = question is not None and question.state in ("waiting", "stored")
     if question and is_held and is_reworded and is_closed_dm(post.channel, settings):
         # The old words must go and the new ones may not be stored, so the question leaves memory.
@@ -58,6 +59,7 @@ def apply_edit(tx: Tx, post: Post, previous: Post | None, at: float | None, sett
         changes.evict([turn.conversation for turn in own_turns])
     if removed or is_blind or any(what == "copies" for _, what in +changed):
         changes.scrub_anyway()
+        changes.taken.unlisted = has_packed_readers
         reach = trace.follow(tx, [*trace.readers_of(tx, [source]), *own_turns])
         erased = reach.answers if is_blind else answers_quoting(tx, reach, removed)
         # An app may update its post every few seconds, and restarting for each would never end.

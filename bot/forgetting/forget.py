@@ -80,6 +80,8 @@ def forget(tx: Tx, target: Target, cause: Cause, previous: Post | None = None) -
 def forget_at_once(tx: Tx, target: Target, cause: Cause, previous: Post | None = None) -> Erased:
     tells_author = cause.actor == "slack" and cause.reason not in (EXPIRED, RECHECKED)
     aftermaths = aftermath.assess(tx, target.bans, previous) if tells_author else {}
+    changes = Changeset(tx)
+    changes.taken.unlisted = bool(reads.left_packed(tx, bans=target.bans))
     found = _find(tx, target, target.lost_at or FOREVER)
     # The time of asking is a little early or a guess, so the ban also covers every post that is known.
     known = [*(entry.at for entry in found.questions), *map(_posted_at, found.reads)]
@@ -88,7 +90,6 @@ def forget_at_once(tx: Tx, target: Target, cause: Cause, previous: Post | None =
     for ban in target.bans:
         bans.add(tx, ban, banned_until)
 
-    changes = Changeset(tx)
     _describe(tx, changes.taken, target, found, banned_until)
     if target.by_filter and cause.channel == ANYWHERE:
         changes.taken.horizons = {each: _horizon(tx, each) for each in conversations.channels(tx)}

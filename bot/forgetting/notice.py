@@ -16,6 +16,7 @@ from storage.sources import Thread
 from storage.store import Store
 from storage.tables import inbox, leftover_replies
 from storage.tables.leftover_replies import Leftover
+from storage.tables.packs import unpacking
 from storage.transaction import Tx
 
 QUIET_SECONDS = 8.0  # deleting by hand takes a menu and a confirmation each time
@@ -55,7 +56,7 @@ def queue(
     for person, aftermath in aftermaths.items():
         lane, due = f"notice:{person}", tx.now + QUIET_SECONDS
         job = next((job for job in inbox.in_lane(tx, lane) if not job.begun), None)
-        if not (aftermath.counts or aftermath.replies):
+        if not (aftermath.counts or aftermath.replies or aftermath.packed):
             if job:  # the bot never read this one, but the person is still deleting
                 inbox.change(tx, job.id, at=due)
             continue
@@ -68,6 +69,9 @@ def queue(
             places = {*(channel for channel, _ in aftermath.counts), *(r.channel for r in aftermath.replies)}
             details.setdefault("erasures", []).append([erasure_id, sorted(places)])
         leftover_replies.add(tx, details["id"], person, aftermath.replies)
+        if aftermath.packed:
+            unpacking.offer_when_unpacked(tx, aftermath.packed, details["id"], person)
+            details["has_packs"] = True
         if job:
             inbox.change(tx, job.id, at=due, channel=aftermath.channel, details=details)
         else:
@@ -91,6 +95,9 @@ async def deliver(store: Store, notifier: Notifier, job_id: int) -> None:
     if job is None:
         return
     notice_id, person, counts = (job.details[key] for key in ("id", "person", "counts"))
+    if job.details.get("has_packs"):
+        for pack in await store.read_apart(lambda tx: unpacking.with_offers(tx, notice_id)):
+            await store.write(unpacking.unpack_one, pack)  # a commit for each, so that no ack waits long
     left = await store.read(leftover_replies.in_slack, notice_id, person)
     channels = {*counts, *(reply.channel for reply in left)}
     if _is_worth_telling(counts, left, channels):

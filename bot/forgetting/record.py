@@ -39,6 +39,7 @@ class Taken(BaseModel):
     narrow: bool = False  # answers that came from it may have stayed
     named: list[Answer] = []  # the answers that were asked for, and not just reached
     answers: list[Answer] = []  # all that were erased
+    unlisted: bool = False  # further answers went, in packs that were too many to open
     replaced: list[Answer] = []  # by a new answer; the result of an approved call stayed
     searched: list[Answer] = []  # the narrow rule found no quotation in these, so they stayed
     reasoning: list[Answer] = []  # these lost only their reasoning

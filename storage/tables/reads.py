@@ -9,7 +9,7 @@ from storage import batches, rows
 from storage.schema import reads
 from storage.sources import ANYWHERE, Source, Thread
 from storage.tables.bans import Ban
-from storage.tables.packs.unpacking import give_up_readers, reads_in_threads, unpack_readers
+from storage.tables.packs import unpacking
 from storage.transaction import Row, Tx
 
 r = reads.c
@@ -34,17 +34,15 @@ def _by_kind(sources: Collection[Source]) -> Iterator[tuple[str, batches.Keys]]:
         yield kind, [(source.channel, source.id) for source in sources if source.kind == kind]
 
 
-def _in_packs(sources: Collection[Source]) -> list[tuple[str, str]]:
+def _pack_keys(sources: Collection[Source] = (), bans: Collection[Ban] = ()) -> set[int]:
     """A conversation that has read an answer is never packed."""
-    return [(source.channel, source.id) for source in sources if source.kind != "answer"]
-
-
-def _named_by(bans: Iterable[Ban]) -> list[tuple[str, str]]:
-    return [(ban.channel, ban.id) for ban in bans if ban.scope in ("message", "thread", "file")]
+    named = [(source.channel, source.id) for source in sources if source.kind != "answer"]
+    named += [(ban.channel, ban.id) for ban in bans if ban.scope in ("message", "file")]
+    return unpacking.keys_for_readers(named, [(ban.channel, ban.id) for ban in bans if ban.scope == "thread"])
 
 
 def _packed(tx: Tx, threads: Collection[tuple[str, str]]) -> list[Read]:
-    values = ([row[column.name] for column in r] for row in reads_in_threads(tx, threads))
+    values = ([row[column.name] for column in r] for row in unpacking.reads_in_threads(tx, threads))
     return [Read(conversation, Source(*source), turn) for conversation, *source, turn in values]
 
 
@@ -52,13 +50,18 @@ def record(tx: Tx, conversation: str, turn: int, sources: Collection[Source]) ->
     rows.add_missing(tx, reads, ((conversation, *source, turn) for source in sources))
 
 
-def before_erasing(tx: Tx, sources: Collection[Source] = (), bans: Iterable[Ban] = ()) -> None:
+def left_packed(tx: Tx, sources: Collection[Source] = (), bans: Collection[Ban] = ()) -> unpacking.PacksByKey:
+    """The packs whose answers `before_erasing` would take."""
+    return unpacking.passed_over(tx, _pack_keys(sources, bans))
+
+
+def before_erasing(tx: Tx, sources: Collection[Source] = (), bans: Collection[Ban] = ()) -> None:
     """`of` and `under` leave out packed readers if there are very many. This takes their answers unseen."""
-    give_up_readers(tx, [*_in_packs(sources), *_named_by(bans)])
+    unpacking.give_up_readers(tx, _pack_keys(sources, bans))
 
 
 def of(tx: Tx, sources: Collection[Source]) -> list[Read]:
-    unpack_readers(tx, _in_packs(sources))
+    unpacking.unpack_readers(tx, _pack_keys(sources))
     query = select(reads).where(_OF_SOURCES)
     return reads_in(
         row for kind, keys in _by_kind(sources) for row in batches.fetch(tx, query, keys, of_kind=kind)
@@ -87,7 +90,7 @@ def of_files_in(tx: Tx, posts: Collection[str]) -> list[Read]:
 
 def under(tx: Tx, ban: Ban) -> list[Read]:
     """The reads of the posts or the file that a ban names. Answers are reached through their questions."""
-    unpack_readers(tx, _named_by([ban]))
+    unpacking.unpack_readers(tx, _pack_keys(bans=[ban]))
     conditions = ban.conditions(
         channel=r.source_channel, ts=r.source_id, thread=r.source_thread, author=r.source_author
     )
@@ -117,7 +120,7 @@ def revise(tx: Tx, source: Source, since: str) -> None:
     """Moves the reads of revision `since` on to the source's. An older read has missed an edit, so it keeps
     its revision, and the next comparison with Slack finds it out of date."""
     before_erasing(tx, [source])
-    unpack_readers(tx, _in_packs([source]))
+    unpacking.unpack_readers(tx, _pack_keys([source]))
     current = update(reads).where(_OF_SOURCES, r.source_revision >= since)
     batches.run(
         tx, current, [(source.channel, source.id)], of_kind=source.kind, source_revision=source.revision

@@ -14,6 +14,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from bot.forgetting.large import portions
 from handlers.stores import open_configured
 from playground.model import Call
 from storage.tables import audit, conversations, gaps
@@ -411,8 +412,11 @@ def test_random_histories_keep_every_promise(request, encryption_key, tmp_path, 
     monkeypatch.setattr("storage.tables.packs.packing.PACK_MESSAGES", 1)  # or no pack would fill
     option = request.config.getoption
     server = request.getfixturevalue("postgres_server") if option("--database") == "postgres" else None
+    monkeypatch.setattr(portions, "ROWS_PER_QUERY", 0)
+    sizes = itertools.cycle([2, portions.ROWS_PER_COMMIT])
 
     def workspace():
+        monkeypatch.setattr(portions, "ROWS_PER_COMMIT", next(sizes))  # so every other one has large erasures
         machine = Workspace(server, option("--transport"))
         if encryption_key:
             ciphertexts.record_in(tmp_path / marker())

@@ -26,7 +26,7 @@ async def take_all(store: Store) -> None:
 
 
 async def begin(store: Store, job_id: int) -> None:
-    """Unless it has begun. What it looks up cannot change, since the fence is still around every channel."""
+    """Unless it has begun. No turn changes what it looks up: the fence is still around every channel."""
     plan = await store.read(plans.find, job_id)
     if plan and plan.began_at is None:
         reached = set(await tally(store, plan)) if plan.reached is None else plan.reached

@@ -26,6 +26,7 @@ class Plan(BaseModel):
     shown: dict[str, int] | None = None  # the counts that a person confirmed
 
     reached: set[str] | None = None  # the channels in which the recount found something to take
+    unpacked: set[str] = set()  # and those in which a pack has been opened since it was queued
     fenced: set[str] | None = None  # read by `storage.tables.fence`
     began_at: float | None = None  # set by the first step, which bans
     unsearched: list[Ban] = []  # one for each channel that may still have questions; the last comes first

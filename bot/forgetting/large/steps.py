@@ -36,7 +36,7 @@ def begin(tx: Tx, job_id: int, reached: set[str], until: float) -> None:
     for ban in plan.bans:
         bans.add(tx, ban, until)
         plan.unsearched += [ban._replace(channel=each) for each in ledger_portions.channels_under(tx, ban)]
-    plan.fenced = reached | {ban.channel for ban in plan.unsearched}
+    plan.fenced = reached | plan.unpacked | {ban.channel for ban in plan.unsearched}
     record.save_part(tx, _record(plan, about_me=record.about_me_under(tx, plan.bans), **_named(plan)))
     changes.count(AboutMe().forget(tx, _by_name(plan)))  # it is read outside the fence too
     if plan.lost_at:  # first, so that the owners of its schedules are told why those end

@@ -4,18 +4,33 @@ Those erasures would have to unpack years of rows, so they leave the packs alone
 conversation holds no text and nobody has read its answers: the trace would end in it.
 """
 
+from collections.abc import Collection
 from functools import cache
 
 from storage.sources import ANYWHERE
-from storage.tables import bans, preferences
+from storage.tables import bans, leftover_replies, preferences
 from storage.tables.bans import Ban
-from storage.tables.packs.contents import Contents, Record, key
+from storage.tables.leftover_replies import Leftover
+from storage.tables.packs.contents import Contents, Record, keys_of_read
 from storage.transaction import Tx
 
 
 def catch_up(tx: Tx, contents: Contents) -> None:
     _apply_bans(tx, contents)
     _apply_about_me(tx, contents)
+
+
+def offer_replies(tx: Tx, contents: Contents) -> None:
+    """Call it before `catch_up`, which drops the reads that lead to them."""
+    for offer in contents.offers:
+        readers = [row for row in contents.rows["reads"] if _is_among([offer.source], row)]
+        erased = {(row["channel"], row["ts"]) for row in _answers_since(contents, readers)}
+        left = (
+            Leftover(row["channel"], row["ts"], quotes=not row["is_notice"])
+            for row in contents.rows["replies"]
+            if (row["channel"], row["question"]) in erased and not row["withdrawn"]
+        )
+        leftover_replies.add(tx, offer.notice, offer.person, left)
 
 
 def _apply_bans(tx: Tx, contents: Contents) -> None:
@@ -26,25 +41,22 @@ def _apply_bans(tx: Tx, contents: Contents) -> None:
         wide = (ban for at in (channel, ANYWHERE) for ban in (Ban("channel", at), Ban("author", at, author)))
         return float(ts) <= max(map(reach_of, wide))
 
-    questions = [
-        row
-        for row in contents.rows["messages"]
-        if row["kind"] == "question" and is_banned(row["channel"], row["author"], row["ts"])
-    ]
+    # A traced question was erased before the packing, so the answers that came since have not read it.
+    untraced = (row for row in contents.rows["messages"] if row["kind"] == "question" and not row["traced"])
+    questions = [row for row in untraced if is_banned(row["channel"], row["author"], row["ts"])]
     standing: list[Record] = []
     lost: list[Record] = []
     for row in contents.rows["reads"]:
         source = row["source_channel"], row["source_author"], row["source_id"]
-        is_lost = _is_given_up(contents, row) or (row["source_kind"] == "post" and is_banned(*source))
+        is_lost = _is_among(contents.given_up, row) or (row["source_kind"] == "post" and is_banned(*source))
         (lost if is_lost else standing).append(row)
     contents.rows["reads"] = standing
     for row in (*questions, *_answers_since(contents, [*questions, *lost])):
         row.update(state="erased", traced=True)
 
 
-def _is_given_up(contents: Contents, read: Record) -> bool:
-    keys = (key("read", read["source_channel"], read[name]) for name in ("source_id", "source_thread"))
-    return bool(contents.given_up) and any(str(each) in contents.given_up for each in keys)
+def _is_among(sources: Collection[int], read: Record) -> bool:
+    return bool(sources) and not keys_of_read(read).isdisjoint(sources)
 
 
 def _apply_about_me(tx: Tx, contents: Contents) -> None:

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from hashlib import blake2b
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from storage import schema
 
@@ -19,8 +19,9 @@ TABLES = (
     schema.preference_reads,
 )
 
-# "own" goes with a question, a reply or a thread of the pack's, and "read" with what it read or its thread.
-Role = Literal["own", "read", "conversation", "channel"]
+# "own" goes with a question, a reply or a thread of the pack's, and "read" with what it read.
+# "read in" goes with the thread of what it read, unless that was the thread's root.
+Role = Literal["own", "read", "read in", "conversation", "channel"]
 Record = dict[str, Any]
 
 
@@ -28,16 +29,33 @@ class Damaged(Exception):
     """A pack does not decode."""
 
 
+class Offer(NamedTuple):
+    """A notice is to offer the replies that came from a source which was given up."""
+
+    source: int  # its key
+    notice: str
+    person: str
+
+    def encoded(self) -> str:
+        return ":".join(map(str, self))
+
+
 def key(role: Role, *names: str) -> int:
     """A hash takes a third of the ids' room. A collision only unpacks one pack too many."""
     return int.from_bytes(blake2b(" ".join((role, *names)).encode(), digest_size=8).digest(), signed=True)
+
+
+def keys_of_read(read: Record) -> set[int]:
+    channel, source, thread = read["source_channel"], read["source_id"], read["source_thread"]
+    return {key("read", channel, source), *([key("read in", channel, thread)] if thread != source else ())}
 
 
 @dataclass
 class Contents:
     rows: dict[str, list[Record]]  # by table
     about_me: dict[str, float] = field(default_factory=dict)  # when each one that was read had been saved
-    given_up: Collection[str] = ()  # the keys of sources that were erased or edited while it was packed
+    given_up: Collection[int] = ()  # the keys of sources that were erased or edited while it was packed
+    offers: Collection[Offer] = ()
 
     def encoded(self) -> str:
         """By column, since like values compress better side by side."""
@@ -61,10 +79,13 @@ class Contents:
             rows[table] = [
                 dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
             ]
-        return cls(rows, data["about_me"], given_up.split())
+        marks = [mark.split(":") for mark in given_up.split()]  # each is a key, or an offer
+        offers = [Offer(int(source), *rest) for source, *rest in marks if rest]
+        return cls(rows, data["about_me"], {int(mark[0]) for mark in marks}, offers)
 
     def all_keys(self) -> set[int]:
-        return {key(role, *names) for role, names in set(self._names())}
+        named = {key(role, *names) for role, names in set(self._names())}
+        return named.union(*map(keys_of_read, self.rows["reads"]))
 
     def _names(self) -> Iterator[tuple[Role, tuple[str, ...]]]:
         for row in self.rows["conversations"]:
@@ -75,5 +96,3 @@ class Contents:
             yield "own", (row["channel"], row.get("ts") or row["thread"])
         for row in self.rows["reads"]:
             yield "channel", (row["source_channel"],)
-            yield "read", (row["source_channel"], row["source_id"])
-            yield "read", (row["source_channel"], row["source_thread"])

@@ -8,8 +8,9 @@ from sqlalchemy import Table, bindparam, delete, select, update
 from storage import batches, rows
 from storage.errors import NeedsToWrite
 from storage.schema import pack_keys, packs
-from storage.tables.packs.catching_up import catch_up
-from storage.tables.packs.contents import TABLES, Contents, Damaged, Record, Role, key
+from storage.tables import fence
+from storage.tables.packs.catching_up import catch_up, offer_replies
+from storage.tables.packs.contents import TABLES, Contents, Damaged, Offer, Record, Role, key
 from storage.transaction import Row, Tx
 
 MOST_UNPACKED = 32  # for the readers of one source; all acks wait meanwhile
@@ -18,6 +19,13 @@ k = pack_keys.c
 _WITH_KEYS = select(k.key, k.pack).where(k.key.in_(bindparam("keys", expanding=True)))
 _NEWER = select(packs.c.id).where(packs.c.newest >= bindparam("since"))
 _DROP_KEY = delete(pack_keys).where(k.key == bindparam("is_key"), k.pack == bindparam("is_pack"))
+_MARK = (
+    update(packs)
+    .where(packs.c.id == bindparam("is_pack"))
+    .values(given_up=packs.c.given_up + bindparam("mark"))
+)
+
+PacksByKey = dict[int, set[int]]
 
 log = logging.getLogger(__name__)
 
@@ -35,21 +43,43 @@ def find_or_unpack(tx: Tx, table: Table, role: Role, /, **wanted: str) -> Sequen
     return found
 
 
-def unpack_readers(tx: Tx, sources: Iterable[tuple[str, str]]) -> None:
+def keys_for_readers(sources: Iterable[tuple[str, str]], threads: Iterable[tuple[str, str]] = ()) -> set[int]:
+    """Those under which the readers of these sources, and of anything in these threads, are found."""
+    keys = {key("read", *source) for source in sources}
+    return keys.union(*({key("read", *thread), key("read in", *thread)} for thread in threads))
+
+
+def unpack_readers(tx: Tx, keys: Collection[int]) -> None:
     """Unless they fill too many packs. So an erasure calls `give_up_readers` first."""
-    found = _by_key(tx, "read", sources).values()
+    found = _by_key(tx, keys).values()
     _unpack_all(tx, {pack for some in found if len(some) <= MOST_UNPACKED for pack in some})
 
 
-def give_up_readers(tx: Tx, sources: Iterable[tuple[str, str]]) -> None:
-    """Those that `unpack_readers` passes over, as a note's are. `catch_up` then takes their answers."""
-    for read, found in _by_key(tx, "read", sources).items():
-        if len(found) > MOST_UNPACKED:
-            if not tx.may_write:
-                raise NeedsToWrite
-            readers = packs.c.id.in_(select(k.pack).where(k.key == read))
-            tx.connection.execute(update(packs).where(readers).values(given_up=packs.c.given_up + f" {read}"))
-            rows.remove(tx, pack_keys, key=read)
+def passed_over(tx: Tx, keys: Collection[int]) -> PacksByKey:
+    """The packs that `unpack_readers` leaves alone, as those of a note's readers."""
+    return {read: found for read, found in _by_key(tx, keys).items() if len(found) > MOST_UNPACKED}
+
+
+def give_up_readers(tx: Tx, keys: Collection[int]) -> None:
+    """Those that are passed over. `catch_up` then takes their answers."""
+    for read, found in passed_over(tx, keys).items():
+        _mark(tx, found, str(read))
+        rows.remove(tx, pack_keys, key=read)
+
+
+def offer_when_unpacked(tx: Tx, given_up: PacksByKey, notice: str, person: str) -> None:
+    """Whoever unpacks one of them adds those readers' replies to what the notice offers to delete."""
+    for read, found in given_up.items():
+        _mark(tx, found, Offer(read, notice, person).encoded())
+
+
+def with_offers(tx: Tx, notice: str) -> list[int]:
+    return list(tx.connection.scalars(select(packs.c.id).where(packs.c.given_up.contains(f":{notice}:"))))
+
+
+def unpack_one(tx: Tx, pack: int) -> None:
+    """Unless a look-up has done so meanwhile."""
+    _unpack_all(tx, tx.connection.scalars(select(packs.c.id).where(packs.c.id == pack)).all())
 
 
 def unpack_since(tx: Tx, channel: str, since: float) -> None:
@@ -59,7 +89,7 @@ def unpack_since(tx: Tx, channel: str, since: float) -> None:
 
 def reads_in_threads(tx: Tx, threads: Collection[tuple[str, str]]) -> list[Record]:
     """Without unpacking: every turn reads a channel's notes, so their threads are in all its packs."""
-    found = _rows_in(tx, _find(tx, "read", threads), "reads")
+    found = _rows_in(tx, _packs_with(tx, keys_for_readers((), threads)), "reads")
     return [row for row in found if (row["source_channel"], row["source_thread"]) in threads]
 
 
@@ -70,12 +100,22 @@ def questions_since(tx: Tx, author: str, since: float) -> list[Record]:
 
 
 def _find(tx: Tx, role: Role, names: Iterable[tuple[str, ...]]) -> set[int]:
-    return set().union(*_by_key(tx, role, names).values())
+    return _packs_with(tx, {key(role, *name) for name in names})
 
 
-def _by_key(tx: Tx, role: Role, names: Iterable[tuple[str, ...]]) -> dict[int, set[int]]:
-    keys, step = [key(role, *name) for name in names], batches.IDS_PER_STATEMENT
-    found: dict[int, set[int]] = {}
+def _packs_with(tx: Tx, keys: Collection[int]) -> set[int]:
+    return set().union(*_by_key(tx, keys).values())
+
+
+def _mark(tx: Tx, found: Collection[int], mark: str) -> None:
+    if not tx.may_write:
+        raise NeedsToWrite
+    tx.connection.execute(_MARK, [{"is_pack": pack, "mark": f" {mark}"} for pack in found])
+
+
+def _by_key(tx: Tx, wanted: Collection[int]) -> PacksByKey:
+    keys, step = list(wanted), batches.IDS_PER_STATEMENT
+    found: PacksByKey = {}
     for start in range(0, len(keys), step):
         for row in tx.connection.execute(_WITH_KEYS, {"keys": keys[start : start + step]}):
             found.setdefault(row.key, set()).add(row.pack)
@@ -113,7 +153,9 @@ def _unpack_all(tx: Tx, found: Collection[int]) -> bool:
             rows.remove(tx, pack_keys, pack=pack)
             continue
         tx.connection.execute(_DROP_KEY, [{"is_key": each, "is_pack": pack} for each in contents.all_keys()])
+        offer_replies(tx, contents)
         catch_up(tx, contents)
+        fence.note_unpacked(tx, {row["channel"] for row in contents.rows["conversations"]})
         for table in TABLES:
             names = table.c.keys()
             rows.add_missing(tx, table, ([row[name] for name in names] for row in contents.rows[table.name]))

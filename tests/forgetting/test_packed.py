@@ -1,0 +1,150 @@
+"""Where packs meet the other ways of forgetting: large erasures, the notice and a restore."""
+
+import pytest
+from sqlalchemy import select
+
+from bot.forgetting import notice
+from bot.forgetting.changeset import Cause
+from bot.forgetting.forget import Target, forget, forget_at_once
+from bot.forgetting.large import finishing, portions, steps
+from bot.forgetting.large import plan as plans
+from bot.forgetting.large.recount import recount
+from handlers.stores import open_configured
+from storage import schema
+from storage.sources import ANYWHERE
+from storage.tables import fence, ledger
+from storage.tables.bans import Ban
+from storage.tables.packs import packing, unpacking
+from tests.acting import confirmed, notices
+from tests.forgetting.leaks import is_stored
+from tests.memory.test_packs import is_packed, is_readable, packed
+from tests.world import ADA, BEN, CY, GENERAL, RANDOM
+
+pytestmark = pytest.mark.settings(keep=2)
+
+FORGET_BEN = Cause(BEN, GENERAL, "forget me")
+
+
+@pytest.fixture(autouse=True)
+def small_packs(monkeypatch):
+    monkeypatch.setattr(packing, "PACK_MESSAGES", 1)
+    monkeypatch.setattr(unpacking, "MOST_UNPACKED", 1)
+    monkeypatch.setattr(portions, "ROWS_PER_QUERY", 0)
+
+
+def unpack_all(tx):
+    unpacking.unpack(tx, "channel", [(GENERAL,), (RANDOM,)])
+
+
+def ledger_after(tx, ban, *, in_packs, in_portions):
+    with tx.rehearsal() as trial:
+        if not in_packs:
+            unpack_all(trial)
+        if in_portions:
+            job = plans.queue(trial, [ban], None, FORGET_BEN).job
+            steps.begin(trial, job, set(), steps.banned_until(trial, plans.find(trial, job)))
+            while steps.step(trial, job):
+                pass
+        else:
+            forget_at_once(trial, Target([ban]), FORGET_BEN)
+        unpack_all(trial)
+        return {row[:3]: (row.state, row.traced) for row in trial.connection.execute(select(schema.messages))}
+
+
+async def test_every_form_of_the_full_rule_leaves_the_same_ledger(world, monkeypatch):
+    slack = world.slack
+    early = await world.ask("mine", ADA)
+    await confirmed(world, "forget me", ADA)
+    await world.ask("after that forget", CY, thread=early)
+    remark = await slack.post(BEN, GENERAL, "a remark")
+    await world.ask("on that?", CY, thread=remark)
+    shared = await world.ask("first", CY, RANDOM)
+    await world.ask("second", BEN, thread=shared)
+    await world.ask("third", CY, thread=shared)
+    await world.ask("see", CY, RANDOM, attachments=[slack.copy_of(remark)])
+    source = await world.ask("one", BEN)
+    await world.ask("and this", ADA, RANDOM, attachments=[slack.copy_of(slack.replies(source)[0])])
+    await world.ask("something else", ADA)
+    store = world.bot.store
+    bans = [Ban("author", ANYWHERE, BEN), Ban("author", RANDOM, CY), Ban("channel", GENERAL)]
+    with monkeypatch.context() as patch:
+        patch.setattr(packing, "PACK_MESSAGES", 1000)
+        await world.trim()
+    expected = [await store.write(ledger_after, ban, in_packs=False, in_portions=False) for ban in bans]
+    for channel in (GENERAL, RANDOM):
+        for planned in await store.read(packing.plan, channel, 10):
+            await store.write(packing.pack, planned)
+    assert all([await is_packed(world, each) for each in (early, remark, shared)])
+
+    monkeypatch.setattr(portions, "ROWS_PER_COMMIT", 2)
+    for in_packs, in_portions in [(True, False), (False, True), (True, True)]:
+        how = {"in_packs": in_packs, "in_portions": in_portions}
+        assert [await store.write(ledger_after, ban, **how) for ban in bans] == expected, how
+
+
+async def test_deleting_a_root_spares_the_packed_readers_of_a_reply_to_it(world):
+    root = await world.slack.post(ADA, GENERAL, "a root")
+    reply = await world.slack.post(ADA, GENERAL, "a reply", root)
+    asked = [await world.ask("see", each, attachments=[world.slack.copy_of(reply)]) for each in (BEN, CY)]
+    await packed(world, *asked)
+    await world.delete(root)
+    assert [await is_readable(world, question) for question in asked] == [True, True]
+
+
+async def test_forgetting_a_thread_reaches_the_packed_readers_of_its_root_and_its_replies(world):
+    root = await world.slack.post(ADA, GENERAL, "a root")
+    posts = [root, await world.slack.post(ADA, GENERAL, "a reply", root)]
+    copies = [(each, world.slack.copy_of(post)) for each, post in zip((BEN, CY), posts, strict=True)]
+    asked = [await world.ask("see", each, attachments=[copy]) for each, copy in (*copies, copies[1])]
+    await packed(world, *asked)
+    await world.bot.store.write(forget, Target([Ban("thread", GENERAL, root.ts)]), FORGET_BEN)
+    assert not any([await is_readable(world, question) for question in asked])
+
+
+async def test_the_notice_offers_the_replies_of_readers_in_too_many_packs(world, monkeypatch):
+    monkeypatch.setattr(notice, "QUIET_SECONDS", 0)
+    post = await world.slack.post(ADA, GENERAL, "a remark")
+    asked = [await world.ask("see", each, attachments=[world.slack.copy_of(post)]) for each in (BEN, CY)]
+    await packed(world, *asked)
+    await world.delete(post)
+    [card] = notices(world, ADA)
+    await world.trim()
+    await world.slack.click(ADA, card, "delete_replies")
+    await world.idle()
+    assert [world.answers(question) for question in asked] == [[], []]
+
+
+@pytest.mark.parametrize("is_deleted", [True, False])
+async def test_a_restore_does_not_bring_back_the_answers_of_readers_in_too_many_packs(
+    world, secret, is_deleted
+):
+    post = await world.slack.post(ADA, GENERAL, f"a remark {secret}")
+    places = [(BEN, GENERAL), (CY, RANDOM)]
+    asked = [await world.ask("see", *each, attachments=[world.slack.copy_of(post)]) for each in places]
+    backup = world.back_up()
+    await world.ask("something else", ADA, RANDOM)
+    await packed(world, *asked)
+    await (world.slack.delete(post) if is_deleted else world.slack.edit(post, "never mind"))
+    await world.idle()
+    await world.stop()
+    world.restore(backup)
+    assert is_stored(world, secret)
+    async with open_configured(world.settings(), owner=False):
+        assert not is_stored(world, secret)
+
+
+async def test_the_fence_covers_what_was_unpacked_after_the_count(world):
+    post = await world.slack.post(BEN, RANDOM, "a remark")
+    reader = await world.ask("on that?", CY, thread=post)
+    await world.ask("something else", ADA, RANDOM)
+    await world.ask("mine", BEN)
+    await world.trim()
+    assert await is_packed(world, reader)
+    await world.stop()
+    async with open_configured(world.settings(), owner=False) as store:
+        job = (await store.write(plans.queue, [Ban("author", ANYWHERE, BEN)], None, FORGET_BEN)).job
+        await store.write(plans.hold_to, job, {"questions": 1, "answers": 1})
+        await recount(store, job)
+        assert (await store.read(ledger.find, RANDOM, reader.ts, "answer")).state == "trimmed"
+        await finishing.begin(store, job)
+        assert await store.read(fence.is_up, [RANDOM])
