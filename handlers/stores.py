@@ -62,7 +62,7 @@ async def claim(store: Store, settings: Settings, bot_user: str) -> None:
         await store.write(identity.change, bot_user=bot_user)
 
 
-async def catch_up(settings: Settings) -> None:
+async def replay_journal(settings: Settings) -> None:
     """Replays the journal, and adds to it what it lacks."""
     async with open_configured(settings, owner=False):
         pass

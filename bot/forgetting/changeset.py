@@ -139,7 +139,7 @@ class Changeset:
         record.save(self._tx, erasure)
         return Erased(total, self.queue_scrub(cause, erasure), split, erasure.id)
 
-    def queue_again(self, erasure: Erasure) -> None:
+    def queue_replayed(self, erasure: Erasure) -> None:
         """For a replay. The audit rows are those of the first time, if it got that far."""
         self.end_schedules(erasure.actor)
         cause = Cause(erasure.actor, erasure.channel, erasure.reason)

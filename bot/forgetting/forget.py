@@ -103,7 +103,7 @@ def forget_at_once(tx: Tx, target: Target, cause: Cause, previous: Post | None =
     return erased
 
 
-def forget_again(tx: Tx, changes: Changeset, target: Target, cause: Cause, until: float) -> set[Entry]:
+def forget_in_replay(tx: Tx, changes: Changeset, target: Target, cause: Cause, until: float) -> set[Entry]:
     """For a replay. Returns the answers reached, among which the caller must apply the narrow rule."""
     found = _find(tx, target, until)
     for ban in target.bans:

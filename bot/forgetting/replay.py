@@ -78,14 +78,14 @@ def _replay(tx: Tx, lines: Sequence[Line]) -> int | None:
 
 
 def _apply(tx: Tx, lacking: Sequence[Line]) -> None:
-    from bot.forgetting.again import erase_again  # it loads the graph, which few commands need
+    from bot.forgetting.replay_erasure import replay_erasure  # it loads the graph, which few commands need
 
     for line in lacking:  # first, so that the start of a large erasure can tell whether it ever ended
         if line.kind == "erasure":
             erasures.add(tx, line.key, line.at, json.dumps(line.data))
     for line in lacking:
         if line.kind == "erasure":
-            erase_again(tx, _erasure_in(line))
+            replay_erasure(tx, _erasure_in(line))
         elif line.kind == "audit":
             audit.add_row(tx, line.data | {"key": line.key, "at": line.at})
             _follow_audit_row(tx, line)

@@ -97,12 +97,12 @@ def move_to_postgres() -> None:
     settings = load_settings()
     if not (url := database_url(settings)):
         raise SetupError("WIPEBOARD_DATABASE_URL is not set. Set it to an empty PostgreSQL database.")
-    from handlers.stores import catch_up
+    from handlers.stores import replay_journal
     from storage import moving
     from storage.opening import store_exists
 
     if store_exists(settings.data_dir, None):  # it may be a backup, and the server would keep erased text
-        asyncio.run(catch_up(settings.model_copy(update={"database_url": None})))
+        asyncio.run(replay_journal(settings.model_copy(update={"database_url": None})))
     counts = asyncio.run(moving.move_to_postgres(settings.data_dir, url, settings.encryption_keys))
     for table, rows in counts.items():
         click.echo(f"{rows:>9,}  {table}")

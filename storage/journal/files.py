@@ -46,11 +46,11 @@ def is_there(path: Path) -> bool:
     return os.path.exists(path)  # noqa: PTH110 - Path.exists would raise
 
 
-class Replaced(Exception):
+class FileReplaced(Exception):
     """The file is not the one that was read before, so it may lack what that one had."""
 
 
-class Unreadable(OSError):
+class FileUnreadable(OSError):
     pass
 
 
@@ -104,7 +104,7 @@ class JournalFile:
         if self._inode is not None and (
             status is None or status.st_ino != self._inode or status.st_size < self._offset
         ):
-            raise Replaced
+            raise FileReplaced
         if status is None or (self._inode is not None and status.st_size == self._offset):
             return
         try:
@@ -116,7 +116,7 @@ class JournalFile:
                         self._offset += len(raw)
                         self._take(raw)
         except OSError as error:
-            raise Unreadable(error.errno, error.strerror) from None
+            raise FileUnreadable(error.errno, error.strerror) from None
 
     def _take(self, raw: bytes) -> None:
         if (line := decoded(raw)) is None:

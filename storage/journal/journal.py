@@ -10,7 +10,7 @@ from typing import Any
 from storage.apart import apart
 from storage.errors import SetupError
 from storage.journal import lines
-from storage.journal.files import UNNAMED, JournalFile, Replaced, Unreadable, file_name, is_there
+from storage.journal.files import UNNAMED, FileReplaced, FileUnreadable, JournalFile, file_name, is_there
 from storage.journal.lines import Cursor, Line
 from storage.transaction import Tx
 
@@ -58,7 +58,7 @@ class _Follower:
 
         try:
             await self._on_disk(give, seconds)
-        except Replaced:
+        except FileReplaced:
             return False
         except BaseException:
             self.cursor = None
@@ -92,7 +92,7 @@ class Journal:
         for follower in self._followers:
             try:
                 await self._follow(follower, None)
-            except Unreadable as error:
+            except FileUnreadable as error:
                 raise SetupError(
                     f"Cannot read the journal {follower.file.path} ({error.strerror}). "
                     "Give it to the bot's user, and run this as that user."
@@ -108,7 +108,7 @@ class Journal:
         for result in await asyncio.gather(
             *(self._follow(follower, WAIT_SECONDS) for follower in due), return_exceptions=True
         ):
-            if isinstance(result, BaseException) and not isinstance(result, Unreadable):
+            if isinstance(result, BaseException) and not isinstance(result, FileUnreadable):
                 raise result
         return self.failures.keys().isdisjoint(self.paths[-1:])
 
@@ -148,11 +148,11 @@ class Journal:
             follower.failure = None
         except OSError as error:  # a timeout is one too
             reason = error.strerror or "it does not answer"
-            if not follower.failure and not (seconds is None and isinstance(error, Unreadable)):
+            if not follower.failure and not (seconds is None and isinstance(error, FileUnreadable)):
                 log.error(
                     "cannot write the journal, so a restore could undo erasures; run `wipeboard doctor`",
                     extra={"file": str(follower.file.path), "code": reason},
                 )
             follower.failure, follower.failed_at = reason, time.monotonic()
-            if isinstance(error, Unreadable):
+            if isinstance(error, FileUnreadable):
                 raise

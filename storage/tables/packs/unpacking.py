@@ -9,8 +9,8 @@ from storage import batches, rows
 from storage.errors import NeedsToWrite
 from storage.schema import pack_keys, packs
 from storage.tables import fence
-from storage.tables.packs.catching_up import catch_up, offer_replies
 from storage.tables.packs.contents import TABLES, Contents, Damaged, Offer, Record, Role, key
+from storage.tables.packs.later_erasures import apply_later_erasures, offer_replies
 from storage.transaction import Row, Tx
 
 MOST_UNPACKED = 32  # for the readers of one source; all acks wait meanwhile
@@ -61,7 +61,7 @@ def passed_over(tx: Tx, keys: Collection[int]) -> PacksByKey:
 
 
 def give_up_readers(tx: Tx, keys: Collection[int]) -> None:
-    """Those that are passed over. `catch_up` then takes their answers."""
+    """Those that are passed over. `apply_later_erasures` then takes their answers."""
     for read, found in passed_over(tx, keys).items():
         _mark(tx, found, str(read))
         rows.remove(tx, pack_keys, key=read)
@@ -139,7 +139,7 @@ def _open(tx: Tx, pack: int) -> Contents | None:
 def _rows_in(tx: Tx, found: Collection[int], table: str) -> Iterator[Record]:
     for pack in found:
         if contents := _open(tx, pack):
-            catch_up(tx, contents)
+            apply_later_erasures(tx, contents)
             yield from contents.rows[table]
 
 
@@ -154,7 +154,7 @@ def _unpack_all(tx: Tx, found: Collection[int]) -> bool:
             continue
         tx.connection.execute(_DROP_KEY, [{"is_key": each, "is_pack": pack} for each in contents.all_keys()])
         offer_replies(tx, contents)
-        catch_up(tx, contents)
+        apply_later_erasures(tx, contents)
         fence.note_unpacked(tx, {row["channel"] for row in contents.rows["conversations"]})
         for table in TABLES:
             names = table.c.keys()

@@ -5,7 +5,7 @@ from collections import defaultdict
 from bot.forgetting import trace
 from bot.forgetting.changeset import Cause, Changeset
 from bot.forgetting.files import drop_canvas
-from bot.forgetting.forget import Target, forget_again
+from bot.forgetting.forget import Target, forget_in_replay
 from bot.forgetting.reasoning import erase_narrowly
 from bot.forgetting.record import Erasure, Horizon, answers_among, entries_of
 from bot.forgetting.replacement import take_old_answer
@@ -20,7 +20,7 @@ from storage.tables.ledger import Entry
 from storage.transaction import Tx
 
 
-def erase_again(tx: Tx, erasure: Erasure) -> None:
+def replay_erasure(tx: Tx, erasure: Erasure) -> None:
     changes = Changeset(tx)
     for answer in entries_of(tx, erasure.replaced):
         take_old_answer(tx, changes, answer)
@@ -40,7 +40,7 @@ def erase_again(tx: Tx, erasure: Erasure) -> None:
     shaken = {erasure.channel} if erasure.notes or erasure.prompt else horizons
     changes.evict([c.id for c in conversations.running(tx) if c.channel in shaken])
     _pass_turns(tx, erasure)
-    changes.queue_again(erasure)
+    changes.queue_replayed(erasure)
 
 
 def _erase_answers(tx: Tx, changes: Changeset, erasure: Erasure) -> None:
@@ -81,7 +81,7 @@ def _ban(tx: Tx, changes: Changeset, erasure: Erasure) -> set[Entry]:
     reached: set[Entry] = set()
     for until, banned in by_time.items():
         target = Target(banned, named, narrow=erasure.narrow, lost_at=erasure.lost_at)
-        reached |= forget_again(tx, changes, target, cause, until)
+        reached |= forget_in_replay(tx, changes, target, cause, until)
     return reached
 
 

@@ -15,13 +15,13 @@ from storage.tables.packs.contents import Contents, Record, keys_of_read
 from storage.transaction import Tx
 
 
-def catch_up(tx: Tx, contents: Contents) -> None:
+def apply_later_erasures(tx: Tx, contents: Contents) -> None:
     _apply_bans(tx, contents)
     _apply_about_me(tx, contents)
 
 
 def offer_replies(tx: Tx, contents: Contents) -> None:
-    """Call it before `catch_up`, which drops the reads that lead to them."""
+    """Call it before `apply_later_erasures`, which drops the reads that lead to them."""
     for offer in contents.offers:
         readers = [row for row in contents.rows["reads"] if _is_among([offer.source], row)]
         erased = {(row["channel"], row["ts"]) for row in _answers_since(contents, readers)}
