@@ -148,3 +148,12 @@ async def test_the_fence_covers_what_was_unpacked_after_the_count(world):
         assert (await store.read(ledger.find, RANDOM, reader.ts, "answer")).state == "trimmed"
         await finishing.begin(store, job)
         assert await store.read(fence.is_up, [RANDOM])
+
+
+@pytest.mark.parametrize("how", ["read", "read_apart"])
+async def test_a_read_only_transaction_may_meet_a_pack(world, how):
+    question = await world.ask("one")
+    await packed(world, question)
+    found = await getattr(world.bot.store, how)(lambda tx: ledger.find(tx, GENERAL, question.ts, "answer"))
+    assert found.state == "trimmed"
+    assert not await is_packed(world, question)
