@@ -12,6 +12,7 @@ from typing import Any
 
 import openai
 
+from bot.model.backlog import joined
 from bot.model.provider_data import FIELDS_BLOCK, length_of
 from bot.model.response import MAX_CALLS, MAX_CHARACTERS
 
@@ -38,11 +39,11 @@ class ChatCompletionsAdapter:
 
 @asynccontextmanager
 async def _reading(stream: openai.AsyncStream[Any]) -> AsyncIterator[AsyncIterator[Json]]:
-    async with stream:
-        yield _chunks(stream)
+    async with stream, joined(stream) as chunks:
+        yield _chunks(chunks)
 
 
-async def _chunks(stream: openai.AsyncStream[Any]) -> AsyncIterator[Json]:
+async def _chunks(stream: AsyncIterator[Json]) -> AsyncIterator[Json]:
     fields: Json = {}
     size, usage = 0, None
     async for chunk in stream:
