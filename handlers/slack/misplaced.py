@@ -13,6 +13,7 @@ from handlers.slack.streaming.shared import SharedReplyState
 # None of these is in what we post at the top level on purpose, such as a run's heading or an export.
 _REPLY_BLOCKS = ("markdown", "context_actions", "task_card")
 _REPLY_BUTTONS = ("approve", "retry", "regenerate")
+_STOPPED = "misplaced"  # the block that marks a stream once it is stopped, in case its deletion is cut short
 
 
 async def withdraw_misplaced(shared: SharedReplyState, to: Address) -> None:
@@ -28,7 +29,7 @@ async def withdraw_misplaced(shared: SharedReplyState, to: Address) -> None:
 def _is_reply(message: Node) -> bool:
     return any(
         block.get("type") in _REPLY_BLOCKS
-        or field_of(block, "block_id").startswith("chart-")
+        or field_of(block, "block_id").startswith(("chart-", _STOPPED))
         or any(element.get("action_id") in _REPLY_BUTTONS for element in nodes(block.get("elements")))
         for block in nodes(message.get("blocks"))
     )
@@ -36,9 +37,10 @@ def _is_reply(message: Node) -> bool:
 
 async def _was_streaming(shared: SharedReplyState, channel: str, ts: str) -> bool:
     """A listing does not show that, but only an open stream can be stopped."""
+    mark = [{"type": "divider", "block_id": _STOPPED}]
     try:
         await shared.limits.call_patiently(
-            STOP, partial(shared.client.chat_stopStream, channel=channel, ts=ts)
+            STOP, partial(shared.client.chat_stopStream, channel=channel, ts=ts, blocks=mark)
         )
     except SlackFailure as failure:
         if not failure.lasting:

@@ -177,6 +177,10 @@ async def test_what_lands_outside_a_deleted_thread_as_the_process_dies_is_delete
     await slack.until(lambda: slack.messages(dm) and slack.messages(GENERAL))
     await AsyncWebClient(slack.bot_token, slack.api_url).chat_postMessage(channel=dm, text="no reply")
 
+    with slack.hold("chat.stopStream", "after") as stopped:  # which is how a stream is recognised
+        await bot.spawn()
+        await stopped.arrived()
+        await bot.kill()
     await bot.start()
     await idle(world)
     assert [message.text for place in (dm, GENERAL) for message in slack.messages(place)] == ["no reply"]
