@@ -148,6 +148,7 @@ async def test_receipts_and_notices_give_the_id_and_that_day(world, vault, monke
 
 
 async def test_a_bad_folder_stops_the_start(world, tmp_path):
+    world.empty_store = None
     (tmp_path / "file").touch()
     (tmp_path / "link").symlink_to(world.folder)
     for folder, problem in [

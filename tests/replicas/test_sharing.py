@@ -215,8 +215,8 @@ async def test_a_rolling_restart_finishes_running_turns_and_hands_over_the_waiti
     await pair.slack.until(lambda: pair.world.answers(meanwhile))
     go.set()
     assert await pair.a.ended() == 0
-    await pair.start(pair.a)
     await pair.idle()
+    await pair.start(pair.a)
     assert await pair.b.terminate() == 0
     await pair.ask("number 2", thread=running)
     assert pair.world.answers(running) == ["First words. And the rest.", "Answer 1.", "Answer 2."]

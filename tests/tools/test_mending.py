@@ -50,7 +50,9 @@ async def complaints(caplog, monkeypatch):
             for chat in chats:
                 await chat.bind_tools(tools).ainvoke("hello")
                 assert len(model.requests[-1].tools) == len(tools)
-            return [record.getMessage() for record in caplog.records if record.levelno >= logging.WARNING]
+            # asyncio complains whenever another test's client happens to be collected.
+            records = [record for record in caplog.records if record.name != "asyncio"]
+            return [record.getMessage() for record in records if record.levelno >= logging.WARNING]
 
         yield complain
 
