@@ -37,9 +37,10 @@ async def _read_ahead(stream: AsyncIterable[Json], waiting: Waiting) -> None:
 
 
 async def _take(waiting: Waiting) -> AsyncIterator[Json]:
+    has_begun = False  # the first words stay apart, which is how `doctor` sees that a server streams
     while True:
         backlog = [await waiting.get()]
-        while not waiting.empty():
+        while has_begun and not waiting.empty():
             item = waiting.get_nowait()
             if (delta := _plain_delta(item)) and (earlier := _plain_delta(backlog[-1])):
                 earlier["content"] += delta["content"]
@@ -50,14 +51,15 @@ async def _take(waiting: Waiting) -> AsyncIterator[Json]:
                 return
             if isinstance(item, Exception):
                 raise item
+            has_begun = has_begun or bool(_plain_delta(item))
             yield item
 
 
 def _plain_delta(chunk: object) -> Json | None:
     """The delta of a chunk that carries text and nothing else."""
     match chunk:
-        case {"choices": [{"delta": {"content": str(), **others} as delta} as choice], **rest}:
+        case {"choices": [{"delta": {"content": str(text), **others} as delta} as choice], **rest}:
             has_more = rest.get("usage") or choice.get("finish_reason")
-            if not (has_more or any(value for key, value in others.items() if key != "role")):
+            if text and not (has_more or any(value for key, value in others.items() if key != "role")):
                 return delta  # type: ignore[no-any-return]
     return None

@@ -52,7 +52,7 @@ async def test_a_round_trip_streams_counts_tokens_and_hides_the_reasoning(server
     options = {"on_text": shown.append, "on_usage": lambda _, tokens: used.append(tokens)}
     calling = await client.ask(name, HELLO, [add], **options)
     await client.ask(name, [*HELLO, calling, *map(add.invoke, calling.tool_calls)], [add], **options)
-    assert shown == ["Adding.", "3", " and", " 7"]
+    assert shown[:2] == ["Adding.", "3"] and "".join(shown[2:]) == " and 7"
     assert server.rejected == [] and [request.api for request in server.requests] == [api, api]
     assert server.requests[1].tool_results == ["3", "7"]
     assert "Let me see" in json.dumps(server.requests[1].body)
