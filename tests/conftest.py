@@ -9,6 +9,8 @@ from tests.postgres import running_server
 from tests.quick_starts import EmptyStore, shared_between_starts
 from tests.world import open_world
 
+pytest_plugins = ["tests.slow"]
+
 OUTSIDE = (
     "SLACK_",
     "OPENAI_",
@@ -29,6 +31,10 @@ def pytest_addoption(parser):
     parser.addoption("--encrypted", action="store_true", help="give `world` an encryption key")
     parser.addoption("--long", action="store_true", help="run the tests marked `long`, and longer searches")
     parser.addoption("--rewrite-docs", action="store_true", help="renew the prompt in docs/prompt.md")
+
+
+def pytest_xdist_auto_num_workers():
+    return (os.cpu_count() or 1) + 1  # a test spends part of its time waiting
 
 
 def pytest_runtest_setup(item):
