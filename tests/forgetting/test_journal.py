@@ -109,7 +109,7 @@ async def test_a_journal_that_cannot_be_read_stops_the_start(world):
 async def test_a_mirror_that_fails_stops_nothing_and_the_receipt_says_so(world, secret, mirror):
     await world.restart(backup_dir=mirror)
     question = await world.ask(secret)
-    shutil.rmtree(mirror)
+    mirror.rename(mirror.with_name("elsewhere"))
     mirror.write_text("no folder")
     assert "a restore could" in (await forget_by_shortcut(world, question)).text
     assert not on_disk(world.folder, secret)
@@ -122,7 +122,7 @@ async def test_a_mirror_that_fails_stops_nothing_and_the_receipt_says_so(world, 
 
 async def test_a_file_that_stays_out_of_reach_costs_no_read_of_the_whole_log(world, mirror, monkeypatch):
     await world.restart(backup_dir=mirror)
-    shutil.rmtree(mirror)
+    mirror.rename(mirror.with_name("elsewhere"))  # in one step, since the day's backup is being written
     mirror.write_text("no folder")
     await confirmed(world, "forget me")
     cursors, after = [], lines.after
