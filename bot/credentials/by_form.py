@@ -34,12 +34,12 @@ _PREFIXES = {
 _APART = r"(?:(?<![A-Za-z0-9-])|(?<=\\[nrt])|(?<=%20))"
 _PREFIXED = re.compile(rf"{_APART}({'|'.join(_PREFIXES)})([\w-]{{16,}}+)")
 
-_BREAK = r"""(?:[\s"'>,#]|\\+[nr]|\+\s)*+"""  # between a key's lines, also in JSON, code and quotations
+_BREAK = r"""(?>(?:[\s"'>,#]|\\+[nr]|\+\s)*)"""  # between a key's lines, also in JSON, code and quotations
 _LINE = r"[A-Za-z0-9+/=]{16,}+"
 _HEADER = r"(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,100}+"
 _END = r"(?:[A-Za-z0-9+/=]{1,15}+" + _BREAK + r"){0,2}-{1,5} ?END [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-{0,5}"
 _BEGIN = r"-{1,5} ?BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{1,5}"
-_BODY = rf"(?:{_BREAK}{_LINE})++"
+_BODY = rf"(?>(?:{_BREAK}{_LINE})+)"
 _KINDS_IN_BASE64 = "QUklWQVRF|SU0EgUFJJ|FQyBQUklW|PUEVOU1NI"  # PRIVATE, RSA PRI, EC PRIV and OPENSSH
 
 # The words that a text must hold for the pattern to be tried, the pattern, and the kind of its first group.
@@ -48,7 +48,7 @@ _FORMS = [
     ((":AA",), r"(?<!\d)(\d{8,10}:AA[\w-]{30,}+)", "Telegram bot token"),
     ((".eyJ",), rf"{_APART}(?<!_)(eyJ[\w-]{{8,}}+\.eyJ[\w-]{{8,}}+\.[\w-]*+)", "JWT"),
     (("/api/webhooks/",), r"discord(?:app)?\.com/api/webhooks/\d++/([\w-]{30,}+)", "Discord webhook"),
-    (("ya29.",), rf"{_APART}(ya29\.[\w-]{{30,}}+(?:\.[\w-]++)*+)", "Google access token"),
+    (("ya29.",), rf"{_APART}(ya29\.[\w-]{{30,}}+(?>(?:\.[\w-]++)*))", "Google access token"),
     (("Q~",), r"(?<![\w~.-])([\w~.-]{3}\dQ~[\w~.-]{31,34})(?![\w~-])", "Azure client secret"),
     (("SK",), r"\b(SK[0-9a-f]{32})\b", "Twilio API key"),
     (("key-",), r"(?<![\w-])(key-[0-9a-f]{32})\b", "Mailgun key"),
@@ -59,7 +59,7 @@ _FORMS = [
     (("sig=",), r"[?&;]sig=([A-Za-z0-9%+/=]{40,}+)", "URL signature"),
     (("PRIVATE KEY",), rf"({_BEGIN}(?:{_BREAK}{_HEADER}){{0,4}}{_BODY}(?:{_BREAK}{_END})?)", PRIVATE_KEY),
     # The rest of one that began on the page before. Taking lines that have no end keeps the search linear.
-    (("PRIVATE KEY",), rf"({_LINE}(?:{_BODY})?+{_BREAK}{_END})|{_LINE}(?:{_BODY})?", PRIVATE_KEY),
+    (("PRIVATE KEY",), rf"({_LINE}(?>{_BODY}|){_BREAK}{_END})|{_LINE}(?:{_BODY})?", PRIVATE_KEY),
     (("LS0tLS1CRUdJTi",), rf"(LS0tLS1CRUdJTiB(?:{_KINDS_IN_BASE64})[A-Za-z0-9+/=]++)", PRIVATE_KEY),
     (("Private-Lines:",), rf"Private-Lines: \d++\s++({_BODY})", PRIVATE_KEY),
 ]

@@ -49,9 +49,9 @@ _ROW_BEGINS = re.compile(r"(?:\d+: )?(?:[\w.-]+ )?[\w.-]*")  # in a workbook's t
 _NEXT_CELL = re.compile(r":?(?:, ?|;|\t)(?=[^\s,;]{6,200}+(?:$|[\r\n\t,;]))")
 _SCHEME = re.compile(r"(?:bearer|basic|token|bot) {1,3}")
 _QUOTED = re.compile(
-    r"""(?:[bru]|```\n?)?(?:\\{1,3}"([^"\n]*?)\\{1,3}"|"((?:[^"\\\n]|\\.)*+)"|'([^'\n]*+)'|`([^`\n]++)`)"""
+    r"""(?:[bru]|```\n?)?(?:\\{1,3}"([^"\n]*?)\\{1,3}"|"((?>(?:[^"\\\n]|\\.)*))"|'([^'\n]*+)'|`([^`\n]++)`)"""
 )
-_BARE = re.compile(r"""(?:[\w=+/.-]++|(?![,;][\s"']|[;&][\w ]{1,30}=|\\[nr"]|</|["'](?!\w))[^\s`])++""")
+_BARE = re.compile(r"""(?>(?:[\w=+/.-]++|(?![,;][\s"']|[;&][\w ]{1,30}=|\\[nr"]|</|["'](?!\w))[^\s`])+)""")
 _LINE_END = re.compile(r"""[ \t]*+(?:$|[\r\n#`]|\\n)""")
 _JUDGED = 300  # characters of a bare value; reading more of each would cost the square of a line's length
 _LONGEST_QUOTED = 2000

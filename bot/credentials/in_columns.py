@@ -14,7 +14,7 @@ _TITLE_END = re.compile(
 )
 _ROW_NUMBER = r"(?:\d+(?: \(hidden\))?: )?"  # in the text of a workbook
 _CELLS = {
-    d: re.compile(rf'(?:^{_ROW_NUMBER}|(?<=[{d}])) *+(?:"((?:[^"]|"")*+)"|([^{d}]*+))')
+    d: re.compile(rf'(?:^{_ROW_NUMBER}|(?<=[{d}])) *+(?:"((?>(?:[^"]|"")*))"|([^{d}]*+))')
     for d in ("\t", "|", ";", ",")
 }
 _LINE = re.compile(r"\n([^\r\n]*+)\r?")

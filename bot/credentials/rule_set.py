@@ -17,7 +17,7 @@ _CLASSES = bytes(ord("k") if byte in _KEY_CHARACTERS else ord(" ") for byte in r
 _LONG_RUN = re.compile(rb"kkkkkkkkkkkkkkkkk{0,4000}")  # the literal beginning makes the search fast
 _NO_KEY = re.compile(
     r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"  # a UUID, or else words and numbers
-    r"|[./_-]*+(?:(?:(?:[A-Za-z][a-z]{0,13}+|[A-Z]{2,10}+)\d{0,7}+|\d{1,10}+(?:T\d\d)?+)(?:[./_=-]++|$))++"
+    r"|[./_-]*+(?>(?:(?:(?:[A-Za-z][a-z]{0,13}+|[A-Z]{2,10}+)\d{0,7}+|\d{1,10}+(?>T\d\d|))(?:[./_=-]++|$))+)"
 )
 # Most rules want a space or a quotation mark around a key, as in code. People write sentences.
 _PUNCTUATION = re.compile(

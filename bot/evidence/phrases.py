@@ -12,7 +12,7 @@ from collections.abc import Collection, Mapping
 _IGNORED = re.compile("[\0*_~`\u00ad\u0307\u200b-\u200f\u2060\ufe0f\ufeff]")
 _LOOKALIKES = {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u0131": "i"}
 _ENTITIES = {"&lt;": "<", "&gt;": ">", "&amp;": "&"}
-_ESCAPES = re.compile(r'(?:\\(?:u[0-9a-fA-F]{4}|["\\/nrt]))++')
+_ESCAPES = re.compile(r'(?>(?:\\(?:u[0-9a-fA-F]{4}|["\\/nrt]))+)')
 _SHORT = 5  # bytes; ids and ciphertext can hold such a run by chance
 _LONGEST_SPELLING = 16  # bytes of one character: a surrogate pair, escaped twice
 

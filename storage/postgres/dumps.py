@@ -67,7 +67,7 @@ def rows_in(path: Path, url: str) -> Iterator[bytes]:
         raise OSError(0, "pg_restore is missing or too old") from None
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as program:
         for line in program.stdout or ():
-            yield re.sub(rb"\\\\x((?:[0-9a-f]{2})++)", lambda value: unhexlify(value[1]), line)
+            yield re.sub(rb"\\\\x((?>(?:[0-9a-f]{2})+))", lambda value: unhexlify(value[1]), line)
     if program.returncode:
         raise OSError(0, "pg_restore cannot read it")
 
