@@ -6,6 +6,8 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+import psutil
+
 from benchmarks import stores
 from benchmarks.rig import Rig, bytes_in, running, words
 from benchmarks.table import Line, Score, mb, ms
@@ -21,6 +23,7 @@ LEAST_BYTES = 100e6
 SAMPLES = 40
 BUSY_CHANNELS = 10
 TRIM_PASSES = 200
+IDLE_PERCENT = 10  # of one core
 # The question that is forgotten began this thread, and its asker's next two threads have read it.
 THREAD, ERASED = 7, "Erased 1 question and 30 answers."
 
@@ -40,6 +43,11 @@ async def until_trimmed(rig: Rig, count: int) -> None:
             return set(await store.read(channels.due)).isdisjoint(map(stores.channel_id, range(count)))
 
         await rig.slack.until(is_trimmed, timeout=120)
+    # That pass goes on to look for rows to pack, which leaves no trace in these stores. So wait for quiet.
+    bot = psutil.Process(rig.bots[0].pid)
+    async with asyncio.timeout(120):
+        while await asyncio.to_thread(bot.cpu_percent, 0.5) > IDLE_PERCENT:
+            pass
 
 
 async def forget() -> list[Line]:
