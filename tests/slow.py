@@ -27,23 +27,25 @@ def pytest_configure(config):
 
 @pytest.hookimpl(tryfirst=True)  # before -m looks at the marks
 def pytest_collection_modifyitems(config, items):
-    listed, option = set(LIST.read_text().splitlines()), config.option
+    listed = set(LIST.read_text().splitlines())
     slow = [item for item in items if function_of(item.nodeid) in listed]
     for item in slow:
         item.add_marker(pytest.mark.slow)
-    if config.args_source is not config.ArgsSource.ARGS and not (
-        option.keyword or option.markexpr or option.long
-    ):
+    if not names_tests(config):
         items[:] = [item for item in items if function_of(item.nodeid) not in listed]
         config.hook.pytest_deselected(items=slow)
 
 
 def pytest_terminal_summary(terminalreporter, config):
-    option = config.option
-    if not (option.file_or_dir or option.keyword or option.markexpr or option.long):
+    if not names_tests(config):
         terminalreporter.write_line(
             "The tests in tests/slow.txt were left out. `pytest tests` runs them too."
         )
+
+
+def names_tests(config):
+    option = config.option
+    return config.args_source is config.ArgsSource.ARGS or option.keyword or option.markexpr or option.long
 
 
 def function_of(test):
