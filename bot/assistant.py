@@ -62,37 +62,36 @@ async def serving_inbox(
         worker = Worker(settings, store, models, stages, cancellation, draining)
 
         async def serve(job: inbox.Job) -> None:
-            if job.kind == "erasure":
-                await finish.finish_erasures(store)
-            elif job.kind == "recount":
-                await recount(store, job.id, notifier.readable)
-            elif job.kind == "receipt":
-                confirm = partial(finish.confirm, store, writer, send_receipt, notifier.readable, job)
-                await _tell(store, job, draining, confirm)
-            elif job.kind == "notice":
-                if await store.write(notice.close, job.id):
-                    await _tell(store, job, draining, partial(notice.deliver, store, notifier, job.id))
-            elif job.kind == "withdrawal":
-                await _tell(
-                    store, job, draining, partial(withdrawal.carry_out, store, writer, notifier, job.id)
-                )
-            elif job.kind == "discard":
-                await _tell(store, job, draining, partial(sent_files.delete_discarded, store, writer, job))
-            elif job.kind == "card":
-                await _tell(store, job, draining, partial(approvals.update_card, store, writer, job))
-            elif job.kind == "status":
-                await _tell(store, job, draining, partial(thread_status.update, store, writer, job))
-            elif job.kind == "stop":
-                await _tell(store, job, draining, partial(stop.confirm, store, writer, job))
-            elif job.kind == "warning":
-                await _tell(store, job, draining, partial(credential_warning.deliver, writer, job))
-            elif job.kind == "run":
-                await _tell(store, job, draining, partial(runs.start, job.id), take_out=give_up)
-            elif job.kind == "schedule news":
-                await _tell(store, job, draining, partial(runs.tell_owner, job))
-            else:
-                await replay.before_a_turn(store)
-                await worker.serve(job)
+            tell = partial(_tell, store, job, draining)
+            match job.kind:
+                case "erasure":
+                    await finish.finish_erasures(store)
+                case "recount":
+                    await recount(store, job.id, notifier.readable)
+                case "receipt":
+                    await tell(partial(finish.confirm, store, writer, send_receipt, notifier.readable, job))
+                case "notice":
+                    if await store.write(notice.close, job.id):
+                        await tell(partial(notice.deliver, store, notifier, job.id))
+                case "withdrawal":
+                    await tell(partial(withdrawal.carry_out, store, writer, notifier, job.id))
+                case "discard":
+                    await tell(partial(sent_files.delete_discarded, store, writer, job))
+                case "card":
+                    await tell(partial(approvals.update_card, store, writer, job))
+                case "status":
+                    await tell(partial(thread_status.update, store, writer, job))
+                case "stop":
+                    await tell(partial(stop.confirm, store, writer, job))
+                case "warning":
+                    await tell(partial(credential_warning.deliver, writer, job))
+                case "run":
+                    await tell(partial(runs.start, job.id), take_out=give_up)
+                case "schedule news":
+                    await tell(partial(runs.tell_owner, job))
+                case _:
+                    await replay.before_a_turn(store)
+                    await worker.serve(job)
 
         await store.write(channels.make_all_due)  # the operator's limits may have changed
         await store.lanes.start(serve)
