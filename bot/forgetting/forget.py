@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from bot.agent.messages import all_text, tool_uses
 from bot.channels.policy import policy_of
-from bot.forgetting import aftermath, notice, opened_parts, trace
+from bot.forgetting import aftermath, notice, opened_parts, trace, withdrawal
 from bot.forgetting.changeset import Cause, Changeset, Erased
 from bot.forgetting.large import plan as large_plan
 from bot.forgetting.large.portions import fits_one_commit
@@ -81,7 +81,10 @@ def forget_at_once(tx: Tx, target: Target, cause: Cause, previous: Post | None =
     tells_author = cause.actor == "slack" and cause.reason not in (EXPIRED, RECHECKED)
     aftermaths = aftermath.assess(tx, target.bans, previous) if tells_author else {}
     changes = Changeset(tx)
-    changes.taken.unlisted = bool(reads.left_packed(tx, bans=target.bans))
+    packed = reads.left_packed(tx, bans=target.bans)
+    changes.taken.unlisted = bool(packed)
+    if packed and cause.withdraw and not target.narrow:
+        withdrawal.request_packed(tx, packed, cause.actor, cause.channel)
     found = _find(tx, target, target.lost_at or FOREVER)
     # The time of asking is a little early or a guess, so the ban also covers every post that is known.
     known = [*(entry.at for entry in found.questions), *map(_posted_at, found.reads)]

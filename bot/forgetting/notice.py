@@ -96,8 +96,7 @@ async def deliver(store: Store, notifier: Notifier, job_id: int) -> None:
         return
     notice_id, person, counts = (job.details[key] for key in ("id", "person", "counts"))
     if job.details.get("has_packs"):
-        for pack in await store.read_apart(lambda tx: unpacking.with_offers(tx, notice_id)):
-            await store.write(unpacking.unpack_one, pack)  # a commit for each, so that no ack waits long
+        await unpack_offered(store, notice_id)
     left = await store.read(leftover_replies.in_slack, notice_id, person)
     channels = {*counts, *(reply.channel for reply in left)}
     if _is_worth_telling(counts, left, channels):
@@ -119,6 +118,12 @@ async def deliver(store: Store, notifier: Notifier, job_id: int) -> None:
         met_damage=not channels.isdisjoint(await store.read(damaged_channels)),
     )
     await notifier.send(notice)
+
+
+async def unpack_offered(store: Store, offer: str) -> None:
+    """Adds the packed replies to those that are listed under this id."""
+    for pack in await store.read_apart(lambda tx: unpacking.with_offers(tx, offer)):
+        await store.write(unpacking.unpack_one, pack)  # a commit for each, so that no ack waits long
 
 
 def _is_worth_telling(

@@ -34,6 +34,7 @@ class Counts(BaseModel):
 
     full: dict[str, int]
     narrow: dict[str, int]
+    has_older_replies: bool = False  # in too many packs to count before the dialog must open
 
     def shown_for(self, choices: Choices) -> dict[str, int]:
         # The checkbox gives one number of replies for both rules.
@@ -66,10 +67,9 @@ def dialog(subject: Subject, counts: Counts, earlier: Choices | None = None) -> 
         )
     else:
         effect = f"My memory holds nothing of this {subject.scope}. Forgetting it keeps me from reading it."
-    replies = f"{counted(counts.full.get('replies', 0), 'reply', 'replies')} at most. People's messages stay."
     full = blocks.option("Everything that came from it (safest)", "full", _erases(counts.full))
     narrow = blocks.option("Only its own answer, and answers that quote it", "narrow", _erases(counts.narrow))
-    withdraw = blocks.option("Also delete Wipeboard's affected replies", "withdraw", replies)
+    withdraw = blocks.option("Also delete Wipeboard's affected replies", "withdraw", _deletes(counts))
     rule = blocks.choice("What should go with it?", "rule", full, narrow)
     checkbox = blocks.checkbox("In Slack", "withdraw", withdraw)
     if earlier and earlier.narrow:
@@ -92,3 +92,9 @@ def dialog(subject: Subject, counts: Counts, earlier: Choices | None = None) -> 
 
 def _erases(counts: Mapping[str, int]) -> str:
     return f"Erases {in_words(counts) or 'nothing'}"
+
+
+def _deletes(counts: Counts) -> str:
+    replies = counted(counts.full.get("replies", 0), "reply", "replies")
+    limit = ", and older ones, uncounted" if counts.has_older_replies else " at most"
+    return f"{replies}{limit}. People's messages stay."

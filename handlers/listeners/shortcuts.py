@@ -19,7 +19,8 @@ from handlers.listeners.shortcut_dialog import DIALOG, Choices, Counts, Subject,
 from handlers.slack.client import call
 from handlers.slack.posts import read_posts
 from storage.store import Store
-from storage.tables import inbox, replies
+from storage.tables import inbox, reads, replies
+from storage.tables.packs import unpacking
 from storage.transaction import Tx
 
 PREVIEW_SECONDS = 1  # a dialog must open within three seconds of the press
@@ -115,7 +116,8 @@ class Shortcuts:
         full, narrow = await asyncio.gather(
             *(self.previews.count(preview.forgetting(target), cause) for target in targets)
         )
-        return Counts(full=full, narrow=narrow)
+        has_older = await self.store.read(_has_packed_readers, subject)
+        return Counts(full=full, narrow=narrow, has_older_replies=has_older)
 
     async def _require_right(self, interaction: Interaction, subject: Subject) -> None:
         user, channel = interaction.user, subject.channel
@@ -152,6 +154,11 @@ def _text_of(post: Post | None) -> str:
         return ""
     texts = [post.text, *(copy.text for copy in post.copies), *(file.text for file in post.files)]
     return "\n".join(filter(None, texts))
+
+
+def _has_packed_readers(tx: Tx, subject: Subject) -> bool:
+    """In its own channel, since another may be closed to the person."""
+    return unpacking.any_of_channel(tx, reads.left_packed(tx, bans=subject.target().bans), subject.channel)
 
 
 def _is_being_written(tx: Tx, subject: Subject) -> bool:

@@ -15,7 +15,7 @@ from storage.sources import ANYWHERE
 from storage.tables import fence, ledger
 from storage.tables.bans import Ban
 from storage.tables.packs import packing, unpacking
-from tests.acting import confirmed, notices
+from tests.acting import confirmed, notices, open_dialog
 from tests.forgetting.leaks import is_stored
 from tests.memory.test_packs import is_packed, is_readable, packed
 from tests.world import ADA, BEN, CY, GENERAL, RANDOM
@@ -112,6 +112,36 @@ async def test_the_notice_offers_the_replies_of_readers_in_too_many_packs(world,
     await world.slack.click(ADA, card, "delete_replies")
     await world.idle()
     assert [world.answers(question) for question in asked] == [[], []]
+
+
+@pytest.mark.parametrize(
+    ("rule", "withdraw", "stay"), [("full", True, False), ("full", False, True), ("narrow", True, True)]
+)
+async def test_the_dialog_deletes_the_replies_of_readers_in_too_many_packs(world, rule, withdraw, stay):
+    post = await world.slack.post(ADA, GENERAL, "a remark")
+    asked = [await world.ask("see", each, attachments=[world.slack.copy_of(post)]) for each in (BEN, CY)]
+    unrelated = await world.ask("mine", BEN)
+    await packed(world, *asked, unrelated)
+    assert "and older ones" in (await open_dialog(world, post, ADA)).text
+    await world.slack.submit(ADA, {"rule": rule, "withdraw": withdraw})
+    await world.idle()
+    assert [bool(world.answers(each)) for each in (*asked, unrelated)] == [stay, stay, True]
+    told = [each.text for each in world.slack.privates(ADA)]
+    assert ("I deleted 2 replies of mine from Slack." in told) is not stay
+
+
+async def test_the_dialog_does_not_betray_packed_readers_in_a_closed_channel(world):
+    closed = world.slack.add_channel("CCLOSED", "closed", [BEN, CY], kind="group")
+    post = await world.slack.post(ADA, GENERAL, "a remark")
+    copy = world.slack.copy_of(post)
+    asked = [await world.ask("see", each, closed, attachments=[copy]) for each in (BEN, CY)]
+    await world.ask("something else", BEN, closed)
+    await packed(world, *asked)
+    assert "older" not in (await open_dialog(world, post, ADA)).text
+    await world.slack.submit(ADA, {"rule": "full", "withdraw": True})
+    await world.idle()
+    assert [world.answers(each) for each in asked] == [[], []]
+    assert not [each for each in world.slack.privates(ADA) if "replies" in each.text]
 
 
 @pytest.mark.parametrize("is_deleted", [True, False])

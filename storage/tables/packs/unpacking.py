@@ -60,6 +60,12 @@ def passed_over(tx: Tx, keys: Collection[int]) -> PacksByKey:
     return {read: found for read, found in _by_key(tx, keys).items() if len(found) > MOST_UNPACKED}
 
 
+def any_of_channel(tx: Tx, found: PacksByKey, channel: str) -> bool:
+    """Whether one of these packs holds that channel's conversations. It opens them only until one does."""
+    held = _rows_in(tx, set().union(*found.values()), "conversations")
+    return any(row["channel"] == channel for row in held)
+
+
 def give_up_readers(tx: Tx, keys: Collection[int]) -> None:
     """Those that are passed over. `apply_later_erasures` then takes their answers."""
     for read, found in passed_over(tx, keys).items():
@@ -68,7 +74,7 @@ def give_up_readers(tx: Tx, keys: Collection[int]) -> None:
 
 
 def offer_when_unpacked(tx: Tx, given_up: PacksByKey, notice: str, person: str) -> None:
-    """Whoever unpacks one of them adds those readers' replies to what the notice offers to delete."""
+    """Whoever unpacks one of them lists those readers' replies in `leftover_replies`, under `notice`."""
     for read, found in given_up.items():
         _mark(tx, found, Offer(read, notice, person).encoded())
 
