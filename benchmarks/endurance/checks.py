@@ -48,6 +48,7 @@ def _shows_approval(slack: LocalSlack, question: Question) -> bool:
 
 def _check_replies(slack: LocalSlack, records: Records) -> Tally:
     asked, said = defaultdict(list), defaultdict(list)  # by thread, oldest first
+    tally = Tally()
     for question in records.questions.values():
         message = question.message
         is_owed = question.acked_at is not None and not message.deleted
@@ -58,11 +59,14 @@ def _check_replies(slack: LocalSlack, records: Records) -> Tally:
         if id := replies.run_of(message.text):
             is_owed = not records.has_lost_a_source(records.questions[id])
             asked[message.channel, message.ts].append(_Asked(id, message, is_owed))
-        elif not replies.is_schedule_news(message):
+        elif aside := _aside(slack, records, message):
+            tally["Other messages", aside] += 1
+        else:
             said[message.channel, message.root].append(message)
-    tally = Tally()
     for thread in asked.keys() | said.keys():
-        _match(asked[thread], said[thread], records)
+        whole = replies.joined(said[thread])
+        tally["Other messages", "further parts of a long answer"] += len(said[thread]) - len(whole)
+        _match(asked[thread], whole, records)
         _check_order(asked[thread], records)
         for each in asked[thread]:
             if not each.is_owed:
@@ -76,11 +80,26 @@ def _check_replies(slack: LocalSlack, records: Records) -> Tally:
     return tally
 
 
+def _aside(slack: LocalSlack, records: Records, message: Message) -> str | None:
+    """What it is, if it is no reply and has a reason to be there."""
+    if replies.is_schedule_news(message):
+        return "news that a schedule has ended"
+    if replies.is_deletion_notice(message):
+        authors = {each.message.user for each in records.questions.values() if each.message.deleted}
+        return "deletion notices by DM" if message.channel in map(slack.dm, authors) else None
+    if replies.is_remark_alone(message):
+        asked = (each for each in records.questions.values() if each.kind != "plain")
+        is_for_card = any((q.message.channel, q.message.ts) == (message.channel, message.root) for q in asked)
+        return "remarks before an approval's card" if is_for_card else None
+    return None
+
+
 def _match(asked: list[_Asked], said: list[Message], records: Records) -> None:
-    """An answer names its question. A sentence stands for one earlier question that has no answer."""
+    """An answer is the model's, word for word. A sentence stands for one earlier question that has none."""
     by_id = {each.id: each for each in asked}
     for reply in said:
-        if each := by_id.get(replies.answered(reply)):
+        each = by_id.get(replies.answered(reply))
+        if each and replies.models_words(reply) in records.questions[each.id].written:
             each.answers.append(reply)
             if len(each.answers) > 1:
                 records.fault(Fault.ANSWERED_TWICE, str(each))

@@ -65,6 +65,7 @@ async def _plant_replies(workspace: Workspace) -> None:
     async def answer(*questions):
         for each in questions:
             text = f"Re {each.id}: End of {each.id}."
+            each.written.add(text)
             await client.chat_postMessage(channel=channel, thread_ts=each.message.root, text=text)
 
     first, _ = await two_questions()

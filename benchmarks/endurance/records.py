@@ -39,6 +39,7 @@ class Question:
     is_approved: bool = False
     is_scheduled: bool = False  # the model was told that its schedule is stored
     read: set[str] = field(default_factory=set)  # the markers in the prompt that led to its call
+    written: set[str] = field(default_factory=set)  # every answer that the model began for it or its runs
 
     @property
     def text(self) -> str:

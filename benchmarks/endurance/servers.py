@@ -51,6 +51,7 @@ class Script:
             return call
         echoes = [token if token in self._records.details else disguised(token) for token in sorted(seen)]
         words = [f"Re {id}:", *echoes, f"End of {id}."]
+        question.written.add(" ".join(words))
         chunks = [" ".join(words[at * len(words) // 4 : (at + 1) * len(words) // 4]) for at in range(4)]
         return Say(
             chunks=[chunk + " " for chunk in chunks if chunk],

@@ -186,7 +186,7 @@ class Traffic:
         await self._until(lambda: self._has_reply(question))
 
     def _has_reply(self, question: Question) -> bool:
-        later = [r for r in self._slack.replies(question.message) if r.ts > question.message.ts]
+        later = replies.joined(r for r in self._slack.replies(question.message) if r.ts > question.message.ts)
         return any(replies.answered(reply) == question.id or replies.sentence(reply) for reply in later)
 
     async def _until(self, condition: Callable[[], bool]) -> None:
