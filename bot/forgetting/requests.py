@@ -1,4 +1,4 @@
-"""What a person can ask to erase or to set.
+"""What a person can ask to erase.
 
 A request holds no text, so it can wait in a button for its confirmation.
 """
@@ -7,17 +7,17 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, Field
 
+from bot.channels.choices import choose
 from bot.channels.policy import Limit
 from bot.forgetting import forget
-from bot.forgetting.changeset import Cause, Changeset, Erased
+from bot.forgetting.changeset import Cause, Erased
 from bot.forgetting.disclosure import FORGET_ME
 from bot.forgetting.forget import Target
-from bot.forgetting.record import scope_of
 from bot.memory.filters import THE_BOT, Filters, matching, pinned
 from bot.permissions import Action
 from bot.settings import Settings
 from storage.sources import ANYWHERE
-from storage.tables import audit, channels, conversations, notes
+from storage.tables import notes
 from storage.tables.bans import Ban
 from storage.transaction import Tx
 
@@ -124,23 +124,3 @@ def by_filters(tx: Tx, channel: str, filters: Filters) -> Request | None:
     if filters.types == {"tool"}:
         return StripTools(filters=pinned(filters, matches))
     return ForgetMatching(filters=pinned(filters, matches))
-
-
-def change_prompt(tx: Tx, actor: str, channel: str, text: str | None) -> bool:
-    """Returns whether that has queued the erasure of an old prompt. The answers that it shaped stay."""
-    if channels.choices(tx, channel).prompt in (None, text):
-        choose(tx, actor, channel, "prompt", text)
-        return False
-    channels.choose(tx, channel, prompt=text)
-    changes = Changeset(tx)
-    changes.taken.prompt, changes.taken.scope = True, [scope_of("prompt", channel)]
-    changes.evict([each.id for each in conversations.running(tx) if each.channel == channel])
-    changes.queue(Cause(actor, channel, "set prompt" if text else "reset prompt"))
-    return True
-
-
-def choose(tx: Tx, actor: str, channel: str, name: str, value: int | str | None) -> None:
-    """Changes a channel's setting, or resets it with None. The value is audited only if it is a number."""
-    channels.choose(tx, channel, **{name: value})
-    reason = f"{'reset' if value is None else 'set'} {name.removesuffix('_days')}"
-    audit.add(tx, actor, channel, reason, {"to": value} if isinstance(value, int) else {})

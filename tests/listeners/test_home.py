@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from bot.forgetting.requests import choose
+from bot.channels.choices import choose
 from tests.acting import command, home, next_receipt
 from tests.world import ADA, BEN, CY, GENERAL, marker
 

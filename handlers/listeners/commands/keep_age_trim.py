@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from bot.channels.choices import choose
 from bot.channels.policy import policy_of
-from bot.forgetting import requests
 from bot.forgetting.requests import Trim
 from bot.settings import Settings
 from handlers.listeners.commands.arguments import is_off, is_reset, number, quoted
@@ -58,7 +58,7 @@ class LimitCommands:
             await self.confirmation.ask(interaction, change)
             return
         for name, value in change.limits.items():
-            await self.store.write(requests.choose, interaction.user, interaction.channel, name, value)
+            await self.store.write(choose, interaction.user, interaction.channel, name, value)
         await interaction.tell(f"Done. {await self._in_force(interaction)} Nothing had to go.")
 
     async def _explain(self, interaction: Interaction, text: str, needed: str, *examples: str) -> None:

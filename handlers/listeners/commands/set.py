@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from bot.channels.budget import choose_budget, reset_budget
+from bot.channels.choices import choose
 from bot.channels.policy import ANSWER_MODES, Policy, is_dm, policy_of
 from bot.credentials.masking import masked
 from bot.credentials.wording import advice_on
+from bot.forgetting.channel_prompt import change_prompt
 from bot.forgetting.finish import finish_erasures
-from bot.forgetting.requests import change_prompt, choose
 from bot.model.prices import Prices
 from bot.model.providers import with_fallbacks
 from bot.money.budgets import FEW_TOKENS, Budget, parse_budget
