@@ -7,7 +7,8 @@ from bot.ports.writing import Address
 from handlers.slack.call_budget import STOP
 from handlers.slack.client import call
 from handlers.slack.markup import Node, field_of, nodes
-from handlers.slack.paging import PAGE_SIZE
+from handlers.slack.paging import pages
+from handlers.slack.reader import MAX_PAGES
 from handlers.slack.streaming.shared import SharedReplyState
 
 # None of these is in what we post at the top level on purpose, such as a run's heading or an export.
@@ -18,9 +19,9 @@ _STOPPED = "misplaced"  # the block that marks a stream once it is stopped, in c
 
 async def withdraw_misplaced(shared: SharedReplyState, to: Address) -> None:
     client = shared.reading_client
-    page = await call(client.conversations_history(channel=to.channel, oldest=to.thread, limit=PAGE_SIZE))
     bot_id = (await call(client.auth_test()))["bot_id"]
-    for message in nodes(page.get("messages")):
+    history = pages(client.conversations_history, MAX_PAGES, channel=to.channel, oldest=to.thread)
+    for message in [each async for page in history for each in nodes(page.get("messages"))]:
         is_ours = message.get("bot_id") == bot_id and message.get("thread_ts") in (None, message["ts"])
         if is_ours and (_is_reply(message) or await _was_streaming(shared, to.channel, message["ts"])):
             await shared.deleter.delete(to.channel, message["ts"])

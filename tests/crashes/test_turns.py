@@ -176,6 +176,7 @@ async def test_what_lands_outside_a_deleted_thread_as_the_process_dies_is_delete
             await slack.delete(question, wait=False)
     await slack.until(lambda: slack.messages(dm) and slack.messages(GENERAL))
     await AsyncWebClient(slack.bot_token, slack.api_url).chat_postMessage(channel=dm, text="no reply")
+    slack.page_size = 1  # so that the stream is not on the history's first page
 
     with slack.hold("chat.stopStream", "after") as stopped:  # which is how a stream is recognised
         await bot.spawn()
