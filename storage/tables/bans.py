@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, bindparam, literal, select
 
 from storage import batches
 from storage.schema import bans
@@ -14,7 +14,9 @@ FOREVER = 1e18
 
 _Text = ColumnElement[str]
 
-_BANS = select(bans).where(batches.among(bans.c.name, channel=bans.c.channel))
+_HERE_OR_ANYWHERE = select(bans).where(
+    batches.among(bans.c.name), bans.c.channel.in_([bindparam("in_channel"), literal(ANYWHERE)])
+)
 
 
 class Ban(NamedTuple):
@@ -57,8 +59,8 @@ def reach_of(tx: Tx, ban: Ban) -> float:
 
 def banned(tx: Tx, sources: Collection[Source]) -> set[Source]:
     covering = {source: [(b.channel, b.name) for b in _covering(source)] for source in sources}
-    keys = {key for found in covering.values() for key in found}
-    until = {(channel, name): time for channel, name, time in batches.fetch(tx, _BANS, keys)}
+    keys = {(source.channel, name) for source, found in covering.items() for _, name in found}
+    until = {(channel, name): time for channel, name, time in batches.fetch(tx, _HERE_OR_ANYWHERE, keys)}
     return {
         source
         for source, found in covering.items()

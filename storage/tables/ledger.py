@@ -9,7 +9,7 @@ from storage import batches, rows
 from storage.schema import conversations, messages, reads, replies
 from storage.sources import ANYWHERE, Source, Thread
 from storage.tables.bans import Ban
-from storage.tables.packs.unpacking import find_or_unpack, questions_since, unpack, unpack_since
+from storage.tables.packs.unpacking import HAS_NEWER, find_or_unpack, questions_since, unpack, unpack_since
 from storage.transaction import Tx
 
 Kind = Literal["question", "answer"]
@@ -33,7 +33,7 @@ _TOP_LEVEL_QUESTIONS = select(messages).where(
     m.ts == m.thread,
     m.origin == "slack",
 )
-_COUNT_QUESTIONS = select(func.count()).where(
+_COUNT_QUESTIONS = select(func.count(), HAS_NEWER).where(
     m.author == bindparam("author"),
     m.at > bindparam("since"),
     m.at <= bindparam("until"),
@@ -187,8 +187,10 @@ def last_question_in(tx: Tx, channel: str, *, since: float, before: float) -> En
 
 def count_questions(tx: Tx, author: str, since: float, until: float) -> int:
     """Refused ones do not count, or someone who keeps trying would never be let in again."""
-    count = tx.connection.scalar(_COUNT_QUESTIONS, {"author": author, "since": since, "until": until}) or 0
-    return count + sum(e.at <= until and e.turn is not None for e in _packed_questions(tx, author, since))
+    span = {"author": author, "since": since, "until": until}
+    count, has_packs = tx.connection.execute(_COUNT_QUESTIONS, span).one()
+    packed = _packed_questions(tx, author, since) if has_packs else []
+    return count + sum(entry.at <= until and entry.turn is not None for entry in packed)
 
 
 def asked_by(tx: Tx, author: str, *, since: float, limit: int) -> list[Entry]:

@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache
 
-from sqlalchemy import Table, bindparam, delete, select, update
+from sqlalchemy import Executable, Table, bindparam, delete, exists, null, select, update
 
 from storage import batches, rows
 from storage.errors import NeedsToWrite
@@ -18,6 +19,7 @@ MOST_UNPACKED = 32  # for the readers of one source; all acks wait meanwhile
 k = pack_keys.c
 _WITH_KEYS = select(k.key, k.pack).where(k.key.in_(bindparam("keys", expanding=True)))
 _NEWER = select(packs.c.id).where(packs.c.newest >= bindparam("since"))
+HAS_NEWER = _NEWER.exists()
 _DROP_KEY = delete(pack_keys).where(k.key == bindparam("is_key"), k.pack == bindparam("is_pack"))
 _MARK = (
     update(packs)
@@ -37,10 +39,20 @@ def unpack(tx: Tx, role: Role, names: Iterable[tuple[str, ...]]) -> bool:
 
 def find_or_unpack(tx: Tx, table: Table, role: Role, /, **wanted: str) -> Sequence[Row]:
     """Like `rows.find`, for rows of one conversation. The wanted values, in order, are also their name."""
-    found = rows.find(tx, table, **wanted)
-    if not found and unpack(tx, role, [tuple(wanted.values())]):
+    pack_key = key(role, *wanted.values())
+    listed = tx.connection.execute(_rows_and_blank(table, *wanted), wanted | {"pack_key": pack_key}).all()
+    found = [row for row in listed if row[0] is not None]
+    if listed and not found:
+        _unpack_all(tx, _packs_with(tx, [pack_key]))
         return rows.find(tx, table, **wanted)
     return found
+
+
+@cache
+def _rows_and_blank(table: Table, *names: str) -> Executable:
+    """A row of NULLs says that a pack has the key. A second query would be a round trip before each ack."""
+    blank = select(*(null() for _ in table.c)).where(exists().where(k.key == bindparam("pack_key")))
+    return select(table).where(*(table.c[name] == bindparam(name) for name in names)).union_all(blank)
 
 
 def keys_for_readers(sources: Iterable[tuple[str, str]], threads: Iterable[tuple[str, str]] = ()) -> set[int]:
