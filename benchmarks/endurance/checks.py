@@ -48,7 +48,7 @@ def _shows_approval(slack: LocalSlack, question: Question) -> bool:
 
 def _check_replies(slack: LocalSlack, records: Records) -> Tally:
     asked, said = defaultdict(list), defaultdict(list)  # by thread, oldest first
-    tally = Tally()
+    tally, asides = Tally(), Counter[tuple[str, ...]]()
     for question in records.questions.values():
         message = question.message
         is_owed = question.acked_at is not None and not message.deleted
@@ -59,9 +59,9 @@ def _check_replies(slack: LocalSlack, records: Records) -> Tally:
         if id := replies.run_of(message.text):
             is_owed = not records.has_lost_a_source(records.questions[id])
             asked[message.channel, message.ts].append(_Asked(id, message, is_owed))
-        elif aside := _aside(slack, records, message):
+        elif (aside := _aside(slack, records, message)) and not _is_repeated(message, asides):
             tally["Other messages", aside] += 1
-        else:
+        elif not replies.is_schedule_news(message):
             said[message.channel, message.root].append(message)
     for thread in asked.keys() | said.keys():
         whole = replies.joined(said[thread])
@@ -82,8 +82,6 @@ def _check_replies(slack: LocalSlack, records: Records) -> Tally:
 
 def _aside(slack: LocalSlack, records: Records, message: Message) -> str | None:
     """What it is, if it is no reply and has a reason to be there."""
-    if replies.is_schedule_news(message):
-        return "news that a schedule has ended"
     if replies.is_deletion_notice(message):
         authors = {each.message.user for each in records.questions.values() if each.message.deleted}
         return "deletion notices by DM" if message.channel in map(slack.dm, authors) else None
@@ -92,6 +90,12 @@ def _aside(slack: LocalSlack, records: Records, message: Message) -> str | None:
         is_for_card = any((q.message.channel, q.message.ts) == (message.channel, message.root) for q in asked)
         return "remarks before an approval's card" if is_for_card else None
     return None
+
+
+def _is_repeated(message: Message, seen: Counter[tuple[str, ...]]) -> bool:
+    """Also counts it. A notice is sent again if a kill comes just after it, but a remark is replaced."""
+    seen[key := (message.channel, message.thread_ts or "", message.text)] += 1
+    return seen[key] > (2 if replies.is_deletion_notice(message) else 1)
 
 
 def _match(asked: list[_Asked], said: list[Message], records: Records) -> None:

@@ -41,6 +41,9 @@ async def test_a_deletion_notice_is_stray_unless_it_goes_to_someone_who_deleted(
     await world.slack.delete(question.message, deliver=False)
     await world.slack.post(world.slack.bot_user, world.slack.dm(to), OPENING, deliver=False)
     assert faults(world, records) == expected
+    for _ in range(2):
+        await world.slack.post(world.slack.bot_user, world.slack.dm(to), OPENING, deliver=False)
+    assert faults(world, records) == {Fault.HALF_WRITTEN}
 
 
 @pytest.mark.parametrize(("kind", "expected"), [("deploy", set()), ("plain", {Fault.HALF_WRITTEN})])
@@ -49,3 +52,5 @@ async def test_a_remark_alone_is_stray_unless_its_question_needs_an_approval(wor
     remark, asked = closing(Result(Outcome.PAUSED, [Remark.TOO_LONG])), question.message
     await world.slack.post(world.slack.bot_user, asked.channel, remark, asked, deliver=False)
     assert faults(world, records) == expected
+    await world.slack.post(world.slack.bot_user, asked.channel, remark, asked, deliver=False)
+    assert faults(world, records) == {Fault.HALF_WRITTEN}
