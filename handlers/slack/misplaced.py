@@ -20,7 +20,8 @@ _STOPPED = "misplaced"  # the block that marks a stream once it is stopped, in c
 async def withdraw_misplaced(shared: SharedReplyState, to: Address) -> None:
     client = shared.reading_client
     bot_id = (await call(client.auth_test()))["bot_id"]
-    history = pages(client.conversations_history, MAX_PAGES, channel=to.channel, oldest=to.thread)
+    since = to.after or to.thread
+    history = pages(client.conversations_history, MAX_PAGES, channel=to.channel, oldest=since)
     for message in [each async for page in history for each in nodes(page.get("messages"))]:
         is_ours = message.get("bot_id") == bot_id and message.get("thread_ts") in (None, message["ts"])
         if is_ours and (_is_reply(message) or await _was_streaming(shared, to.channel, message["ts"])):
