@@ -58,6 +58,11 @@ class Target:
         whole = all(ban.scope in ("author", "channel") for ban in self.bans)
         return whole and not (self.answers or self.narrow or self.by_filter)
 
+    @property
+    def spares_packs(self) -> bool:
+        """Whether the narrow rule is sure to hold. Without a text to compare, the full one may apply."""
+        return self.narrow and bool(self.text.strip())
+
 
 @dataclass(frozen=True)
 class _Found:
@@ -83,7 +88,7 @@ def forget_at_once(tx: Tx, target: Target, cause: Cause, previous: Post | None =
     changes = Changeset(tx)
     packed = reads.left_packed(tx, bans=target.bans)
     changes.taken.unlisted = bool(packed)
-    if packed and cause.withdraw and not target.narrow:
+    if packed and cause.withdraw and not target.spares_packs:
         withdrawal.request_packed(tx, packed, cause.actor, cause.channel)
     found = _find(tx, target, target.lost_at or FOREVER)
     # The time of asking is a little early or a guess, so the ban also covers every post that is known.
@@ -117,7 +122,10 @@ def forget_in_replay(tx: Tx, changes: Changeset, target: Target, cause: Cause, u
 
 
 def _find(tx: Tx, target: Target, until: float) -> _Found:
-    reads.before_erasing(tx, bans=target.bans)
+    if target.spares_packs:
+        reads.before_narrow_rule(tx, bans=target.bans)
+    else:
+        reads.before_erasing(tx, bans=target.bans)
     for ban in target.bans:
         if ban.scope == "channel":
             ledger.retire_dormant(tx, ban.channel, until)

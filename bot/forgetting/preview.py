@@ -11,7 +11,8 @@ from bot.forgetting.forget import Target
 from bot.forgetting.large import plan as plans
 from bot.forgetting.large.tally import tally
 from storage.store import Store
-from storage.tables import confirmations, conversations, ledger
+from storage.tables import confirmations, conversations, ledger, reads
+from storage.tables.packs import unpacking
 from storage.transaction import Tx
 
 Erase = Callable[[Tx, Cause], Erased]
@@ -37,6 +38,13 @@ class Previews:
     async def count(self, erase: Erase, cause: Cause) -> Counter[str]:
         counts = await count(self.store, erase, cause)
         return told(counts, await self._closed(cause, counts), cause.reason)
+
+    async def has_packed_replies(self, target: Target, cause: Cause) -> bool:
+        """Whether replies came from it that `count` leaves out, since they lie in too many packs."""
+        channels = await self.store.read(
+            lambda tx: unpacking.channels_of(tx, reads.left_packed(tx, bans=target.bans))
+        )
+        return bool(channels - await self._closed(cause, channels))
 
     async def carry_out_once(
         self, erase: Erase, cause: Cause, shown: Mapping[str, int] | None, offer_id: str

@@ -14,7 +14,18 @@ from bot.memory.places import PLACES, Edit, Limits
 from bot.memory.places.schedules import end
 from bot.ports.reading import Post
 from storage.sources import Source
-from storage.tables import audit, bans, channels, conversations, edits, ledger, notes, preferences, schedules
+from storage.tables import (
+    audit,
+    bans,
+    channels,
+    conversations,
+    edits,
+    ledger,
+    notes,
+    preferences,
+    reads,
+    schedules,
+)
 from storage.tables.bans import FOREVER, Ban
 from storage.tables.ledger import Entry
 from storage.transaction import Tx
@@ -45,6 +56,8 @@ def replay_erasure(tx: Tx, erasure: Erasure) -> None:
 
 def _erase_answers(tx: Tx, changes: Changeset, erasure: Erasure) -> None:
     listed = {answer for answer in entries_of(tx, erasure.answers) if not answer.traced}
+    if erasure.unlisted and not erasure.narrow:
+        reads.before_erasing(tx, erasure.edited)
     changed = trace.follow(tx, _readers(tx, erasure))
     onward = trace.follow(tx, [] if erasure.narrow else trace.readers_of(tx, [a.source for a in listed]))
     changes.evict([*changed.first_turn, *onward.first_turn, *(answer.conversation for answer in listed)])

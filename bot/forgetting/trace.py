@@ -19,7 +19,7 @@ class Reach:
 
 def readers_of(tx: Tx, sources: Collection[Source]) -> list[TurnKey]:
     """The turns at which other conversations first read them. For an erasure, or its rehearsal."""
-    reads.before_erasing(tx, sources)
+    reads.before_narrow_rule(tx, sources)
     return [TurnKey(read.conversation, read.turn) for read in reads.of(tx, sources)]
 
 

@@ -96,5 +96,5 @@ def _erases(counts: Mapping[str, int]) -> str:
 
 def _deletes(counts: Counts) -> str:
     replies = counted(counts.full.get("replies", 0), "reply", "replies")
-    limit = ", and older ones, uncounted" if counts.has_older_replies else " at most"
+    limit = ", and maybe many older ones" if counts.has_older_replies else " at most"
     return f"{replies}{limit}. People's messages stay."

@@ -19,8 +19,7 @@ from handlers.listeners.shortcut_dialog import DIALOG, Choices, Counts, Subject,
 from handlers.slack.client import call
 from handlers.slack.posts import read_posts
 from storage.store import Store
-from storage.tables import inbox, reads, replies
-from storage.tables.packs import unpacking
+from storage.tables import inbox, replies
 from storage.transaction import Tx
 
 PREVIEW_SECONDS = 1  # a dialog must open within three seconds of the press
@@ -112,11 +111,11 @@ class Shortcuts:
 
     async def _count(self, interaction: Interaction, subject: Subject, text: str) -> Counts:
         cause = Cause(interaction.user, interaction.channel, "preview")
-        targets = (subject.target(), subject.target(narrow=True, text=text))
-        full, narrow = await asyncio.gather(
-            *(self.previews.count(preview.forgetting(target), cause) for target in targets)
+        full, narrow, has_older = await asyncio.gather(
+            self.previews.count(preview.forgetting(subject.target()), cause),
+            self.previews.count(preview.forgetting(subject.target(narrow=True, text=text)), cause),
+            self.previews.has_packed_replies(subject.target(), cause),
         )
-        has_older = await self.store.read(_has_packed_readers, subject)
         return Counts(full=full, narrow=narrow, has_older_replies=has_older)
 
     async def _require_right(self, interaction: Interaction, subject: Subject) -> None:
@@ -154,11 +153,6 @@ def _text_of(post: Post | None) -> str:
         return ""
     texts = [post.text, *(copy.text for copy in post.copies), *(file.text for file in post.files)]
     return "\n".join(filter(None, texts))
-
-
-def _has_packed_readers(tx: Tx, subject: Subject) -> bool:
-    """In its own channel, since another may be closed to the person."""
-    return unpacking.any_of_channel(tx, reads.left_packed(tx, bans=subject.target().bans), subject.channel)
 
 
 def _is_being_written(tx: Tx, subject: Subject) -> bool:

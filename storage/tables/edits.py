@@ -28,6 +28,11 @@ def last_at(tx: Tx, channel: str, ts: str) -> float:
     return tx.connection.scalar(select(e.at).where(e.channel == channel, e.ts == ts)) or 0.0
 
 
+def revision_of(tx: Tx, channel: str, ts: str) -> str | None:
+    """None if the post was never edited."""
+    return tx.connection.scalar(select(e.revision).where(e.channel == channel, e.ts == ts))
+
+
 def note(tx: Tx, channel: str, ts: str, revision: str, at: float) -> None:
     values = {"revision": revision, "at": at}
     statement = tx.insert(edits).values(channel=channel, ts=ts, **values)

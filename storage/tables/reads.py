@@ -60,6 +60,11 @@ def before_erasing(tx: Tx, sources: Collection[Source] = (), bans: Collection[Ba
     unpacking.give_up_readers(tx, _pack_keys(sources, bans))
 
 
+def before_narrow_rule(tx: Tx, sources: Collection[Source] = (), bans: Collection[Ban] = ()) -> bool:
+    """Like `before_erasing`, but those answers only become unreadable. Returns whether any did."""
+    return unpacking.narrow_readers(tx, _pack_keys(sources, bans))
+
+
 def of(tx: Tx, sources: Collection[Source]) -> list[Read]:
     unpacking.unpack_readers(tx, _pack_keys(sources))
     query = select(reads).where(_OF_SOURCES)
@@ -119,7 +124,7 @@ def move(tx: Tx, conversation: str, source: Source) -> None:
 def revise(tx: Tx, source: Source, since: str) -> None:
     """Moves the reads of revision `since` on to the source's. An older read has missed an edit, so it keeps
     its revision, and the next comparison with Slack finds it out of date."""
-    before_erasing(tx, [source])
+    before_narrow_rule(tx, [source])
     unpacking.unpack_readers(tx, _pack_keys([source]))
     current = update(reads).where(_OF_SOURCES, r.source_revision >= since)
     batches.run(

@@ -12,10 +12,10 @@ from bot.forgetting.large.recount import recount
 from handlers.stores import open_configured
 from storage import schema
 from storage.sources import ANYWHERE
-from storage.tables import fence, ledger
+from storage.tables import fence, ledger, reads
 from storage.tables.bans import Ban
 from storage.tables.packs import packing, unpacking
-from tests.acting import confirmed, notices, open_dialog
+from tests.acting import confirmed, forget_by_shortcut, notices, open_dialog
 from tests.forgetting.leaks import is_stored
 from tests.memory.test_packs import is_packed, is_readable, packed
 from tests.world import ADA, BEN, CY, GENERAL, RANDOM
@@ -122,7 +122,7 @@ async def test_the_dialog_deletes_the_replies_of_readers_in_too_many_packs(world
     asked = [await world.ask("see", each, attachments=[world.slack.copy_of(post)]) for each in (BEN, CY)]
     unrelated = await world.ask("mine", BEN)
     await packed(world, *asked, unrelated)
-    assert "and older ones" in (await open_dialog(world, post, ADA)).text
+    assert "older ones" in (await open_dialog(world, post, ADA)).text
     await world.slack.submit(ADA, {"rule": rule, "withdraw": withdraw})
     await world.idle()
     assert [bool(world.answers(each)) for each in (*asked, unrelated)] == [stay, stay, True]
@@ -130,18 +130,47 @@ async def test_the_dialog_deletes_the_replies_of_readers_in_too_many_packs(world
     assert ("I deleted 2 replies of mine from Slack." in told) is not stay
 
 
-async def test_the_dialog_does_not_betray_packed_readers_in_a_closed_channel(world):
-    closed = world.slack.add_channel("CCLOSED", "closed", [BEN, CY], kind="group")
+@pytest.mark.parametrize("first", ["edit", "narrow"])
+async def test_the_narrow_rule_leaves_readers_in_too_many_packs_for_a_later_forget(world, first):
+    post = await world.slack.post(ADA, GENERAL, "a remark on 99x")
+    asked = [await world.ask("see", each, attachments=[world.slack.copy_of(post)]) for each in (BEN, CY)]
+    await packed(world, *asked)
+    if first == "edit":
+        await world.slack.edit(post, "a remark")
+    else:
+        await forget_by_shortcut(world, post, ADA, "narrow", withdraw=True)
+    await world.idle()
+    assert not await is_readable(world, asked[0])
+    await world.trim()
+    await forget_by_shortcut(world, post, ADA, withdraw=True)
+    await world.idle()
+    assert [world.answers(each) for each in asked] == [[], []]
+
+
+async def test_a_packed_read_follows_an_edit_so_that_no_comparison_finds_it_again(world):
+    post = await world.slack.post(ADA, GENERAL, "a remark")
+    asked = [await world.ask("see", each, attachments=[world.slack.copy_of(post)]) for each in (BEN, CY)]
+    await packed(world, *asked)
+    await world.slack.edit(post, "a remark, and more")
+    await world.idle()
+    await world.bot.store.write(unpack_all)
+    found = await world.bot.store.read(reads.under, Ban("message", GENERAL, post.ts))
+    assert [read.source.revision for read in found] == [post.edited["ts"]] * 2
+
+
+@pytest.mark.parametrize("is_member", [True, False])
+async def test_the_dialog_mentions_packed_readers_only_in_channels_that_the_person_can_read(world, is_member):
+    other = world.slack.add_channel("CCLOSED", "closed", [BEN, CY, *[ADA] * is_member], kind="group")
     post = await world.slack.post(ADA, GENERAL, "a remark")
     copy = world.slack.copy_of(post)
-    asked = [await world.ask("see", each, closed, attachments=[copy]) for each in (BEN, CY)]
-    await world.ask("something else", BEN, closed)
+    asked = [await world.ask("see", each, other, attachments=[copy]) for each in (BEN, CY)]
+    await world.ask("something else", BEN, other)
     await packed(world, *asked)
-    assert "older" not in (await open_dialog(world, post, ADA)).text
+    assert ("older ones" in (await open_dialog(world, post, ADA)).text) is is_member
     await world.slack.submit(ADA, {"rule": "full", "withdraw": True})
     await world.idle()
     assert [world.answers(each) for each in asked] == [[], []]
-    assert not [each for each in world.slack.privates(ADA) if "replies" in each.text]
+    assert any("replies" in each.text for each in world.slack.privates(ADA)) is is_member
 
 
 @pytest.mark.parametrize("is_deleted", [True, False])

@@ -21,8 +21,11 @@ TABLES = (
 
 # "own" goes with a question, a reply or a thread of the pack's, and "read" with what it read.
 # "read in" goes with the thread of what it read, unless that was the thread's root.
-Role = Literal["own", "read", "read in", "conversation", "channel"]
+# "home" goes with the pack's own channel, and "channel" also with each that it read from.
+Role = Literal["own", "read", "read in", "conversation", "channel", "home"]
 Record = dict[str, Any]
+
+NARROW = "~"  # begins the mark of a source that took the narrow rule
 
 
 class Damaged(Exception):
@@ -54,7 +57,8 @@ def keys_of_read(read: Record) -> set[int]:
 class Contents:
     rows: dict[str, list[Record]]  # by table
     about_me: dict[str, float] = field(default_factory=dict)  # when each one that was read had been saved
-    given_up: Collection[int] = ()  # the keys of sources that were erased or edited while it was packed
+    given_up: Collection[int] = ()  # the keys of sources that took the full rule while it was packed
+    narrowed: Collection[int] = ()  # and of those that took the narrow rule, as an edited one does
     offers: Collection[Offer] = ()
 
     def encoded(self) -> str:
@@ -79,9 +83,11 @@ class Contents:
             rows[table] = [
                 dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
             ]
-        marks = [mark.split(":") for mark in given_up.split()]  # each is a key, or an offer
+        narrowed = {int(mark.removeprefix(NARROW)) for mark in given_up.split() if mark.startswith(NARROW)}
+        # Each of the others is a key, or an offer.
+        marks = [mark.split(":") for mark in given_up.split() if not mark.startswith(NARROW)]
         offers = [Offer(int(source), *rest) for source, *rest in marks if rest]
-        return cls(rows, data["about_me"], {int(mark[0]) for mark in marks}, offers)
+        return cls(rows, data["about_me"], {int(mark[0]) for mark in marks}, narrowed, offers)
 
     def all_keys(self) -> set[int]:
         named = {key(role, *names) for role, names in set(self._names())}
@@ -91,6 +97,7 @@ class Contents:
         for row in self.rows["conversations"]:
             yield "conversation", (row["id"],)
             yield "channel", (row["channel"],)
+            yield "home", (row["channel"],)
         for row in (*self.rows["threads"], *self.rows["messages"], *self.rows["replies"]):
             yield "own", (row["channel"], row["thread"])
             yield "own", (row["channel"], row.get("ts") or row["thread"])

@@ -5,10 +5,10 @@ conversation holds no text and nobody has read its answers: the trace would end 
 """
 
 from collections.abc import Collection
-from functools import cache
+from functools import cache, partial
 
 from storage.sources import ANYWHERE
-from storage.tables import bans, leftover_replies, preferences
+from storage.tables import bans, edits, leftover_replies, preferences
 from storage.tables.bans import Ban
 from storage.tables.leftover_replies import Leftover
 from storage.tables.packs.contents import Contents, Record, keys_of_read
@@ -17,6 +17,7 @@ from storage.transaction import Tx
 
 def apply_later_erasures(tx: Tx, contents: Contents) -> None:
     _apply_bans(tx, contents)
+    _apply_narrowed(tx, contents)
     _apply_about_me(tx, contents)
 
 
@@ -59,13 +60,28 @@ def _is_among(sources: Collection[int], read: Record) -> bool:
     return bool(sources) and not keys_of_read(read).isdisjoint(sources)
 
 
+def _apply_narrowed(tx: Tx, contents: Contents) -> None:
+    """The reads stay, so that a later erasure by the full rule still finds these answers' replies."""
+    readers = [row for row in contents.rows["reads"] if _is_among(contents.narrowed, row)]
+    _mark_as_quoting(_answers_since(contents, readers))
+    revision_of = cache(partial(edits.revision_of, tx))
+    for row in readers:  # or a comparison with Slack would take the edit for a new one
+        row["source_revision"] = (
+            revision_of(row["source_channel"], row["source_id"]) or row["source_revision"]
+        )
+
+
+def _mark_as_quoting(answers: list[Record]) -> None:
+    for answer in answers:
+        answer["may_quote"] |= answer["state"] == "trimmed"
+
+
 def _apply_about_me(tx: Tx, contents: Contents) -> None:
     """The narrow rule. Which words were removed is no longer known, so any change counts."""
     read = contents.rows["preference_reads"]
     saved = {person: preferences.saved_at(tx, person) for person in {row["person"] for row in read}}
     changed = [row for row in read if saved[row["person"]] != contents.about_me.get(row["person"])]
-    for answer in _answers_since(contents, changed):
-        answer["may_quote"] |= answer["state"] == "trimmed"
+    _mark_as_quoting(_answers_since(contents, changed))
     contents.rows["preference_reads"] = [row for row in read if saved[row["person"]] is not None]
 
 

@@ -4,13 +4,13 @@ import logging
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 
-from sqlalchemy import Executable, Table, bindparam, delete, exists, null, select, update
+from sqlalchemy import Executable, Table, bindparam, delete, exists, func, null, select, update
 
 from storage import batches, rows
 from storage.errors import NeedsToWrite
 from storage.schema import pack_keys, packs
 from storage.tables import fence
-from storage.tables.packs.contents import TABLES, Contents, Damaged, Offer, Record, Role, key
+from storage.tables.packs.contents import NARROW, TABLES, Contents, Damaged, Offer, Record, Role, key
 from storage.tables.packs.later_erasures import apply_later_erasures, offer_replies
 from storage.transaction import Row, Tx
 
@@ -19,7 +19,8 @@ MOST_UNPACKED = 32  # for the readers of one source; all acks wait meanwhile
 k = pack_keys.c
 _WITH_KEYS = select(k.key, k.pack).where(k.key.in_(bindparam("keys", expanding=True)))
 _NEWER = select(packs.c.id).where(packs.c.newest >= bindparam("since"))
-HAS_NEWER = _NEWER.exists()
+# With EXISTS, PostgreSQL could plan to scan the table.
+HAS_NEWER = select(func.max(packs.c.newest)).scalar_subquery() >= bindparam("since")
 _DROP_KEY = delete(pack_keys).where(k.key == bindparam("is_key"), k.pack == bindparam("is_pack"))
 _MARK = (
     update(packs)
@@ -62,7 +63,7 @@ def keys_for_readers(sources: Iterable[tuple[str, str]], threads: Iterable[tuple
 
 
 def unpack_readers(tx: Tx, keys: Collection[int]) -> None:
-    """Unless they fill too many packs. So an erasure calls `give_up_readers` first."""
+    """Unless they fill too many packs. So first call `give_up_readers` or `narrow_readers`."""
     found = _by_key(tx, keys).values()
     _unpack_all(tx, {pack for some in found if len(some) <= MOST_UNPACKED for pack in some})
 
@@ -72,10 +73,26 @@ def passed_over(tx: Tx, keys: Collection[int]) -> PacksByKey:
     return {read: found for read, found in _by_key(tx, keys).items() if len(found) > MOST_UNPACKED}
 
 
-def any_of_channel(tx: Tx, found: PacksByKey, channel: str) -> bool:
-    """Whether one of these packs holds that channel's conversations. It opens them only until one does."""
-    held = _rows_in(tx, set().union(*found.values()), "conversations")
-    return any(row["channel"] == channel for row in held)
+def channels_of(tx: Tx, found: PacksByKey) -> set[str]:
+    """It opens one pack for each channel."""
+    channels: set[str] = set()
+    left = set[int]().union(*found.values())
+    while left:
+        channels |= (home := {row["channel"] for row in _rows_in(tx, [left.pop()], "conversations")})
+        left -= _find(tx, "home", [(channel,) for channel in home])
+    return channels
+
+
+def narrow_readers(tx: Tx, keys: Collection[int]) -> bool:
+    """Those that are passed over take the narrow rule. Returns whether that is news to any pack."""
+    is_news = False
+    for read, found in passed_over(tx, keys).items():
+        mark = f"{NARROW}{read}"
+        marked = select(packs.c.id).where((packs.c.given_up + " ").contains(f"{mark} "))
+        if unmarked := found - set(tx.connection.scalars(marked)):
+            _mark(tx, unmarked, mark)
+            is_news = True
+    return is_news
 
 
 def give_up_readers(tx: Tx, keys: Collection[int]) -> None:
