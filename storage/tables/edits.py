@@ -28,9 +28,9 @@ def last_at(tx: Tx, channel: str, ts: str) -> float:
     return tx.connection.scalar(select(e.at).where(e.channel == channel, e.ts == ts)) or 0.0
 
 
-def revision_of(tx: Tx, channel: str, ts: str) -> str | None:
-    """None if the post was never edited."""
-    return tx.connection.scalar(select(e.revision).where(e.channel == channel, e.ts == ts))
+def revision_of(tx: Tx, channel: str, ts: str) -> str:
+    """Empty if the post was never edited."""
+    return tx.connection.scalar(select(e.revision).where(e.channel == channel, e.ts == ts)) or ""
 
 
 def note(tx: Tx, channel: str, ts: str, revision: str, at: float) -> None:
