@@ -66,6 +66,10 @@ class Traffic:
             await self._think_again(mine, chance, edits=False)
             await deciding
             await asyncio.sleep(chance.uniform(0, 1))
+            # An erasure can cancel a card, which looks like the end, and then the bot asks anew.
+            for earlier in mine:
+                if any(map(replies.is_open_card, self._slack.replies(earlier.message))):
+                    await self._decide(earlier, chance)
 
     async def _decide(self, question: Question, chance: random.Random, denies: float = 0.1) -> None:
         """Presses for as long as a card shows, since Slack repeats no click. Some press twice."""
