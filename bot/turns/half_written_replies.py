@@ -54,7 +54,7 @@ async def withdraw_earlier_runs(
     await old.withdraw([reply.ts for reply in own])
     try:
         posts = (await slack.thread(*job.thread, oldest=job.ts)).posts
-        if job.attempts and not posts:  # a run that died may have posted just after the thread was deleted
+        if not posts:  # an earlier run may have posted just after the thread was deleted
             await writer.withdraw_misplaced(turn.address)
     except SlackFailure as failure:
         if not failure.lasting:  # without the listing, a second reply could stand beside the first

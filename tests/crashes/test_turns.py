@@ -15,6 +15,7 @@ from tests.crashes.staging import (
     connect,
     half_written,
     idle,
+    rows,
     stalling,
     unfinished,
 )
@@ -185,3 +186,19 @@ async def test_what_lands_outside_a_deleted_thread_as_the_process_dies_is_delete
     await bot.start()
     await idle(world)
     assert [message.text for place in (dm, GENERAL) for message in slack.messages(place)] == ["no reply"]
+
+
+async def test_a_stream_outside_a_deleted_thread_is_deleted_if_the_kill_follows_the_eviction(world, bot):
+    slack = world.slack
+    await bot.start()
+    with slack.hold("chat.startStream") as streaming:
+        question = await world.mention("an answer")
+        await streaming.arrived()
+        await slack.delete(question)
+        await slack.until(lambda: rows(world, "SELECT 1 FROM inbox WHERE restarts = 1"))
+        await bot.kill()
+    await slack.until(lambda: slack.messages(GENERAL))
+
+    await bot.start()
+    await idle(world)
+    assert slack.messages(GENERAL) == []
