@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 LIST = Path(__file__).with_name("slow.txt")
-QUICK_SHARE = 0.22  # of the whole suite's time
+QUICK_SHARE = 0.18  # of the whole suite's time
 
 
 def pytest_addoption(parser):
