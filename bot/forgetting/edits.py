@@ -44,10 +44,8 @@ def apply_edit(tx: Tx, post: Post, previous: Post | None, at: float | None, sett
 
     edit = Edit(post, is_newest, previous.revision if previous else "", outdates)
     changes, changed = Changeset(tx), Counts()
-    has_packed_readers = reads.before_narrow_rule(tx, [source])
-    if is_blind:
-        has_packed_readers = bool(reads.left_packed(tx, [source]))
-        reads.before_erasing(tx, [source])
+    mark_packs = reads.before_erasing if is_blind else reads.before_narrow_rule
+    has_packed_readers = mark_packs(tx, [source])
     is_held = question is not None and question.state in ("waiting", "stored")
     if question and is_held and is_reworded and is_closed_dm(post.channel, settings):
         # The old words must go and the new ones may not be stored, so the question leaves memory.

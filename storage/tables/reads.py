@@ -55,9 +55,12 @@ def left_packed(tx: Tx, sources: Collection[Source] = (), bans: Collection[Ban] 
     return unpacking.passed_over(tx, _pack_keys(sources, bans))
 
 
-def before_erasing(tx: Tx, sources: Collection[Source] = (), bans: Collection[Ban] = ()) -> None:
-    """`of` and `under` leave out packed readers if there are very many. This takes their answers unseen."""
-    unpacking.give_up_readers(tx, _pack_keys(sources, bans))
+def before_erasing(tx: Tx, sources: Collection[Source] = (), bans: Collection[Ban] = ()) -> bool:
+    """`of` and `under` leave out packed readers if there are very many. This takes their answers unseen.
+
+    Returns whether there were any.
+    """
+    return unpacking.give_up_readers(tx, _pack_keys(sources, bans))
 
 
 def before_narrow_rule(tx: Tx, sources: Collection[Source] = (), bans: Collection[Ban] = ()) -> bool:
@@ -123,8 +126,10 @@ def move(tx: Tx, conversation: str, source: Source) -> None:
 
 def revise(tx: Tx, source: Source, since: str) -> None:
     """Moves the reads of revision `since` on to the source's. An older read has missed an edit, so it keeps
-    its revision, and the next comparison with Slack finds it out of date."""
-    before_narrow_rule(tx, [source])
+    its revision, and the next comparison with Slack finds it out of date.
+
+    Call `before_erasing` or `before_narrow_rule` first.
+    """
     unpacking.unpack_readers(tx, _pack_keys([source]))
     current = update(reads).where(_OF_SOURCES, r.source_revision >= since)
     batches.run(

@@ -86,20 +86,23 @@ def channels_of(tx: Tx, found: PacksByKey) -> set[str]:
 def narrow_readers(tx: Tx, keys: Collection[int]) -> bool:
     """Those that are passed over take the narrow rule. Returns whether that is news to any pack."""
     is_news = False
-    for read, found in passed_over(tx, keys).items():
+    for read in passed_over(tx, keys):
         mark = f"{NARROW}{read}"
-        marked = select(packs.c.id).where((packs.c.given_up + " ").contains(f"{mark} "))
-        if unmarked := found - set(tx.connection.scalars(marked)):
+        lacks_mark = ~(packs.c.given_up + " ").contains(f"{mark} ")
+        readers = select(k.pack).where(k.key == read, k.pack == packs.c.id, lacks_mark)
+        if unmarked := tx.connection.scalars(readers).all():
             _mark(tx, unmarked, mark)
             is_news = True
     return is_news
 
 
-def give_up_readers(tx: Tx, keys: Collection[int]) -> None:
-    """Those that are passed over. `apply_later_erasures` then takes their answers."""
-    for read, found in passed_over(tx, keys).items():
+def give_up_readers(tx: Tx, keys: Collection[int]) -> bool:
+    """Whether any are passed over. `apply_later_erasures` then takes their answers."""
+    given_up = passed_over(tx, keys)
+    for read, found in given_up.items():
         _mark(tx, found, str(read))
         rows.remove(tx, pack_keys, key=read)
+    return bool(given_up)
 
 
 def offer_when_unpacked(tx: Tx, given_up: PacksByKey, notice: str, person: str) -> None:
